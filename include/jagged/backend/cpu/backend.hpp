@@ -1,0 +1,5 @@
+// The CPU back end. Every operation includes it, since host data is checked on the host whatever the device.
+#pragma once
+
+#include "gather_rows.hpp"
+#include "primitives.hpp"

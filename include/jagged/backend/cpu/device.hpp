@@ -1,0 +1,117 @@
+// The CPU device tag.
+#pragma once
+
+#include <exception>
+
+#include "thread_pool.hpp"
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#define JAGGED_DETAIL_X86 1
+#else
+#define JAGGED_DETAIL_X86 0
+#endif
+
+namespace jagged {
+namespace detail {
+
+enum class isa { portable, avx2, avx512 };
+
+inline isa best_isa() {
+#if JAGGED_DETAIL_X86
+  __builtin_cpu_init();  // a tag may be made before static constructors have run
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return isa::portable;
+  const bool avx512 =
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  return avx512 ? isa::avx512 : isa::avx2;
+#else
+  return isa::portable;
+#endif
+}
+
+/// What a `cpu` carries. Tests lower the last three to reach every path with small inputs.
+struct cpu_settings {
+  executor* threads = nullptr;
+  allocator* memory = nullptr;
+  isa vectors = best_isa();
+  index_t task_bytes = index_t{128} << 10;  // less work than this is not worth handing to another thread
+  index_t stream_bytes = index_t{12} << 20;  // larger outputs bypass the cache
+};
+
+}  // namespace detail
+
+/// Runs operations on the CPU. A small value that refers to its executor and allocator, which must outlive it.
+class cpu {
+ public:
+  static constexpr memory space = memory::host;
+
+  /// Serial, with scratch memory from the heap.
+  cpu() = default;
+  /// The pool's threads and its workspace.
+  explicit cpu(thread_pool& pool) : cpu(pool, pool.scratch_) {}
+  explicit cpu(executor& threads) : settings_{&threads, nullptr} {}
+  explicit cpu(allocator& scratch) : settings_{nullptr, &scratch} {}
+  cpu(executor& threads, allocator& scratch) : settings_{&threads, &scratch} {}
+  explicit cpu(const detail::cpu_settings& settings) : settings_(settings) {}
+
+  /// Does nothing, since CPU calls are complete when they return. Code for any device tag can call it.
+  void wait() const {}
+
+ private:
+  friend const detail::cpu_settings& settings_of(const cpu& dev) { return dev.settings_; }
+
+  detail::cpu_settings settings_;
+};
+
+namespace detail {
+
+/// The tag for the host's share of an operation on `dev`.
+inline const cpu& host_of(const cpu& dev) { return dev; }
+
+inline allocator* host_allocator(const cpu& dev, lifetime life) {
+  return life == lifetime::scratch ? settings_of(dev).memory : nullptr;
+}
+
+inline allocation allocate(const cpu& dev, index_t bytes, lifetime life) {
+  return allocate_host(bytes, host_allocator(dev, life));
+}
+
+/// How many tasks to cut `bytes` of memory traffic into. Only work whose result cannot depend on the cut uses this.
+inline index_t task_count(const cpu& dev, index_t bytes) {
+  const cpu_settings& settings = settings_of(dev);
+  if (settings.threads == nullptr || bytes < 2 * settings.task_bytes) return 1;
+  const index_t threads = settings.threads->concurrency();
+  return threads < 2 ? 1 : min(bytes / settings.task_bytes, 16 * threads);
+}
+
+/// Where part `part` of `parts` nearly equal parts of [0, n) begins.
+inline index_t part_begin(index_t n, index_t parts, index_t part) { return n / parts * part + min(part, n % parts); }
+
+/// Runs the tasks on the executor, and rethrows the first exception here.
+JAGGED_DETAIL_NOINLINE inline void run_shared(executor& threads, index_t count, task work) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+  std::atomic<bool> failed{false};
+  std::exception_ptr thrown;
+  threads.run(count, [&](index_t i) {
+    try {
+      if (!failed.load(std::memory_order_relaxed)) work(i);
+    } catch (...) {
+      if (!failed.exchange(true)) thrown = std::current_exception();
+    }
+  });
+  if (thrown) std::rethrow_exception(thrown);
+#else
+  threads.run(count, work);
+#endif
+}
+
+/// Calls `body(begin, end)` on ranges that cover [0, n), where an item costs about `item_bytes` of memory traffic.
+template <class Body>
+void for_each_range(const cpu& dev, index_t n, index_t item_bytes, const Body& body) {
+  const index_t parts = min(task_count(dev, saturating_product(n, item_bytes)), n);
+  if (parts <= 1) return body(index_t{0}, n);
+  run_shared(*settings_of(dev).threads, parts,
+             [&](index_t part) { body(part_begin(n, parts, part), part_begin(n, parts, part + 1)); });
+}
+
+}  // namespace detail
+}  // namespace jagged

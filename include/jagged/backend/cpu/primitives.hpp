@@ -1,0 +1,138 @@
+// The integer primitives on the CPU. The contracts here bind every back end.
+#pragma once
+
+#include <cstring>
+
+#include "../../core/arguments.hpp"
+#include "device.hpp"
+
+namespace jagged::detail {
+
+/// Calls `f(i)` for each i in [0, n), in any order.
+template <class F>
+void for_each_index(const cpu& dev, index_t n, const F& f) {
+  for_each_range(dev, n, 2 * size_of<index_t>, [&f](index_t begin, index_t end) {
+    const F local = f;  // stores cannot alias a local, so its members stay in registers
+    for (index_t i = begin; i < end; ++i) local(i);
+  });
+}
+
+/// The fault `test(i)` of the lowest i in [0, n) that has one.
+template <class Test>
+fault first_fault(const cpu& dev, index_t n, const Test& test, index_t item_bytes = size_of<index_t>) {
+  std::atomic<index_t> first{n};
+  for_each_range(dev, n, item_bytes, [&](index_t begin, index_t end) {
+    index_t i = begin;
+    while (i < end && !test(i)) ++i;
+    for (index_t seen = n; i < end && i < seen && !first.compare_exchange_weak(seen, i);) {
+    }
+  });
+  return first < n ? test(first) : fault{};
+}
+
+/// Stops the operation at `first_fault`: the CPU throws now, and a GPU skips all work until its next wait throws.
+template <class Test>
+void check(const cpu& dev, const char* argument, index_t n, const Test& test) {
+  require(argument, first_fault(dev, n, test));
+}
+
+/// Exclusive prefix sums of `value(i)`: calls `store(i, sum)` for i in [0, n], the total included.
+/// Values are non-negative, and their total fits.
+template <class Value, class Store>
+void scan(const cpu& /*dev*/, index_t n, Value value, Store store) {
+  index_t sum = 0;
+  for (index_t i = 0; i < n; ++i) {
+    const index_t next = sum + value(i);
+    store(i, sum);
+    sum = next;
+  }
+  store(n, sum);
+}
+
+/// For rising keys and each v in [0, values), calls `store(v, number of keys below v)`.
+template <class Key, class Store>
+void count_below(const cpu& /*dev*/, index_t n, Key key, index_t values, Store store) {
+  index_t i = 0;
+  for (index_t v = 0; v < values;) {
+    // Galloping, since keys repeat a great deal when there are few values.
+    index_t step = 1;
+    for (; i + step <= n && key(i + step - 1) < v; step *= 2) i += step;
+    for (step /= 2; step > 0; step /= 2) i += i + step <= n && key(i + step - 1) < v ? step : 0;
+    for (const index_t end = i < n ? min(key(i) + 1, values) : values; v < end; ++v) store(v, i);
+  }
+}
+
+/// Turns counts into the positions at which their groups start.
+inline void start_groups(index_t* counts, index_t groups) { scan(cpu{}, groups - 1, reader(counts), writer(counts)); }
+
+/// `order` gets the stable order of [0, n) by rising `key(i)` in [0, max_key]. `spare` is n words to work in.
+template <class Key>
+void sort_by_key(const cpu& /*dev*/, index_t n, Key key, index_t max_key, index_t* order, index_t* spare) {
+  constexpr int most_bits = 11;
+  const int bits = bit_width(max_key | 1);
+  const int passes = static_cast<int>(divide_up(bits, clamp(bit_width(n) + 3, 6, most_bits)));
+  const int digit_bits = static_cast<int>(divide_up(bits, passes));
+  const index_t mask = (index_t{1} << digit_bits) - 1;
+  index_t* to = passes % 2 == 1 ? order : spare;
+  index_t* from = passes % 2 == 1 ? spare : order;
+  index_t next[index_t{1} << most_bits];
+  for (int shift = 0; shift < passes * digit_bits; shift += digit_bits) {
+    const index_t digits = min(max_key >> shift, mask) + 1;
+    std::memset(next, 0, to_size(digits) * sizeof(index_t));
+    for (index_t i = 0; i < n; ++i) ++next[(key(i) >> shift) & mask];
+    start_groups(next, digits);
+    if (shift == 0) {
+      for (index_t i = 0; i < n; ++i) to[next[key(i) & mask]++] = i;
+    } else {
+      for (index_t i = 0; i < n; ++i) to[next[(key(from[i]) >> shift) & mask]++] = from[i];
+    }
+    std::swap(from, to);
+  }
+}
+
+/// The stable order of [0, n) by `key(i)` in [0, groups), and the groups + 1 offsets into that order.
+template <class Key, class Order, class Offset>
+void group_by_key(const cpu& /*dev*/, index_t n, Key key, index_t groups, write_at<Order> order,
+                  write_at<Offset> offsets) {
+  // Entry g + 1 counts group g, then walks from its start to its end, which is the start of group g + 1.
+  const auto cursor = [offsets](index_t group) -> Offset& { return offsets.data[(group + 1) * offsets.stride]; };
+  for (index_t group = 0; group <= groups; ++group) offsets(group, 0);
+  for (index_t i = 0; i < n; ++i) ++cursor(key(i));
+  index_t start = 0;
+  for (index_t group = 0; group < groups; ++group) {
+    start += static_cast<index_t>(std::exchange(cursor(group), static_cast<Offset>(start)));
+  }
+  for (index_t i = 0; i < n; ++i) order(static_cast<index_t>(cursor(key(i))++), i);
+}
+
+/// Sets `first[k]` to the lowest i whose `key(i)` is k. Keys are in [0, n); entries of absent ones are unspecified.
+template <class Key>
+void first_positions(const cpu& /*dev*/, index_t n, Key key, index_t* first) {
+  for (index_t i = n - 1; i >= 0; --i) first[key(i)] = i;
+}
+
+/// Lists all tokens by position t and then by sequence b, and calls `f(place in that list, t, b)` for each.
+/// There are at most `total` tokens, in sequences of at most `max_length`.
+template <class F>
+void for_each_by_step(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, index_t /*max_length*/,
+                      F f) {
+  const scratch<> memory(dev, count + 1);
+  index_t* alive = memory.data();
+  index_t left = 0;
+  for (index_t b = 0; b < count; ++b) {
+    alive[left] = b;
+    left += offsets[b + 1] > offsets[b];
+  }
+  for (index_t t = 0, place = 0; left > 0; ++t) {
+    index_t kept = 0;
+    for (index_t i = 0; i < left; ++i) {
+      const index_t b = alive[i];
+      alive[kept] = b;
+      kept += offsets[b + 1] - offsets[b] > t + 1;
+      f(place++, t, b);
+    }
+    left = kept;
+  }
+}
+
+}  // namespace jagged::detail

@@ -1,0 +1,94 @@
+// Runs: stretches of tokens that the walk over a batch hands to the kernels, a queue at a time.
+// The walk is compiled once for each map, and the kernels once for each instruction set.
+#pragma once
+
+#include <cstring>
+
+#include "../../layout/addressing.hpp"
+#include "device.hpp"
+
+namespace jagged::detail {
+
+/// `count` tokens from `to_token` of the sequence at `to`, and their source. A `from_token` of `none` means the fill.
+struct run {
+  index_t to;
+  index_t from;
+  index_t to_token;
+  index_t from_token;
+  index_t count;
+};
+
+enum class streaming {
+  off,
+  lines,  // whole cache lines of long runs bypass the cache
+  all,    // everything does: rows are wide, adjacent and aligned to 16 bytes
+};
+
+using bytes16 = std::uint32_t __attribute__((vector_size(16)));
+
+/// What all runs of a queue share.
+struct run_format {
+  const move_job* job;
+  index_t bytes;  // of a row's piece
+  index_t to_stride;
+  index_t from_stride;
+  const index_t* to_steps;
+  const index_t* from_steps;
+  int step;          // of the source token
+  index_t sequence;  // whose inner strides apply
+  streaming stream;
+  isa vectors;
+  bool has_pattern;  // whether the fill repeats within `pattern`
+  bytes16 pattern;
+
+  index_t to_address(const run& r, index_t i = 0) const {
+    return r.to + (to_steps != nullptr ? to_steps[r.to_token + i] : r.to_token + i) * to_stride;
+  }
+  index_t from_address(const run& r, index_t i = 0) const {
+    const index_t t = r.from_token + i * step;
+    return r.from + (from_steps != nullptr ? from_steps[t] : t) * from_stride;
+  }
+};
+
+template <class T>
+JAGGED_DETAIL_INLINE T load(index_t address) {
+  T value;
+  std::memcpy(&value, pointer_to(address), sizeof value);
+  return value;
+}
+
+template <class T>
+JAGGED_DETAIL_INLINE void store(index_t address, const T& value) {
+  std::memcpy(pointer_to(address), &value, sizeof value);
+}
+
+/// Repeats the fill over 16 bytes, if its size allows that.
+inline bool repeat_fill(const move_job& job, bytes16& pattern) {
+  const index_t fill = address_of(job.fill);
+  std::uint64_t halves[2] = {};
+  switch (job.fill_bytes) {
+    case 1: halves[0] = halves[1] = load<std::uint8_t>(fill) * 0x0101010101010101U; break;
+    case 2: halves[0] = halves[1] = load<std::uint16_t>(fill) * 0x0001000100010001U; break;
+    case 4: halves[0] = halves[1] = load<std::uint32_t>(fill) * 0x0000000100000001U; break;
+    case 8: halves[0] = halves[1] = load<std::uint64_t>(fill); break;
+    case 16: std::memcpy(halves, job.fill, sizeof halves); break;
+    default: return false;
+  }
+  std::memcpy(&pattern, halves, sizeof halves);
+  return true;
+}
+
+inline run_format format_runs(const cpu& dev, const move_job& job, int step) {
+  const addressing& to = job.to;
+  run_format f{&job, job.row.bytes, to.token_stride, job.from.token_stride, to.steps, job.from.steps,
+               step, 0,             streaming::off,  settings_of(dev).vectors, false, {}};
+  f.has_pattern = repeat_fill(job, f.pattern);
+  if (JAGGED_DETAIL_X86 && job.row.pieces == 1 && to.slots * f.bytes >= settings_of(dev).stream_bytes) {
+    const bool aligned = (f.bytes | f.to_stride | to.base | to.sequence_stride | to.start_stride) % 16 == 0;
+    const bool adjacent = f.to_stride == f.bytes || to.sequence_stride == f.bytes;
+    f.stream = aligned && adjacent && f.bytes >= cache_line ? streaming::all : streaming::lines;
+  }
+  return f;
+}
+
+}  // namespace jagged::detail

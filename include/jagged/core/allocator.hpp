@@ -1,0 +1,89 @@
+// Sources of raw memory.
+#pragma once
+
+#include <new>
+#include <utility>
+
+#include "error.hpp"
+
+namespace jagged {
+
+/// A source of host scratch memory, aligned to 64 bytes. It must be thread-safe if calls on several threads share it.
+class allocator {
+ public:
+  virtual ~allocator() = default;
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void deallocate(void* data, std::size_t bytes) noexcept = 0;
+};
+
+namespace detail {
+
+inline constexpr index_t cache_line = 64;
+
+/// Raw memory in any space, with the means to give it back.
+class allocation {
+ public:
+  struct record {
+    void* data = nullptr;
+    index_t bytes = 0;
+    void (*release)(const record&) noexcept = nullptr;
+    void* owner = nullptr;
+    void* stream = nullptr;
+  };
+
+  allocation() = default;
+  explicit allocation(const record& held) : held_(held) {}
+  allocation(allocation&& other) noexcept : held_(std::exchange(other.held_, {})) {}
+  allocation& operator=(allocation other) noexcept {
+    std::swap(held_, other.held_);
+    return *this;
+  }
+  ~allocation() {
+    if (held_.release != nullptr) held_.release(held_);
+  }
+
+  template <class T = void>
+  T* data() const {
+    return static_cast<T*>(held_.data);
+  }
+  index_t bytes() const { return held_.bytes; }
+
+ private:
+  record held_;
+};
+
+/// Host memory from `source`, or from the heap if that is null.
+inline allocation allocate_host(index_t bytes, allocator* source = nullptr) {
+  if (require_addressable("allocation", bytes) == 0) return {};
+  if (source != nullptr) {
+    const auto release = [](const allocation::record& r) noexcept {
+      static_cast<allocator*>(r.owner)->deallocate(r.data, to_size(r.bytes));
+    };
+    return allocation({source->allocate(to_size(bytes)), bytes, release, source});
+  }
+  // Aligning by hand: glibc's aligned allocation is several times slower for small blocks.
+  void* block = ::operator new(to_size(bytes + cache_line));
+  void* aligned = static_cast<char*>(block) + (-address_of(block) & (cache_line - 1));
+  return allocation({aligned, bytes, [](const allocation::record& r) noexcept { ::operator delete(r.owner); }, block});
+}
+
+/// Scratch dies within a call and comes from the device tag's allocator. Results outlive it, so they never do.
+enum class lifetime { result, scratch };
+
+/// `count` uninitialised elements of scratch memory on `dev`.
+template <class T = index_t>
+class scratch {
+ public:
+  scratch() = default;
+  template <class Device>
+  scratch(const Device& dev, index_t count)
+      : memory_(allocate(dev, saturating_product(count, size_of<T>), lifetime::scratch)) {}
+
+  T* data() const { return memory_.template data<T>(); }
+
+ private:
+  allocation memory_;
+};
+
+}  // namespace detail
+}  // namespace jagged

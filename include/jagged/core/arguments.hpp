@@ -1,0 +1,115 @@
+// Turns what callers pass (views, buffers, contiguous ranges) into views.
+#pragma once
+
+#include "buffer.hpp"
+
+namespace jagged::detail {
+
+template <class T>
+inline constexpr bool is_view = false;
+template <class T, int Rank, memory Space>
+inline constexpr bool is_view<tensor_view<T, Rank, Space>> = true;
+
+template <class T>
+inline constexpr bool is_buffer = false;
+template <class T, int Rank, memory Space>
+inline constexpr bool is_buffer<buffer<T, Rank, Space>> = true;
+
+/// True for views, buffers and contiguous ranges.
+template <class T, class = void>
+inline constexpr bool is_array = false;
+template <class T>
+inline constexpr bool
+    is_array<T, std::void_t<decltype(std::data(std::declval<T&>())), decltype(std::size(std::declval<T&>()))>> = true;
+
+/// True for a temporary that owns its elements, so that a view of it would dangle.
+template <class T>
+inline constexpr bool is_expiring = !std::is_lvalue_reference_v<T> && !std::is_trivially_destructible_v<bare<T>>;
+
+template <class Array>
+auto as_view(Array& array) {
+  static_assert(is_array<Array>, "jagged: expected a view, a buffer or a contiguous range");
+  if constexpr (is_view<bare<Array>>) {
+    return array;
+  } else if constexpr (is_buffer<bare<Array>>) {
+    return array.view();
+  } else {
+    return array_view<memory::host>(std::data(array), static_cast<index_t>(std::size(array)));
+  }
+}
+
+template <class Array>
+using view_of = decltype(as_view(std::declval<Array&>()));
+
+template <class Array>
+using value_of = typename view_of<Array>::value_type;
+
+template <class Array>
+using const_view_of = tensor_view<const value_of<Array>, view_of<Array>::rank, view_of<Array>::space>;
+
+template <class Device, memory Space>
+constexpr void require_space() {
+  static_assert(Device::space == Space,
+                "jagged: this data is not in the memory of the device tag; move it with to_device or to_host");
+}
+
+/// A read-only view of an argument that must be in the memory of `Device`.
+template <class Device, class Array>
+const_view_of<const Array> input(const Array& array) {
+  require_space<Device, view_of<const Array>::space>();
+  return as_view(array);
+}
+
+/// A read-only rank-1 view of integers, in any memory.
+template <class Array>
+const_view_of<const Array> integers(const Array& array) {
+  static_assert(view_of<const Array>::rank == 1 && is_integer<value_of<const Array>>,
+                "jagged: expected a contiguous range or rank-1 view of integers");
+  return as_view(array);
+}
+
+/// A functor for the primitives: entry i of a view of integers. An unsigned value past 2^63 reads as negative.
+template <class T>
+struct read_at {
+  const T* data;
+  index_t stride;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return static_cast<index_t>(data[i * stride]); }
+};
+
+template <class T, memory Space>
+read_at<std::remove_cv_t<T>> reader(const tensor_view<T, 1, Space>& v) {
+  return {v.data(), v.stride(0)};
+}
+
+inline read_at<index_t> reader(const index_t* data) { return {data, 1}; }
+
+/// A functor for the primitives: stores to entry i of a view of integers.
+template <class T>
+struct write_at {
+  T* data;
+  index_t stride;
+
+  JAGGED_HOST_DEVICE void operator()(index_t i, index_t value) const { data[i * stride] = static_cast<T>(value); }
+};
+
+template <class T, memory Space>
+write_at<T> writer(const tensor_view<T, 1, Space>& v) {
+  return {v.data(), v.stride(0)};
+}
+
+inline write_at<index_t> writer(index_t* data) { return {data, 1}; }
+
+/// A functor for `for_each_index`: `write(i, read(i))`.
+template <class Read, class Write>
+struct assign {
+  Read read;
+  Write write;
+
+  JAGGED_HOST_DEVICE void operator()(index_t i) const { write(i, read(i)); }
+};
+
+template <class Read, class Write>
+assign(Read, Write) -> assign<Read, Write>;
+
+}  // namespace jagged::detail

@@ -1,0 +1,132 @@
+// Vocabulary that every other header uses.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+/// Marks a function, such as a member of your own token map, as callable from kernels too.
+#if defined(__CUDACC__)
+#define JAGGED_HOST_DEVICE __host__ __device__
+#else
+#define JAGGED_HOST_DEVICE
+#endif
+
+#if defined(__GNUC__)
+#define JAGGED_DETAIL_INLINE inline __attribute__((always_inline))
+#define JAGGED_DETAIL_NOINLINE __attribute__((noinline))
+#else
+#define JAGGED_DETAIL_INLINE inline
+#define JAGGED_DETAIL_NOINLINE
+#endif
+
+namespace jagged {
+
+/// The type of every size, stride and address computation.
+using index_t = std::int64_t;
+
+/// The index of a row that does not exist.
+inline constexpr std::int32_t none = -1;
+
+/// Where data lives. Pinned memory is host memory, and views of it are host views.
+enum class memory { host, pinned, device };
+
+namespace detail {
+
+inline constexpr index_t index_max = INT64_MAX;
+
+/// The most tokens, rows or bytes in one object. No processor addresses more, and sums of a few cannot overflow.
+inline constexpr index_t size_limit = index_t{1} << 56;
+
+inline constexpr int max_rank = 8;
+
+template <class T>
+struct type_identity {
+  using type = T;
+};
+
+/// Keeps a parameter out of template argument deduction.
+template <class T>
+using exactly = typename type_identity<T>::type;
+
+template <class T>
+using bare = std::remove_cv_t<std::remove_reference_t<T>>;
+
+template <bool Condition>
+using when = std::enable_if_t<Condition, int>;
+
+template <class T>
+inline constexpr bool is_integer = std::is_integral_v<T> && !std::is_same_v<std::remove_cv_t<T>, bool>;
+
+template <class T>
+inline constexpr index_t size_of = static_cast<index_t>(sizeof(T));
+
+/// The largest value that both `T` and `index_t` hold.
+template <class T>
+inline constexpr index_t largest = static_cast<index_t>(UINT64_MAX >>
+                                                        (64 - 8 * sizeof(T) + (std::is_signed_v<T> || sizeof(T) == 8)));
+
+constexpr memory view_space(memory space) { return space == memory::device ? memory::device : memory::host; }
+
+// The standard library's versions of these cannot be called from kernels.
+JAGGED_HOST_DEVICE constexpr index_t min(index_t a, index_t b) { return b < a ? b : a; }
+JAGGED_HOST_DEVICE constexpr index_t max(index_t a, index_t b) { return a < b ? b : a; }
+JAGGED_HOST_DEVICE constexpr index_t clamp(index_t x, index_t low, index_t high) { return min(max(x, low), high); }
+JAGGED_HOST_DEVICE constexpr index_t magnitude(index_t x) { return x < 0 ? -x : x; }
+JAGGED_HOST_DEVICE constexpr index_t divide_up(index_t a, index_t b) { return (a + b - 1) / b; }
+
+/// True unless 0 <= x < end.
+JAGGED_HOST_DEVICE constexpr bool outside(index_t x, index_t end) {
+  return static_cast<std::uint64_t>(x) >= static_cast<std::uint64_t>(end);
+}
+
+/// The number of binary digits in x >= 0.
+JAGGED_HOST_DEVICE constexpr int bit_width(index_t x) {
+  int width = 0;
+  for (int shift = 32; shift > 0; shift /= 2) {
+    const int step = (x >> shift) != 0 ? shift : 0;
+    x >>= step;
+    width += step;
+  }
+  return width + static_cast<int>(x);
+}
+
+/// a * b for non-negative operands, or `index_max` where that would overflow.
+constexpr index_t saturating_product(index_t a, index_t b) {
+  if (((a | b) >> 31) == 0) return a * b;
+  return a != 0 && b > index_max / a ? index_max : a * b;
+}
+
+/// a + b for non-negative operands, or `index_max` where that would overflow.
+JAGGED_HOST_DEVICE constexpr index_t saturating_sum(index_t a, index_t b) {
+  return b > index_max - a ? index_max : a + b;
+}
+
+/// The first i in [low, high) for which `before(i)` is false, or `high`.
+template <class Before>
+JAGGED_HOST_DEVICE index_t partition_point(index_t low, index_t high, const Before& before) {
+  while (low < high) {
+    const index_t middle = low + (high - low) / 2;
+    if (before(middle)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+// Addresses are integers, so that one formula yields byte addresses for copies and row numbers for index arrays.
+JAGGED_HOST_DEVICE inline index_t address_of(const void* pointer) {
+  return static_cast<index_t>(reinterpret_cast<std::intptr_t>(pointer));
+}
+
+template <class T = char>
+JAGGED_HOST_DEVICE T* pointer_to(index_t address) {
+  return reinterpret_cast<T*>(static_cast<std::intptr_t>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+constexpr std::size_t to_size(index_t n) { return static_cast<std::size_t>(n); }
+
+}  // namespace detail
+}  // namespace jagged

@@ -1,0 +1,170 @@
+// The exception type, and the plain record from which host and device checks raise it.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+#include "config.hpp"
+
+namespace jagged {
+
+/// Bad input. `what()` is a sentence; the accessors give its parts.
+class error : public std::runtime_error {
+ public:
+  explicit error(const std::string& message, const char* argument = "", index_t position = none, index_t value = 0,
+                 index_t limit = 0)
+      : std::runtime_error("jagged: " + message),
+        argument_(argument),
+        position_(position),
+        value_(value),
+        limit_(limit) {}
+
+  const char* argument() const noexcept { return argument_; }
+  /// The offending entry of the argument, or `none` if the fault is not in one entry.
+  index_t position() const noexcept { return position_; }
+  index_t value() const noexcept { return value_; }
+  index_t limit() const noexcept { return limit_; }
+
+ private:
+  const char* argument_;
+  index_t position_;
+  index_t value_;
+  index_t limit_;
+};
+
+namespace detail {
+
+enum class rule : index_t {
+  ok,
+  below,
+  above,
+  above_width,
+  decreasing,
+  increasing,
+  out_of_range,
+  repeated,
+  total_above,
+  total_above_type,
+  total_differs,
+  above_type,
+  unaddressable,
+  mask_hole,
+  length_differs,
+  size_differs,
+  extent_differs,
+  too_few_rows,
+  span_overlaps,
+  unsorted,
+};
+
+/// A broken rule, or `rule::ok`. Kernels pass `argument`, a host string literal, along without reading it.
+struct fault {
+  rule broken = rule::ok;
+  index_t position = none;
+  index_t value = 0;
+  index_t limit = 0;
+  const char* argument = nullptr;
+
+  JAGGED_HOST_DEVICE explicit operator bool() const { return broken != rule::ok; }
+};
+
+/// The fault of entry `position` unless low <= value <= high.
+JAGGED_HOST_DEVICE inline fault unless_within(index_t position, index_t value, index_t low, index_t high,
+                                              rule too_large = rule::above) {
+  if (value < low) return {rule::below, position, value, low};
+  if (value > high) return {too_large, position, value, high};
+  return {};
+}
+
+/// What follows the argument's name: a format for the value and the limit.
+inline const char* sentence(rule broken) {
+  switch (broken) {
+    case rule::ok: break;
+    case rule::below: return "is %lld, below the minimum %lld";
+    case rule::above: return "is %lld, above the limit %lld";
+    case rule::above_width: return "is %lld, above the width %lld; widen the layout or ask to truncate";
+    case rule::decreasing: return "is %lld, below the entry before it, %lld; entries must not decrease";
+    case rule::increasing: return "is %lld, above the entry before it, %lld; entries must not increase";
+    case rule::out_of_range: return "is %lld, outside the range [0, %lld)";
+    case rule::repeated: return "is %lld, as is entry %lld; a permutation has each index once";
+    case rule::total_above: return "brings the total to %lld, above the limit %lld";
+    case rule::total_above_type: return "brings the total to %lld, above its integer type's limit %lld; use int64";
+    case rule::total_differs: return "add up to %lld, but the declared total is %lld";
+    case rule::above_type: return "would hold %lld, above its integer type's limit %lld; use int64";
+    case rule::unaddressable: return "needs a size of at least %lld, above the addressable limit %lld";
+    case rule::mask_hole: return "has a hole or the other alignment: see column %lld of %lld";
+    case rule::length_differs: return "has length %lld, but the source gives %lld; ask to truncate if this is meant";
+    case rule::size_differs: return "has size %lld, but %lld is needed";
+    case rule::extent_differs: return "has extent %lld, but %lld is needed";
+    case rule::too_few_rows: return "has %lld rows, but the layout needs %lld";
+    case rule::span_overlaps: return "starts at row %lld, inside a span that ends at %lld; only a source may overlap";
+    case rule::unsorted: return "is %lld, above the length before it, %lld; sort them or turn enforce_sorted off";
+  }
+  return "is %lld, with limit %lld";
+}
+
+inline error to_error(const fault& f) {
+  std::string message = f.argument;
+  if (f.broken == rule::extent_differs) {
+    message += " axis " + std::to_string(f.position);
+  } else if (f.position != none) {
+    message += "[" + std::to_string(f.position) + "]";
+  }
+  char rest[192];
+  std::snprintf(rest, sizeof rest, sentence(f.broken), static_cast<long long>(f.value),
+                static_cast<long long>(f.limit));
+  return error(message + " " + rest, f.argument, f.position, f.value, f.limit);
+}
+
+/// Throws; without exceptions, prints and aborts.
+[[noreturn]] inline void raise(const error& e) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+  throw e;
+#else
+  std::fprintf(stderr, "%s\n", e.what());
+  std::abort();
+#endif
+}
+
+[[noreturn]] JAGGED_DETAIL_NOINLINE inline void fail(const char* argument, fault f) {
+  if (f.argument == nullptr) f.argument = argument;
+  raise(to_error(f));
+}
+
+/// For faults that are not one value against one limit.
+[[noreturn]] JAGGED_DETAIL_NOINLINE inline void fail(const char* argument, const char* problem) {
+  raise(error(std::string(argument) + " " + problem, argument));
+}
+
+inline void require(const char* argument, const fault& f) {
+  if (f) fail(argument, f);
+}
+
+inline void require_within(const char* argument, index_t value, index_t low, index_t high = size_limit) {
+  require(argument, unless_within(none, value, low, high));
+}
+
+inline void require_size(const char* argument, index_t size, index_t needed) {
+  if (size != needed) fail(argument, {rule::size_differs, none, size, needed});
+}
+
+inline void require_extent(const char* argument, int axis, index_t extent, index_t needed) {
+  if (extent != needed) fail(argument, {rule::extent_differs, axis, extent, needed});
+}
+
+inline index_t require_addressable(const char* argument, index_t size) {
+  if (size > size_limit) fail(argument, {rule::unaddressable, none, size, size_limit});
+  return size;
+}
+
+/// Refuses an output of integer type `T` that might have to hold `value`.
+template <class T>
+void require_fits(const char* argument, index_t value) {
+  static_assert(is_integer<T>, "jagged: this output needs an integer element type");
+  if (value > largest<T>) fail(argument, {rule::above_type, none, value, largest<T>});
+}
+
+}  // namespace detail
+}  // namespace jagged

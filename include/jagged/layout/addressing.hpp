@@ -1,0 +1,102 @@
+// The arithmetic that back ends see: every layout is one formula from (sequence, token) to an address.
+#pragma once
+
+#include "../core/config.hpp"
+
+namespace jagged::detail {
+
+/// Token t of sequence b is at `base + b * sequence_stride + starts[b] * start_stride + step(t) * token_stride`.
+/// One type serves all layouts, so back ends are compiled once for each map rather than for each pair of layouts.
+struct addressing {
+  index_t count = 0;
+  const index_t* offsets = nullptr;  // count + 1 running lengths, from 0
+  const index_t* starts = nullptr;
+  index_t base = 0;
+  index_t sequence_stride = 0;
+  index_t start_stride = 0;
+  index_t token_stride = 0;
+  index_t slots = 0;       // at least the number of tokens; for a padded layout, its cells
+  index_t max_length = 0;  // at least the longest length
+  bool abutting = false;   // catted: each sequence starts where the one before it ends
+
+  index_t width = none;  // padded: cells in a sequence
+  bool pads_front = false;
+
+  const index_t* steps = nullptr;           // packed: max_length + 1 running batch sizes
+  const index_t* sorted = nullptr;          // packed: the sequence of each rank
+  const index_t* sorted_offsets = nullptr;  // packed: running lengths by rank
+
+  index_t inner[max_rank] = {};          // the strides within a row
+  const index_t* own_strides = nullptr;  // list: token and inner strides of each sequence, where they differ
+  int own_rank = 0;
+
+  JAGGED_HOST_DEVICE bool padded() const { return width != none; }
+  JAGGED_HOST_DEVICE index_t length(index_t b) const { return offsets[b + 1] - offsets[b]; }
+  /// The cells before token 0 of a sequence of n tokens.
+  JAGGED_HOST_DEVICE index_t lead(index_t n) const { return pads_front ? width - n : 0; }
+  JAGGED_HOST_DEVICE index_t origin(index_t b) const { return base + b * sequence_stride + starts[b] * start_stride; }
+  JAGGED_HOST_DEVICE index_t step(index_t t) const { return steps != nullptr ? steps[t] : t; }
+  JAGGED_HOST_DEVICE index_t token_stride_of(index_t b) const {
+    return own_strides != nullptr ? own_strides[b * own_rank] : token_stride;
+  }
+  JAGGED_HOST_DEVICE index_t inner_stride_of(index_t b, int axis) const {
+    return own_strides != nullptr ? own_strides[b * own_rank + 1 + axis] : inner[axis];
+  }
+  JAGGED_HOST_DEVICE index_t address(index_t b, index_t t) const { return origin(b) + step(t) * token_stride_of(b); }
+};
+
+/// A row is `pieces` stretches of `bytes` contiguous bytes, arranged along its first `axes` axes.
+struct row_shape {
+  index_t bytes = 0;
+  index_t pieces = 1;
+  int axes = 0;
+  index_t extents[max_rank] = {};
+
+  /// How far piece `piece` of a row of sequence b lies from the row's address.
+  JAGGED_HOST_DEVICE index_t offset(const addressing& side, index_t b, index_t piece) const {
+    index_t sum = 0;
+    for (int axis = axes - 1; axis > 0; --axis) {
+      sum += piece % extents[axis] * side.inner_stride_of(b, axis);
+      piece /= extents[axis];
+    }
+    return axes > 0 ? sum + piece * side.inner_stride_of(b, 0) : 0;
+  }
+};
+
+/// What a move writes: the bytes at each source address, or that address itself as an integer of `row.bytes` bytes.
+enum class payload { rows, numbers };
+
+/// The argument of `move_rows` and `gather_rows`. Every slot of `to` is written once, from a source or with the fill.
+struct move_job {
+  addressing to;
+  addressing from;
+  row_shape row;
+  const void* fill = nullptr;  // one element, in host memory
+  index_t fill_bytes = 0;
+  bool uneven = false;     // mapped lengths may differ from the destination's
+  bool keep_last = false;  // if they do, the two are lined up at their last tokens
+};
+
+/// Destination tokens [begin, end) of a sequence come from mapped tokens [begin + shift, end + shift).
+struct placement {
+  index_t begin;
+  index_t end;
+  index_t shift;
+};
+
+JAGGED_HOST_DEVICE inline placement place(bool keep_last, index_t room, index_t mapped) {
+  const index_t kept = clamp(mapped, 0, room);
+  return keep_last ? placement{room - kept, room, max(mapped, 0) - room} : placement{0, kept, 0};
+}
+
+/// The token of source sequence b that lands on token t of the destination, or `none`.
+template <class Map>
+JAGGED_HOST_DEVICE index_t source_token(const move_job& job, const Map& map, index_t b, index_t t) {
+  const index_t n = job.from.length(b);
+  const placement p = place(job.keep_last, job.to.length(b), map.length(n));
+  if (t < p.begin || t >= p.end) return none;
+  const index_t source = map.source(t + p.shift, n);
+  return outside(source, n) ? none : source;
+}
+
+}  // namespace jagged::detail

@@ -1,0 +1,122 @@
+// A layout joined to its values.
+#pragma once
+
+#include "../core/reshape.hpp"
+#include "state.hpp"
+
+namespace jagged {
+namespace detail {
+
+/// The library's way into the private parts of layouts and batches.
+struct access {
+  template <class Layout>
+  static auto& handle(Layout& layout) {
+    return layout.handle_;
+  }
+  template <class Batch>
+  static auto& layout(Batch& batch) {
+    return batch.layout_;
+  }
+  template <class Batch>
+  static const auto& values(const Batch& batch) {
+    return batch.values_;
+  }
+};
+
+template <class Layout>
+const layout_state& state_of(const Layout& layout) {
+  return *access::handle(layout);
+}
+
+/// The views of a packed batch's steps, each `[batch_sizes[t], ...]`.
+template <class T, int Rank, memory Space>
+class step_range {
+ public:
+  step_range() = default;
+  step_range(layout_handle layout, const tensor_view<T, Rank, Space>& values)
+      : layout_(std::move(layout)), values_(values) {}
+
+  index_t size() const { return layout_->sizes.max_length; }
+  tensor_view<T, Rank, Space> operator[](index_t t) const {
+    require_index("step", t, size());
+    const index_t* steps = host_arrays(*layout_, "a step's view").steps;
+    return slice(values_, 0, steps[t], steps[t + 1]);
+  }
+  position_iterator<step_range> begin() const { return {*this, 0}; }
+  position_iterator<step_range> end() const { return {*this, size()}; }
+
+ private:
+  layout_handle layout_;
+  tensor_view<T, Rank, Space> values_;
+};
+
+}  // namespace detail
+
+/// Sequences of rows, made by `layout.over(values)`. It shares the layout, and refers to the values as a view does.
+/// `Rank` is the rank of one sequence, `[length, ...]`.
+template <class Layout, class T, int Rank>
+class batch {
+  static_assert(std::is_trivially_copyable_v<T>, "jagged: elements must be trivially copyable");
+  static constexpr bool is_packed = Layout::kind == detail::layout_kind::packed;
+  static constexpr int token_axis = Layout::kind == detail::layout_kind::padded ? 1 : 0;
+  using values_view = tensor_view<T, Rank + token_axis, Layout::space>;
+
+ public:
+  using element_type = T;
+  using fill_type = std::remove_cv_t<T>;
+  using layout_type = Layout;
+  static constexpr int rank = Rank;
+  static constexpr memory space = Layout::space;
+
+  batch() = default;
+  batch(detail::unchecked, Layout layout, const values_view& values, const fill_type& fill)
+      : layout_(std::move(layout)), values_(values), fill_(fill) {}
+
+  const Layout& layout() const& { return layout_; }
+  Layout layout() const&& { return layout_; }
+  /// What a destination gets in its padding, and in rows that a truncated source does not reach.
+  const fill_type& fill() const { return fill_; }
+  /// The number of sequences.
+  index_t size() const { return layout_.count(); }
+
+  /// Sequence b, without its padding.
+  tensor_view<T, Rank, space> operator[](index_t b) const {
+    static_assert(!is_packed, "jagged: a packed sequence is not evenly spaced; use steps(), or copy to another layout");
+    detail::require_index("sequence", b, size());
+    const detail::layout_state& state = detail::state_of(layout_);
+    const detail::addressing at =
+        detail::address_values(state.sizes, detail::host_arrays(state, "a sequence's view"), detail::raw(values_));
+    dims<Rank> shape{at.length(b)};
+    dims<Rank> strides{at.token_stride_of(b) / detail::size_of<T>};
+    for (int axis = 1; axis < Rank; ++axis) {
+      shape[detail::to_size(axis)] = values_.extent(axis + token_axis);
+      strides[detail::to_size(axis)] = at.inner_stride_of(b, axis - 1) / detail::size_of<T>;
+    }
+    return {detail::unchecked{}, detail::pointer_to<T>(at.origin(b)), shape, strides};
+  }
+  detail::position_iterator<batch> begin() const { return {*this, 0}; }
+  detail::position_iterator<batch> end() const { return {*this, size()}; }
+
+  /// A range of views, one for each time step of a packed batch.
+  detail::step_range<T, Rank, space> steps() const {
+    static_assert(is_packed, "jagged: only a packed batch has steps");
+    return {detail::access::handle(layout_), values_};
+  }
+
+ private:
+  friend detail::access;
+
+  Layout layout_;
+  values_view values_;  // of a list: the shape and strides of a row, and no rows
+  fill_type fill_{};
+};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_batch = false;
+template <class Layout, class T, int Rank>
+inline constexpr bool is_batch<batch<Layout, T, Rank>> = true;
+
+}  // namespace detail
+}  // namespace jagged

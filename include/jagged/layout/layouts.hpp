@@ -1,0 +1,121 @@
+// The layouts: immutable values that are cheap to copy and safe to share between threads. A default one is empty.
+// Views of their arrays live as long as the layout, so a temporary layout gives none.
+#pragma once
+
+#include "batch.hpp"
+
+namespace jagged {
+namespace detail {
+
+template <class Layout, layout_kind Kind, memory Space>
+class basic_layout {
+  static_assert(Space != memory::pinned, "jagged: a layout is in host or device memory");
+
+ public:
+  static constexpr layout_kind kind = Kind;
+  static constexpr memory space = Space;
+
+  /// The number of sequences.
+  index_t count() const { return sizes().count; }
+  /// The number of tokens, or the declared capacity.
+  index_t total() const { return sizes().total; }
+  /// The longest length, or its declared bound.
+  index_t max_length() const { return sizes().max_length; }
+  /// The rows that values need.
+  index_t rows() const { return sizes().rows; }
+  /// The entries of an index array in this layout's order: `total()`, or `count() * width()` if it is padded.
+  index_t slots() const { return sizes().slots(); }
+
+  index_t length(index_t b) const {
+    require_index("sequence", b, count());
+    const index_t* offsets = host_arrays(*handle_, "length()").offsets;
+    return offsets[b + 1] - offsets[b];
+  }
+
+  /// The batch of sequences in `values`: `[rows, ...]`, or `[count, width, ...]` if the layout is padded.
+  template <class Values>
+  auto over(Values&& values, const value_of<Values>& fill = {}) const {
+    static_assert(Kind != layout_kind::list, "jagged: a list has its values already; see list_from_views");
+    static_assert(!is_expiring<Values>, "jagged: a batch cannot refer to a temporary container; name it first");
+    using view_type = view_of<Values>;
+    static_assert(view_type::space == Space, "jagged: the values and the layout are in different memory spaces");
+    constexpr int token_axis = Kind == layout_kind::padded ? 1 : 0;
+    static_assert(view_type::rank > token_axis, "jagged: values are [rows, ...], or [count, width, ...] if padded");
+    const view_type v = as_view(values);
+    if constexpr (Kind == layout_kind::padded) {
+      require_extent("values", 0, v.extent(0), count());
+      require_extent("values", 1, v.extent(1), sizes().width);
+    } else if (v.extent(0) < rows()) {
+      fail("values", {rule::too_few_rows, none, v.extent(0), rows()});
+    }
+    return batch<Layout, typename view_type::element_type, view_type::rank - token_axis>(
+        unchecked{}, static_cast<const Layout&>(*this), v, fill);
+  }
+
+ protected:
+  using index_view = tensor_view<const index_t, 1, Space>;
+
+  const layout_sizes& sizes() const { return handle_->sizes; }
+  index_view array(index_t* layout_arrays::*member, index_t size) const {
+    return array_view<Space, const index_t>(handle_->arrays.*member, size);
+  }
+
+ private:
+  friend access;
+
+  layout_handle handle_;
+};
+
+template <class Layout, layout_kind Kind, memory Space>
+std::true_type derives_from_layout(const basic_layout<Layout, Kind, Space>*);
+std::false_type derives_from_layout(const void*);
+
+template <class T>
+inline constexpr bool is_layout = decltype(derives_from_layout(std::declval<const bare<T>*>()))::value;
+
+}  // namespace detail
+
+/// Sequences one after another: token t of sequence b is row `offsets[b] + t`.
+template <memory Space = memory::host>
+class catted : public detail::basic_layout<catted<Space>, detail::layout_kind::catted, Space> {
+ public:
+  auto offsets() const& { return this->array(&detail::layout_arrays::starts, this->count() + 1); }
+  void offsets() const&& = delete;
+};
+
+/// Time steps one after another, each with the sequences still running, longest first.
+template <memory Space = memory::host>
+class packed : public detail::basic_layout<packed<Space>, detail::layout_kind::packed, Space> {
+ public:
+  /// For each step t, the number of sequences longer than t.
+  auto batch_sizes() const& { return this->array(&detail::layout_arrays::batch_sizes, this->max_length()); }
+  /// The sequences by falling length.
+  auto sorted_indices() const& { return this->array(&detail::layout_arrays::sorted, this->count()); }
+  /// Each sequence's place in `sorted_indices()`.
+  auto unsorted_indices() const& { return this->array(&detail::layout_arrays::starts, this->count()); }
+  void batch_sizes() const&& = delete;
+  void sorted_indices() const&& = delete;
+  void unsorted_indices() const&& = delete;
+};
+
+/// One row of `width()` cells for each sequence. As a row number, cell (b, t) is `b * width() + t`.
+template <memory Space = memory::host>
+class padded : public detail::basic_layout<padded<Space>, detail::layout_kind::padded, Space> {
+ public:
+  index_t width() const { return this->sizes().width; }
+  align alignment() const { return this->sizes().alignment; }
+};
+
+/// Sequences anywhere among the rows: token t of sequence b is row `starts[b] + t`.
+template <memory Space = memory::host>
+class spans : public detail::basic_layout<spans<Space>, detail::layout_kind::spans, Space> {
+ public:
+  auto starts() const& { return this->array(&detail::layout_arrays::starts, this->count()); }
+  void starts() const&& = delete;
+};
+
+/// A separate view for each sequence.
+template <memory Space = memory::host>
+class list : public detail::basic_layout<list<Space>, detail::layout_kind::list, Space> {};
+
+}  // namespace jagged

@@ -1,0 +1,153 @@
+// Token maps. A map turns a sequence of n tokens into one of `length(n)`, whose token t is the old `source(t, n)`.
+// Any trivially copyable type with those two members is a map; a source outside [0, n) yields the fill.
+#pragma once
+
+#include <utility>
+
+#include "../core/config.hpp"
+
+namespace jagged {
+
+/// `[a b c]` stays `[a b c]`.
+struct identity {
+  JAGGED_HOST_DEVICE static index_t length(index_t n) { return n; }
+  JAGGED_HOST_DEVICE static index_t source(index_t t, index_t /*n*/) { return t; }
+};
+
+/// `[a b c]` becomes `[c b a]`.
+struct reverse {
+  JAGGED_HOST_DEVICE static index_t length(index_t n) { return n; }
+  JAGGED_HOST_DEVICE static index_t source(index_t t, index_t n) { return n - 1 - t; }
+};
+
+namespace detail {
+
+/// The floor modulo of `shift` by n > 0.
+JAGGED_HOST_DEVICE inline index_t wrap(index_t shift, index_t n) {
+  const bool narrow = shift >= -INT32_MAX && shift <= INT32_MAX && n <= INT32_MAX;  // 64-bit division is slow
+  const index_t rest = narrow ? static_cast<std::int32_t>(shift) % static_cast<std::int32_t>(n) : shift % n;
+  return rest + (rest < 0 ? n : 0);
+}
+
+}  // namespace detail
+
+/// `roll{1}` turns `[a b c]` into `[c a b]`. Any shift is valid.
+struct roll {
+  index_t shift;
+
+  JAGGED_HOST_DEVICE constexpr explicit roll(index_t by) : shift(by) {}
+  JAGGED_HOST_DEVICE static index_t length(index_t n) { return n; }
+  JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const {
+    const index_t moved = t - (shift >= 0 && shift <= n ? shift : detail::wrap(shift, n));
+    return moved + (moved < 0 ? n : 0);
+  }
+};
+
+namespace detail {
+
+struct sliced {
+  index_t begin;
+  index_t end;
+
+  JAGGED_HOST_DEVICE static index_t resolve(index_t at, index_t n) { return clamp(at + (at < 0 ? n : 0), 0, n); }
+  JAGGED_HOST_DEVICE index_t length(index_t n) const { return max(resolve(end, n) - resolve(begin, n), 0); }
+  JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const { return resolve(begin, n) + t; }
+};
+
+template <class First, class Second>
+struct composed {
+  First first;
+  Second second;
+
+  JAGGED_HOST_DEVICE index_t length(index_t n) const { return second.length(first.length(n)); }
+  JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const {
+    const index_t between = first.length(n);
+    const index_t at = second.source(t, between);
+    return outside(at, between) ? none : first.source(at, n);
+  }
+};
+
+template <class T, class = void>
+inline constexpr bool is_map = false;
+template <class T>
+inline constexpr bool is_map<T, std::void_t<decltype(std::declval<const T&>().source(0, 0))>> = true;
+
+/// What back ends know of a map. One made of runs never lengthens a sequence, and reports its contiguous pieces:
+/// `runs(map, begin, end, n, emit)` covers tokens [begin, end) by calls `emit(t, source, count)`, where the source
+/// moves by `step` with each token. A count may be 0, which keeps short sequences free of branches.
+template <class Map>
+struct map_traits {
+  static constexpr bool has_runs = false;
+  static constexpr bool keeps_length = false;
+  static constexpr int step = 1;
+};
+
+template <class Map, bool KeepsLength, int Step>
+struct single_run {
+  static constexpr bool has_runs = true;
+  static constexpr bool keeps_length = KeepsLength;
+  static constexpr int step = Step;
+
+  template <class Emit>
+  static JAGGED_DETAIL_INLINE void runs(const Map& map, index_t begin, index_t end, index_t n, const Emit& emit) {
+    emit(begin, map.source(begin, n), end - begin);
+  }
+};
+
+template <>
+struct map_traits<identity> : single_run<identity, true, 1> {};
+template <>
+struct map_traits<reverse> : single_run<reverse, true, -1> {};
+template <>
+struct map_traits<sliced> : single_run<sliced, false, 1> {};
+
+template <>
+struct map_traits<roll> : single_run<roll, true, 1> {
+  template <class Emit>
+  static JAGGED_DETAIL_INLINE void runs(const roll& map, index_t begin, index_t end, index_t n, const Emit& emit) {
+    const index_t shift = wrap(map.shift, max(n, 1));
+    const index_t cut = clamp(shift, begin, end);
+    emit(begin, begin - shift + n, cut - begin);
+    emit(cut, cut - shift, end - cut);
+  }
+};
+
+template <class First, class Second>
+struct map_traits<composed<First, Second>> {
+  using inner = map_traits<First>;
+  using outer = map_traits<Second>;
+  static constexpr bool has_runs = inner::has_runs && outer::has_runs;
+  static constexpr bool keeps_length = inner::keeps_length && outer::keeps_length;
+  static constexpr int step = inner::step * outer::step;
+
+  template <class Emit>
+  static JAGGED_DETAIL_INLINE void runs(const composed<First, Second>& map, index_t begin, index_t end, index_t n,
+                                        const Emit& emit) {
+    outer::runs(map.second, begin, end, map.first.length(n), [&](index_t t, index_t between, index_t count) {
+      const index_t low = outer::step > 0 ? between : between - count + 1;
+      inner::runs(map.first, low, low + count, n, [&](index_t u, index_t source, index_t part) {
+        const index_t last = outer::step > 0 ? 0 : part - 1;  // of this part, the token that comes first
+        emit(t + (u + last - between) * outer::step, source + last * inner::step, part);
+      });
+    });
+  }
+};
+
+}  // namespace detail
+
+/// Tokens [begin, end) of each sequence, as in Python: a negative bound counts from the end, and both are clamped.
+/// `slice(1)` drops the first token, `slice(0, -1)` the last, and `slice(-8)` keeps the last eight.
+constexpr detail::sliced slice(index_t begin, index_t end = detail::index_max) { return {begin, end}; }
+
+/// Applies the maps from left to right, in one pass.
+template <class First, class... Rest>
+constexpr auto compose(First first, Rest... rest) {
+  static_assert(detail::is_map<First>, "jagged: a token map needs members length(n) and source(t, n)");
+  if constexpr (sizeof...(Rest) == 0) {
+    return first;
+  } else {
+    return detail::composed<First, decltype(compose(rest...))>{first, compose(rest...)};
+  }
+}
+
+}  // namespace jagged

@@ -1,0 +1,204 @@
+// What a layout holds: its sizes, and its arrays in one block that copies of the layout share.
+#pragma once
+
+#include <atomic>
+
+#include "../core/overlap.hpp"
+#include "addressing.hpp"
+
+namespace jagged {
+
+/// Which end of a padded row the tokens touch.
+enum class align { front, back };
+
+/// Which end of a sequence loses the tokens that do not fit.
+enum class truncate { never, front, back };
+
+namespace detail {
+
+enum class layout_kind { catted, packed, padded, spans, list };
+
+/// Equal non-zero stamps prove equal lengths. The counter's address tells apart its copies in shared libraries.
+struct stamp {
+  const void* counter = nullptr;
+  std::uint64_t serial = 0;
+
+  static stamp fresh() {
+    static std::atomic<std::uint64_t> next{0};
+    return {&next, next.fetch_add(1, std::memory_order_relaxed)};
+  }
+  bool proves_equal(const stamp& other) const {
+    return counter != nullptr && counter == other.counter && serial == other.serial;
+  }
+};
+
+struct layout_sizes {
+  layout_kind kind = layout_kind::catted;
+  index_t count = 0;
+  index_t total = 0;
+  index_t max_length = 0;
+  bool exact_total = true;  // else `total` is a capacity
+  index_t first_row = 0;    // no token lies below this row,
+  index_t rows = 0;         // or at or above this one
+  index_t width = 0;
+  align alignment = align::front;
+  truncate truncation = truncate::never;
+  bool has_starts = false;  // else the running lengths serve
+  bool disjoint = true;     // else spans may overlap
+  int own_rank = 0;         // strides kept for each view of a list
+  stamp lengths;
+
+  index_t slots() const { return kind == layout_kind::padded ? count * width : total; }
+};
+
+/// Pointers into a layout's block. They are null where the kind has no such array.
+struct layout_arrays {
+  index_t* offsets = nullptr;
+  index_t* starts = nullptr;  // packed: each sequence's rank; list: its address
+  index_t* sorted = nullptr;  // list: the views by rising address
+  index_t* sorted_offsets = nullptr;
+  index_t* steps = nullptr;
+  index_t* batch_sizes = nullptr;
+  index_t* own_strides = nullptr;
+  fault* verdict = nullptr;  // built on a GPU: the fault, if any, that left the arrays unwritten
+};
+
+/// Lays the arrays out from `address`, and returns their size in bytes.
+inline index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays& arrays) {
+  index_t bytes = 0;
+  const auto take = [&](bool needed, index_t words) {
+    index_t* array = needed ? pointer_to<index_t>(address + bytes) : nullptr;
+    bytes += needed ? words * size_of<index_t> : 0;
+    return array;
+  };
+  const bool packed = sizes.kind == layout_kind::packed;
+  arrays.offsets = take(true, sizes.count + 1);
+  arrays.starts = sizes.has_starts ? take(true, sizes.count + 1) : arrays.offsets;
+  arrays.sorted = take(packed || sizes.kind == layout_kind::list, sizes.count);
+  arrays.sorted_offsets = take(packed, sizes.count + 1);
+  arrays.steps = take(packed, sizes.max_length + 1);
+  arrays.batch_sizes = take(packed, sizes.max_length);
+  arrays.own_strides = take(sizes.own_rank > 0, sizes.count * sizes.own_rank);
+  return bytes;
+}
+
+struct layout_state {
+  layout_sizes sizes;
+  layout_arrays arrays;   // in the layout's own memory space
+  layout_arrays on_host;  // null if the layout was built from device data
+};
+
+/// Shared ownership of a layout's state. A default one is the empty batch, and owns nothing.
+class layout_handle {
+ public:
+  struct block : layout_state {
+    std::atomic<index_t> references{1};
+    allocation self;
+    allocation host_memory;
+    allocation device_memory;
+  };
+
+  layout_handle() = default;
+  explicit layout_handle(allocator* source) {
+    allocation self = allocate_host(size_of<block>, source);
+    block_ = new (self.data()) block;
+    block_->self = std::move(self);
+  }
+  layout_handle(const layout_handle& other) noexcept : block_(other.block_) {
+    if (block_ != nullptr) block_->references.fetch_add(1, std::memory_order_relaxed);
+  }
+  layout_handle(layout_handle&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  layout_handle& operator=(layout_handle other) noexcept {
+    std::swap(block_, other.block_);
+    return *this;
+  }
+  ~layout_handle() {
+    if (block_ != nullptr && block_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy(block_);
+  }
+
+  const layout_state& operator*() const { return block_ != nullptr ? *block_ : empty(); }
+  const layout_state* operator->() const { return &**this; }
+
+  /// The block, if nobody else can see it being rewritten.
+  block* exclusive() const {
+    return block_ != nullptr && block_->references.load(std::memory_order_acquire) == 1 ? block_ : nullptr;
+  }
+
+  bool holds(const void* pointer) const {
+    const auto in = [pointer](const allocation& memory) {
+      return !outside(address_of(pointer) - address_of(memory.data()), memory.bytes());
+    };
+    return block_ != nullptr && (in(block_->host_memory) || in(block_->device_memory));
+  }
+
+ private:
+  JAGGED_DETAIL_NOINLINE static void destroy(block* dead) noexcept {
+    const allocation self = std::move(dead->self);
+    dead->~block();
+  }
+
+  static const layout_state& empty() {
+    static index_t zero = 0;
+    static constexpr layout_arrays arrays{&zero, &zero, &zero, &zero, &zero, &zero};
+    static constexpr layout_state state{{}, arrays, arrays};
+    return state;
+  }
+
+  block* block_ = nullptr;
+};
+
+/// The arrays on the host, for `purpose`, which completes the sentence "... is needed".
+inline const layout_arrays& host_arrays(const layout_state& state, const char* purpose) {
+  if (state.on_host.offsets == nullptr) {
+    fail("layout", (std::string("was built from device data, but ") + purpose +
+                    " needs its lengths on the host; build it with read_back")
+                       .c_str());
+  }
+  return state.on_host;
+}
+
+/// Addresses for rows from `base` that lie `row_stride` apart. Only padded layouts use `sequence_stride`.
+inline addressing address_rows(const layout_sizes& sizes, const layout_arrays& arrays, index_t base, index_t row_stride,
+                               index_t sequence_stride) {
+  addressing a;
+  a.count = sizes.count;
+  a.offsets = arrays.offsets;
+  a.starts = arrays.starts;
+  a.base = base;
+  a.start_stride = a.token_stride = row_stride;
+  a.slots = sizes.slots();
+  a.max_length = sizes.max_length;
+  switch (sizes.kind) {
+    case layout_kind::catted: a.abutting = true; break;
+    case layout_kind::spans: break;
+    case layout_kind::packed:
+      a.steps = arrays.steps;
+      a.sorted = arrays.sorted;
+      a.sorted_offsets = arrays.sorted_offsets;
+      break;
+    case layout_kind::padded:
+      a.width = sizes.width;
+      a.pads_front = sizes.alignment == align::back;
+      a.sequence_stride = sequence_stride;
+      a.start_stride = a.pads_front ? row_stride : 0;
+      break;
+    case layout_kind::list:
+      a.base = 0;
+      a.start_stride = 1;
+      a.own_strides = arrays.own_strides;
+      a.own_rank = sizes.own_rank;
+      break;
+  }
+  return a;
+}
+
+/// Addresses in `values`, whose first axis, or first two if the layout is padded, number the rows.
+inline addressing address_values(const layout_sizes& sizes, const layout_arrays& arrays, const raw_view& values) {
+  const int token_axis = sizes.kind == layout_kind::padded ? 1 : 0;
+  addressing a = address_rows(sizes, arrays, values.address, values.strides[token_axis], values.strides[0]);
+  for (int axis = token_axis + 1; axis < values.rank; ++axis) a.inner[axis - token_axis - 1] = values.strides[axis];
+  return a;
+}
+
+}  // namespace detail
+}  // namespace jagged

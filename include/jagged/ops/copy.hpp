@@ -1,0 +1,119 @@
+// Moving rows: between layouts, between views, and by an index.
+#pragma once
+
+#include "aliasing.hpp"
+
+namespace jagged {
+namespace detail {
+
+/// The job of moving rows between two batches whose rows have one shape.
+inline void describe_rows(const operand& from, const operand& to, move_job& job) {
+  job.from = from.addresses();
+  job.to = to.addresses();
+  job.row = split_row(to.values.shape + to.first_row_axis(), to.row_rank(),
+                      max(scattered_axes(from), scattered_axes(to)), to.values.element);
+}
+
+/// The job of moving rows between two views, whose first axes number the rows.
+inline move_job view_job(const raw_view& from, const raw_view& to, const void* fill) {
+  const layout_state plain;
+  const operand source{plain, from};
+  const operand target{plain, to};
+  for (int axis = 1; axis < to.rank; ++axis) require_extent("out", axis, to.shape[axis], from.shape[axis]);
+  if (may_overlap(from, to)) fail_on_overlap("out");
+  move_job job;
+  describe_rows(source, target, job);
+  job.to.slots = to.shape[0];
+  job.fill = fill;
+  job.fill_bytes = to.element;
+  return job;
+}
+
+template <class From, class To>
+constexpr void require_like_elements() {
+  static_assert(std::is_same_v<std::remove_cv_t<typename From::element_type>, std::remove_cv_t<typename To::element_type>>,
+                "jagged: source and destination must have one element type");
+  static_assert(std::is_trivially_copyable_v<typename To::element_type>, "jagged: elements must be trivially copyable");
+  static_assert(From::rank == To::rank && To::rank > 0, "jagged: source and destination rows must have one rank");
+}
+
+/// `none` or a row below `rows`. An unsigned type has no `none`.
+template <class T>
+struct valid_index {
+  read_at<T> index;
+  index_t rows;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
+    constexpr index_t extra = std::is_signed_v<T> ? 1 : 0;
+    const bool bad = static_cast<std::uint64_t>(index(i)) + extra >= static_cast<std::uint64_t>(rows + extra);
+    return bad ? fault{rule::out_of_range, i, index(i), rows} : fault{};
+  }
+};
+
+}  // namespace detail
+
+/// Writes every row of `destination`, padding included, from `source` transformed by `map`, in one pass.
+/// Lengths must agree unless `cut`, or a padded layout that was built to truncate, says which end may be lost; rows
+/// that the source does not reach then hold the destination's fill. Allocates nothing and does not synchronise.
+template <class Device, class Source, class Destination, class Map = identity,
+          detail::when<detail::is_batch<Source> && !std::is_same_v<Map, truncate>> = 0>
+void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
+          truncate cut = truncate::never) {
+  const detail::operand from = detail::batch_input(dev, source);
+  const detail::operand to = detail::batch_output(dev, destination);
+  detail::require_like_elements<Source, Destination>();
+  detail::move_job job;
+  detail::match_lengths(dev, from.layout, to.layout, map, cut, job);
+  detail::require_same_rows("destination", from, to);
+  if (detail::may_overlap(from, to)) detail::fail_on_overlap("destination");
+  detail::describe_rows(from, to, job);
+  job.fill = &destination.fill();
+  job.fill_bytes = to.values.element;
+  using detail::move_rows;
+  move_rows<detail::payload::rows>(dev, job, map);
+}
+
+template <class Device, class Source, class Destination>
+void copy(const Device& dev, const Source& source, const Destination& destination, truncate cut) {
+  jagged::copy(dev, source, destination, identity{}, cut);
+}
+
+/// Copies between two views of one shape and any strides.
+template <class Device, class Values, class Out, detail::when<!detail::is_batch<Values>> = 0>
+void copy(const Device& dev, const Values& values, Out&& out) {
+  const auto from = detail::input<Device>(values);
+  const auto to = detail::output<Device>("out", out);
+  detail::require_like_elements<decltype(from), decltype(to)>();
+  detail::require_extent("out", 0, to.extent(0), from.extent(0));
+  const detail::value_of<Out> unused{};
+  gather_rows(dev, detail::view_job(detail::raw(from), detail::raw(to), &unused), detail::same_row{});
+}
+
+/// `out[i] = values[indices[i]]` along the first axis, or `fill` where the index is `none`.
+/// Any other index out of range is an error. Allocates nothing and does not synchronise.
+template <class Device, class Values, class Indices, class Out, detail::when<detail::is_array<Out>> = 0>
+void gather(const Device& dev, const Values& values, const Indices& indices, Out&& out,
+            const detail::value_of<const Values>& fill = {}) {
+  const auto from = detail::input<Device>(values);
+  const auto rows = detail::input<Device>(detail::integers(indices));
+  const auto to = detail::output<Device>("out", out);
+  detail::require_like_elements<decltype(from), decltype(to)>();
+  detail::require_extent("out", 0, to.extent(0), rows.size());
+  detail::require_apart("out", to, rows);
+  const detail::move_job job = detail::view_job(detail::raw(from), detail::raw(to), &fill);
+  check(dev, "indices", rows.size(),
+        detail::valid_index<detail::value_of<const Indices>>{detail::reader(rows), from.extent(0)});
+  gather_rows(dev, job, detail::reader(rows));
+}
+
+template <class Device, class Values, class Indices>
+auto gather(const Device& dev, const Values& values, const Indices& indices,
+            const detail::value_of<const Values>& fill = {}) {
+  auto shape = detail::input<Device>(values).shape();
+  shape[0] = detail::integers(indices).size();
+  auto out = detail::shaped_buffer<detail::value_of<const Values>>(dev, shape);
+  jagged::gather(dev, values, indices, out, fill);
+  return out;
+}
+
+}  // namespace jagged

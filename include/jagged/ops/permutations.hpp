@@ -1,0 +1,129 @@
+// Stable orders: by falling size, by key, and the inverse of any.
+#pragma once
+
+#include "rules.hpp"
+#include "sources.hpp"
+
+namespace jagged {
+
+template <class Index, memory Space>
+struct sorting {
+  buffer<Index, 1, Space> sorted_indices;
+  buffer<Index, 1, Space> unsorted_indices;
+};
+
+template <memory Space>
+struct grouping {
+  buffer<index_t, 1, Space> sorted_indices;
+  buffer<index_t, 1, Space> offsets;
+};
+
+namespace detail {
+
+/// The largest of some host integers, or -1 if that is larger.
+template <class View>
+index_t largest_entry(const View& values) {
+  index_t most = -1;
+  for (index_t i = 0; i < values.size(); ++i) most = max(most, reader(values)(i));
+  return most;
+}
+
+template <class T>
+struct below_largest {
+  read_at<T> size;
+  index_t most;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return most - size(i); }
+};
+
+template <class Sorted, class Unsorted>
+struct write_both_ways {
+  const index_t* order;
+  write_at<Sorted> sorted;
+  write_at<Unsorted> unsorted;
+
+  JAGGED_HOST_DEVICE void operator()(index_t rank) const {
+    sorted(rank, order[rank]);
+    unsorted(order[rank], rank);
+  }
+};
+
+}  // namespace detail
+
+/// The stable order by falling size, and its inverse.
+template <class Device, class Sizes, class Sorted, class Unsorted>
+void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& sorted_indices, Unsorted&& unsorted_indices) {
+  using namespace detail;
+  using T = value_of<const Sizes>;
+  const auto values = resident(dev, sizes);
+  const index_t n = values.view.size();
+  const auto sorted = integer_output<Device>("sorted_indices", sorted_indices, n, n - 1);
+  const auto unsorted = integer_output<Device>("unsorted_indices", unsorted_indices, n, n - 1);
+  require_apart("sorted_indices", sorted, unsorted);
+  check(dev, "sizes", n, valid_length<read_at<T>>{reader(values.view), index_max, rule::above});
+  index_t most = largest<T>;  // a GPU sorts all the bits rather than wait for the maximum
+  if constexpr (Device::space == memory::host) most = max(largest_entry(values.view), 0);
+  const scratch<> order(dev, 2 * n);
+  sort_by_key(dev, n, below_largest<T>{reader(values.view), most}, most, order.data(), order.data() + n);
+  for_each_index(dev, n, write_both_ways<value_of<Sorted>, value_of<Unsorted>>{order.data(), writer(sorted), writer(unsorted)});
+}
+
+template <class Index = index_t, class Device, class Sizes>
+sorting<Index, Device::space> sizes_to_sorting_indices(const Device& dev, const Sizes& sizes) {
+  const index_t n = detail::integers(sizes).size();
+  sorting<Index, Device::space> out{make_buffer<Index>(dev, n), make_buffer<Index>(dev, n)};
+  sizes_to_sorting_indices(dev, sizes, out.sorted_indices, out.unsorted_indices);
+  return out;
+}
+
+/// `out[permutation[i]] = i`. An index that is out of range or repeats is an error.
+template <class Device, class Permutation, class Out>
+void invert_permutation(const Device& dev, const Permutation& permutation, Out&& out) {
+  using namespace detail;
+  const auto values = resident(dev, permutation);
+  const index_t n = values.view.size();
+  const auto to = integer_output<Device>("out", out, n, n - 1);
+  const scratch<> inverse = checked_inverse(dev, "permutation", values.view);
+  for_each_index(dev, n, assign{reader(inverse.data()), writer(to)});
+}
+
+template <class Device, class Permutation>
+auto invert_permutation(const Device& dev, const Permutation& permutation) {
+  auto out = make_buffer<detail::value_of<const Permutation>>(dev, detail::integers(permutation).size());
+  invert_permutation(dev, permutation, out);
+  return out;
+}
+
+/// The stable order that groups `keys` in [0, group_count), and the group_count + 1 offsets of the groups in it.
+template <class Device, class Keys, class Sorted, class Offsets>
+void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, Sorted&& sorted_indices, Offsets&& offsets) {
+  using namespace detail;
+  require_within("group_count", group_count, 0);
+  const auto values = resident(dev, keys);
+  const index_t n = values.view.size();
+  const auto order = integer_output<Device>("sorted_indices", sorted_indices, n, n - 1);
+  const auto starts = integer_output<Device>("offsets", offsets, group_count + 1, n);
+  require_apart("sorted_indices", order, starts, values.view);
+  require_apart("offsets", starts, values.view);
+  check(dev, "keys", n, below{reader(values.view), group_count});
+  group_by_key(dev, n, reader(values.view), group_count, writer(order), writer(starts));
+}
+
+template <class Device, class Keys>
+grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count) {
+  detail::require_within("group_count", group_count, 0);
+  grouping<Device::space> out{make_buffer<index_t>(dev, detail::integers(keys).size()), make_buffer<index_t>(dev, group_count + 1)};
+  scatter_index_to_ptr(dev, keys, group_count, out.sorted_indices, out.offsets);
+  return out;
+}
+
+/// With one group more than the largest key, which a GPU has to be asked for: `read_back(keys)`.
+template <class Device, class Keys>
+grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys) {
+  using namespace detail;
+  const auto values = stage_integers<memory::host>(dev, keys);
+  const index_t most = largest_entry(values.view);
+  return scatter_index_to_ptr(dev, values.view, min(most, size_limit / size_of<index_t> - 2) + 1);
+}
+
+}  // namespace jagged

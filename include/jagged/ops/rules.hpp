@@ -1,0 +1,95 @@
+// What valid offsets, batch sizes, keys and permutations look like, as functors for `check`.
+#pragma once
+
+#include "../core/arguments.hpp"
+
+namespace jagged::detail {
+
+/// Entries are in [0, limit] and never decrease.
+template <class T>
+struct rising {
+  read_at<T> entry;
+  index_t limit;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
+    if (i > 0 && entry(i) < entry(i - 1)) return {rule::decreasing, i, entry(i), entry(i - 1)};
+    return unless_within(i, entry(i), 0, limit);
+  }
+};
+
+template <class T>
+rising(read_at<T>, index_t) -> rising<T>;
+
+/// Entries are in [0, limit] and never increase.
+template <class Entry>
+struct falling {
+  Entry entry;
+  index_t limit;
+  rule increase;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
+    if (i > 0 && entry(i) > entry(i - 1)) return {increase, i, entry(i), entry(i - 1)};
+    return unless_within(i, entry(i), 0, limit);
+  }
+};
+
+template <class Entry>
+falling(Entry, index_t, rule) -> falling<Entry>;
+
+/// Entries are in [0, end).
+template <class T>
+struct below {
+  read_at<T> entry;
+  index_t end;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
+    return outside(entry(i), end) ? fault{rule::out_of_range, i, entry(i), end} : fault{};
+  }
+};
+
+template <class T>
+below(read_at<T>, index_t) -> below<T>;
+
+/// No entry repeats, given the result of `first_positions`.
+template <class T>
+struct unrepeated {
+  read_at<T> entry;
+  const index_t* first;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
+    return first[entry(i)] != i ? fault{rule::repeated, i, entry(i), first[entry(i)]} : fault{};
+  }
+};
+
+template <class T>
+unrepeated(read_at<T>, const index_t*) -> unrepeated<T>;
+
+/// The inverse of a permutation, in scratch memory.
+template <class Device, class View>
+scratch<> checked_inverse(const Device& dev, const char* argument, const View& permutation) {
+  const index_t n = permutation.size();
+  scratch<> inverse(dev, n);
+  check(dev, argument, n, below{reader(permutation), n});
+  first_positions(dev, n, reader(permutation), inverse.data());
+  check(dev, argument, n, unrepeated{reader(permutation), inverse.data()});
+  return inverse;
+}
+
+/// The number of sequences that `offsets` describe.
+template <class View>
+index_t count_of_offsets(const View& offsets) {
+  if (offsets.empty()) fail("offsets", "is empty, but needs one entry more than there are sequences");
+  return offsets.size() - 1;
+}
+
+template <class T>
+struct difference {
+  read_at<T> offset;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t b) const { return offset(b + 1) - offset(b); }
+};
+
+template <class T>
+difference(read_at<T>) -> difference<T>;
+
+}  // namespace jagged::detail

@@ -1,0 +1,27 @@
+# Shared by the tests, examples and benchmarks. Users of the library see none of this.
+include(FetchContent)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+if(NOT DEFINED CMAKE_CXX_STANDARD)
+  set(CMAKE_CXX_STANDARD 17)
+endif()
+
+option(JAGGED_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(jagged_warning_flags -Wall -Wextra -Wpedantic -Wconversion -Wshadow)
+if(JAGGED_WARNINGS_AS_ERRORS)
+  list(APPEND jagged_warning_flags -Werror)
+endif()
+add_library(jagged_warnings INTERFACE)
+target_compile_options(jagged_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${jagged_warning_flags}>")
+
+set(BENCHMARK_ENABLE_TESTING OFF)
+set(BENCHMARK_ENABLE_INSTALL OFF)
+
+# Uses the installed package, or else fetches the pinned release.
+macro(jagged_dependency name repository tag)
+  find_package(${name} QUIET CONFIG)
+  if(NOT ${name}_FOUND)
+    FetchContent_Declare(${name} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(${name})
+  endif()
+endmacro()
