@@ -44,7 +44,8 @@ struct padded_side {
   explicit padded_side(const plain_layout& p) : width(static_cast<i64>(p.batch_sizes.size())) {}
   i64 operator()(i64 b, i64 t) const { return b * width + t; }
   static auto batch(const workload& w, float* data, i64 d) {
-    return jagged::padded_from_lengths(one_thread(), w.lengths, w.longest()).over(jagged::view(data, w.count(), w.longest(), d), -1.0F);
+    return jagged::padded_from_lengths(one_thread(), w.lengths, w.longest())
+        .over(jagged::view(data, w.count(), w.longest(), d), -1.0F);
   }
 };
 
@@ -69,7 +70,8 @@ struct list_side : spans_side {
   using spans_side::spans_side;
   static auto batch(const workload& w, float* data, i64 d) {
     const auto pieces = spans_side::batch(w, data, d);
-    return jagged::list_from_views(one_thread(), std::vector<jagged::tensor_view<float, 2>>(pieces.begin(), pieces.end()));
+    return jagged::list_from_views(one_thread(),
+                                   std::vector<jagged::tensor_view<float, 2>>(pieces.begin(), pieces.end()));
   }
 };
 
@@ -111,10 +113,14 @@ void race_copy(race& r, const workload& whole) {
 
   const jagged::cpu& dev = wide ? all_threads() : one_thread();
   const call ours = [&] { jagged::copy(dev, source, destination); };
-  const call loop = [&] { plain_copy(plain, from, to, reinterpret_cast<const row<D>*>(in), reinterpret_cast<row<D>*>(out), fill); };
+  const call loop = [&] {
+    plain_copy(plain, from, to, reinterpret_cast<const row<D>*>(in), reinterpret_cast<row<D>*>(out), fill);
+  };
   const i64 written = pads ? w.count() * w.longest() : w.total();
   const call floor = [&, floats = (w.total() + written) * D / 2] {
-    on_all_threads(floats, [&](i64 begin, i64 end) { std::memcpy(out + begin, in + begin, static_cast<std::size_t>(end - begin) * 4); });
+    on_all_threads(floats, [&](i64 begin, i64 end) {
+      std::memcpy(out + begin, in + begin, static_cast<std::size_t>(end - begin) * 4);
+    });
   };
   r.agree(ours, loop, out, written * D * 4);
   std::vector<std::pair<std::string, call>> baselines{{"loop", loop}};

@@ -60,23 +60,33 @@ void add_mapped(const std::string& name, Ours ours, Source source) {
     const auto layout = jagged::packed_from_lengths(one_thread(), w.lengths);
     const plain_layout plain(w.lengths);
     const auto out = jagged::view(index_array(), w.total());
-    race_indices(r, w, [&] { ours(layout, out); }, [&] { plain_packed_indices(plain, out.data(), source); });
+    race_indices(
+        r, w, [&] { ours(layout, out); }, [&] { plain_packed_indices(plain, out.data(), source); });
   });
   add(name + " catted", [=](race& r, const workload& w) {
     const auto layout = jagged::catted_from_lengths(one_thread(), w.lengths);
     const plain_layout plain(w.lengths);
     const auto out = jagged::view(index_array(), w.total());
-    race_indices(r, w, [&] { ours(layout, out); }, [&] { plain_catted_indices(plain, out.data(), source); });
+    race_indices(
+        r, w, [&] { ours(layout, out); }, [&] { plain_catted_indices(plain, out.data(), source); });
   });
 }
 
 /// `make(workload)` returns a call. A ratio of 1 means that ten times the input takes ten times as long.
 template <class Make>
 void add_scaling(const std::string& name, Make make) {
-  add("10x input: " + name, [=](race& r, const workload& w) {
-    const call once = make(w);
-    r.run(make(w.repeated(10)), {{"10 calls", [&] { for (int i = 0; i < 10; ++i) once(); }}}, false);
-  }, true);
+  add(
+      "10x input: " + name,
+      [=](race& r, const workload& w) {
+        const call once = make(w);
+        r.run(make(w.repeated(10)),
+              {{"10 calls",
+                [&] {
+                  for (int i = 0; i < 10; ++i) once();
+                }}},
+              false);
+      },
+      true);
 }
 
 }  // namespace
@@ -87,13 +97,16 @@ void add_index_races() {
     jagged::packed<> layout;
     plain_packer loop;
     const auto out = jagged::view(index_array(), w.total());
-    race_indices(r, w, [&] { jagged::pack_catted_indices(dev, w.lengths, out, layout); }, [&] { loop(w.lengths, out.data()); });
+    race_indices(
+        r, w, [&] { jagged::pack_catted_indices(dev, w.lengths, out, layout); }, [&] { loop(w.lengths, out.data()); });
   });
-  add_mapped("reversed_indices", [&](const auto& layout, auto out) { jagged::reversed_indices(dev, layout, out); },
-             [](i64 t, i64 n) { return n - 1 - t; });
+  add_mapped(
+      "reversed_indices", [&](const auto& layout, auto out) { jagged::reversed_indices(dev, layout, out); },
+      [](i64 t, i64 n) { return n - 1 - t; });
   // The loop has the shift compiled in, so it needs no division.
-  add_mapped("rolled_indices", [&](const auto& layout, auto out) { jagged::rolled_indices(dev, layout, 1, out); },
-             [](i64 t, i64 n) { return t == 0 ? n - 1 : t - 1; });
+  add_mapped(
+      "rolled_indices", [&](const auto& layout, auto out) { jagged::rolled_indices(dev, layout, 1, out); },
+      [](i64 t, i64 n) { return t == 0 ? n - 1 : t - 1; });
 
   add_scaling("pack_catted_indices", [&](const workload& w) -> call {
     return [&dev, w, out = jagged::view(index_array(), w.total()), layout = jagged::packed<>()]() mutable {
@@ -101,13 +114,16 @@ void add_index_races() {
     };
   });
   add_scaling("tree plan", [&](const workload& w) -> call {
-    return [&dev, w, plan = std::make_shared<jagged::tree_plan<>>()] { jagged::tree_reduce_catted_indices(dev, w.lengths, *plan); };
+    return [&dev, w, plan = std::make_shared<jagged::tree_plan<>>()] {
+      jagged::tree_reduce_catted_indices(dev, w.lengths, *plan);
+    };
   });
   add_scaling("copy catted>packed D=64", [](const workload& w) -> call {
-    return [from = jagged::catted_from_lengths(all_threads(), w.lengths).over(jagged::view(input_array(), w.total(), 64)),
-            to = jagged::packed_from_lengths(all_threads(), w.lengths).over(jagged::view(output_array(), w.total(), 64))] {
-      jagged::copy(all_threads(), from, to);
-    };
+    return
+        [from = jagged::catted_from_lengths(all_threads(), w.lengths).over(jagged::view(input_array(), w.total(), 64)),
+         to = jagged::packed_from_lengths(all_threads(), w.lengths).over(jagged::view(output_array(), w.total(), 64))] {
+          jagged::copy(all_threads(), from, to);
+        };
   });
 }
 

@@ -67,7 +67,8 @@ class timed_race final : public race {
     }
     for (std::size_t i = 0; i < others.size(); ++i) {
       state_.counters[baselines[i].first] = others[i].median();
-      current().results.add(name_ + " vs " + baselines[i].first, workload_, {mine.median(), others[i].median(), prefix});
+      current().results.add(name_ + " vs " + baselines[i].first, workload_,
+                            {mine.median(), others[i].median(), prefix});
     }
   }
 
@@ -93,7 +94,8 @@ class timed_race final : public race {
 
 std::vector<float> filled_array() {
   std::vector<float> values(array_limit / sizeof(float));
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(static_cast<std::uint32_t>(i * 2654435761U) >> 24) / 64 - 2;
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = static_cast<float>(static_cast<std::uint32_t>(i * 2654435761U) >> 24) / 64 - 2;
   return values;
 }
 

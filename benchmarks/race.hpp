@@ -44,7 +44,8 @@ float* output_array();
 struct plain_layout {
   ints lengths, offsets, sorted, unsorted, sorted_lengths, batch_sizes, steps;
 
-  explicit plain_layout(const ints& given) : lengths(given), offsets(given.size() + 1), sorted(given.size()), unsorted(given.size()), steps{0} {
+  explicit plain_layout(const ints& given)
+      : lengths(given), offsets(given.size() + 1), sorted(given.size()), unsorted(given.size()), steps{0} {
     std::partial_sum(lengths.begin(), lengths.end(), offsets.begin() + 1);
     std::iota(sorted.begin(), sorted.end(), 0);
     const i64* length = lengths.data();

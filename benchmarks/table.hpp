@@ -24,8 +24,10 @@ class table {
   }
 
   void print() const {
-    std::printf("\nBaseline time over ours: above 1, ours is faster. The mean is geometric, over the first four.\n"
-                "* on a prefix of the workload that fits in 2 GB. ~ slower, but by under 100 ns.\n\n%-60s", "");
+    std::printf(
+        "\nBaseline time over ours: above 1, ours is faster. The mean is geometric, over the first four.\n"
+        "* on a prefix of the workload that fits in 2 GB. ~ slower, but by under 100 ns.\n\n%-60s",
+        "");
     for (const workload& w : workloads_) std::printf(" %9s ", w.name.c_str());
     std::printf(" %9s\n", "mean");
     for (const std::string& row : rows_) print_row(row, cells_.at(row));

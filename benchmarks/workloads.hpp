@@ -56,13 +56,16 @@ inline ints log_normal(std::size_t count, double median, double sigma, i64 longe
 
 inline std::vector<workload> load_workloads(const std::string& folder) {
   const auto real = [&](const std::string& name, std::size_t count, double median, double sigma, i64 longest) {
-    return workload{name, folder.empty() ? log_normal(count, median, sigma, longest) : read_lengths(folder + "/" + name + ".txt"), true};
+    return workload{
+        name, folder.empty() ? log_normal(count, median, sigma, longest) : read_lengths(folder + "/" + name + ".txt"),
+        true};
   };
   std::vector<workload> all{real("sentences", 16622, 12, 0.7, 159), real("documents", 1174, 81, 1.4, 5875),
                             real("histories", 31013, 6, 0.9, 860), real("degrees", 19717, 2, 1.25, 171)};
   for (const i64 count : {5, 64}) {
     const ints& sentences = all[0].lengths;
-    all.push_back({"small" + std::to_string(count), {sentences.begin(), sentences.begin() + std::min(count, all[0].count())}});
+    all.push_back(
+        {"small" + std::to_string(count), {sentences.begin(), sentences.begin() + std::min(count, all[0].count())}});
   }
   all.push_back({"giant", ints(10001, 1)});
   all.back().lengths[0] = 1'000'000;

@@ -116,6 +116,14 @@ JAGGED_HOST_DEVICE index_t partition_point(index_t low, index_t high, const Befo
   return low;
 }
 
+/// As `partition_point`, in time logarithmic in the distance from `low`.
+template <class Before>
+JAGGED_HOST_DEVICE index_t gallop(index_t low, index_t high, const Before& before) {
+  index_t step = 1;
+  for (; low + step <= high && before(low + step - 1); step *= 2) low += step;
+  return partition_point(low, min(low + step - 1, high), before);
+}
+
 // Addresses are integers, so that one formula yields byte addresses for copies and row numbers for index arrays.
 JAGGED_HOST_DEVICE inline index_t address_of(const void* pointer) {
   return static_cast<index_t>(reinterpret_cast<std::intptr_t>(pointer));

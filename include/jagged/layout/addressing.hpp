@@ -30,6 +30,9 @@ struct addressing {
   const index_t* own_strides = nullptr;  // list: token and inner strides of each sequence, where they differ
   int own_rank = 0;
 
+  // Not defaulted: g++ would clear the whole with a string instruction that costs as much as a small copy.
+  JAGGED_HOST_DEVICE addressing() {}  // NOLINT(modernize-use-equals-default)
+
   JAGGED_HOST_DEVICE bool padded() const { return width != none; }
   JAGGED_HOST_DEVICE index_t length(index_t b) const { return offsets[b + 1] - offsets[b]; }
   /// The cells before token 0 of a sequence of n tokens.
@@ -52,6 +55,8 @@ struct row_shape {
   int axes = 0;
   index_t extents[max_rank] = {};
 
+  JAGGED_HOST_DEVICE row_shape() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+
   /// How far piece `piece` of a row of sequence b lies from the row's address.
   JAGGED_HOST_DEVICE index_t offset(const addressing& side, index_t b, index_t piece) const {
     index_t sum = 0;
@@ -66,15 +71,20 @@ struct row_shape {
 /// What a move writes: the bytes at each source address, or that address itself as an integer of `row.bytes` bytes.
 enum class payload { rows, numbers };
 
+/// How mapped lengths relate to the destination's.
+struct length_fit {
+  bool uneven = false;     // they may differ,
+  bool keep_last = false;  // and are then lined up at their last tokens
+};
+
 /// The argument of `move_rows` and `gather_rows`. Every slot of `to` is written once, from a source or with the fill.
 struct move_job {
   addressing to;
   addressing from;
   row_shape row;
-  const void* fill = nullptr;  // one element, in host memory
-  index_t fill_bytes = 0;
-  bool uneven = false;     // mapped lengths may differ from the destination's
-  bool keep_last = false;  // if they do, the two are lined up at their last tokens
+  const void* fill;  // one element, in host memory
+  index_t fill_bytes;
+  length_fit fit;
 };
 
 /// Destination tokens [begin, end) of a sequence come from mapped tokens [begin + shift, end + shift).
@@ -93,7 +103,7 @@ JAGGED_HOST_DEVICE inline placement place(bool keep_last, index_t room, index_t 
 template <class Map>
 JAGGED_HOST_DEVICE index_t source_token(const move_job& job, const Map& map, index_t b, index_t t) {
   const index_t n = job.from.length(b);
-  const placement p = place(job.keep_last, job.to.length(b), map.length(n));
+  const placement p = place(job.fit.keep_last, job.to.length(b), map.length(n));
   if (t < p.begin || t >= p.end) return none;
   const index_t source = map.source(t + p.shift, n);
   return outside(source, n) ? none : source;

@@ -22,8 +22,9 @@ struct reverse {
 
 namespace detail {
 
-/// The floor modulo of `shift` by n > 0.
+/// The number in [0, n] that `shift` is congruent to, modulo n > 0.
 JAGGED_HOST_DEVICE inline index_t wrap(index_t shift, index_t n) {
+  if (shift >= -n && shift <= n) return shift + (shift < 0 ? n : 0);
   const bool narrow = shift >= -INT32_MAX && shift <= INT32_MAX && n <= INT32_MAX;  // 64-bit division is slow
   const index_t rest = narrow ? static_cast<std::int32_t>(shift) % static_cast<std::int32_t>(n) : shift % n;
   return rest + (rest < 0 ? n : 0);
@@ -38,7 +39,7 @@ struct roll {
   JAGGED_HOST_DEVICE constexpr explicit roll(index_t by) : shift(by) {}
   JAGGED_HOST_DEVICE static index_t length(index_t n) { return n; }
   JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const {
-    const index_t moved = t - (shift >= 0 && shift <= n ? shift : detail::wrap(shift, n));
+    const index_t moved = t - detail::wrap(shift, n);
     return moved + (moved < 0 ? n : 0);
   }
 };
@@ -74,12 +75,14 @@ inline constexpr bool is_map<T, std::void_t<decltype(std::declval<const T&>().so
 
 /// What back ends know of a map. One made of runs never lengthens a sequence, and reports its contiguous pieces:
 /// `runs(map, begin, end, n, emit)` covers tokens [begin, end) by calls `emit(t, source, count)`, where the source
-/// moves by `step` with each token. A count may be 0, which keeps short sequences free of branches.
+/// moves by `step` with each token. There are always `most_runs` calls, the likely longest first. A count may be 0,
+/// which keeps short sequences free of branches.
 template <class Map>
 struct map_traits {
   static constexpr bool has_runs = false;
   static constexpr bool keeps_length = false;
   static constexpr int step = 1;
+  static constexpr int most_runs = 0;
 };
 
 template <class Map, bool KeepsLength, int Step>
@@ -87,6 +90,7 @@ struct single_run {
   static constexpr bool has_runs = true;
   static constexpr bool keeps_length = KeepsLength;
   static constexpr int step = Step;
+  static constexpr int most_runs = 1;
 
   template <class Emit>
   static JAGGED_DETAIL_INLINE void runs(const Map& map, index_t begin, index_t end, index_t n, const Emit& emit) {
@@ -103,12 +107,15 @@ struct map_traits<sliced> : single_run<sliced, false, 1> {};
 
 template <>
 struct map_traits<roll> : single_run<roll, true, 1> {
+  static constexpr int most_runs = 2;
+
   template <class Emit>
   static JAGGED_DETAIL_INLINE void runs(const roll& map, index_t begin, index_t end, index_t n, const Emit& emit) {
     const index_t shift = wrap(map.shift, max(n, 1));
     const index_t cut = clamp(shift, begin, end);
-    emit(begin, begin - shift + n, cut - begin);
-    emit(cut, cut - shift, end - cut);
+    const bool forward = map.shift >= 0;  // then the tokens that wrap around are usually few
+    emit(forward ? cut : begin, forward ? cut - shift : begin - shift + n, forward ? end - cut : cut - begin);
+    emit(forward ? begin : cut, forward ? begin - shift + n : cut - shift, forward ? cut - begin : end - cut);
   }
 };
 
@@ -119,6 +126,7 @@ struct map_traits<composed<First, Second>> {
   static constexpr bool has_runs = inner::has_runs && outer::has_runs;
   static constexpr bool keeps_length = inner::keeps_length && outer::keeps_length;
   static constexpr int step = inner::step * outer::step;
+  static constexpr int most_runs = inner::most_runs * outer::most_runs;
 
   template <class Emit>
   static JAGGED_DETAIL_INLINE void runs(const composed<First, Second>& map, index_t begin, index_t end, index_t n,

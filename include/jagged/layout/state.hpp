@@ -44,7 +44,7 @@ struct layout_sizes {
   align alignment = align::front;
   truncate truncation = truncate::never;
   bool has_starts = false;  // else the running lengths serve
-  bool disjoint = true;     // else spans may overlap
+  bool disjoint = true;     // else spans or listed views may overlap
   int own_rank = 0;         // strides kept for each view of a list
   stamp lengths;
 
@@ -60,7 +60,9 @@ struct layout_arrays {
   index_t* steps = nullptr;
   index_t* batch_sizes = nullptr;
   index_t* own_strides = nullptr;
-  fault* verdict = nullptr;  // built on a GPU: the fault, if any, that left the arrays unwritten
+  index_t* lowest = nullptr;  // list, by rising address: each view's lowest byte,
+  index_t* reach = nullptr;   // and the highest end of it and those before it
+  fault* verdict = nullptr;   // built on a GPU: the fault, if any, that left the arrays unwritten
 };
 
 /// Lays the arrays out from `address`, and returns their size in bytes.
@@ -79,6 +81,8 @@ inline index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays
   arrays.steps = take(packed, sizes.max_length + 1);
   arrays.batch_sizes = take(packed, sizes.max_length);
   arrays.own_strides = take(sizes.own_rank > 0, sizes.count * sizes.own_rank);
+  arrays.lowest = take(sizes.kind == layout_kind::list, sizes.count);
+  arrays.reach = take(sizes.kind == layout_kind::list, sizes.count);
   return bytes;
 }
 

@@ -24,38 +24,55 @@ inline raw_view list_entry(const operand& list, index_t b) {
   return v;
 }
 
+/// Interleaved views all share one range of addresses. Comparing only the nearest few keeps a list's check linear.
+inline constexpr index_t nearest_views = 4;
+
+/// Whether `v` overlaps one of `most` views of a list, from place `first` in address order.
+inline bool overlaps_entries(const operand& list, index_t first, index_t most, const raw_view& v) {
+  const layout_arrays& arrays = list.layout.on_host;
+  const index_t end = hull(v).end;
+  for (index_t place = first; place < min(first + most, list.layout.sizes.count) && arrays.lowest[place] < end;
+       ++place) {
+    if (may_overlap(list_entry(list, arrays.sorted[place]), v)) return true;
+  }
+  return false;
+}
+
 inline bool may_overlap(const operand& batch, const raw_view& v) {
   if (!batch.is(layout_kind::list)) return may_overlap(occupied(batch), v);
-  for (index_t b = 0; b < batch.layout.sizes.count; ++b) {
-    if (may_overlap(list_entry(batch, b), v)) return true;
+  const index_t count = batch.layout.sizes.count;
+  const index_t* reach = batch.layout.on_host.reach;
+  const index_t begin = hull(v).begin;
+  return overlaps_entries(batch, partition_point(0, count, [&](index_t place) { return reach[place] <= begin; }), count,
+                          v);
+}
+
+inline bool may_overlap(const operand& a, const operand& b) {
+  if (!b.is(layout_kind::list)) return may_overlap(a, occupied(b));
+  if (!a.is(layout_kind::list)) return may_overlap(b, occupied(a));
+  const layout_arrays& x = a.layout.on_host;
+  const layout_arrays& y = b.layout.on_host;
+  const index_t count = b.layout.sizes.count;
+  // Both are in address order, so this is a merge, which skips ahead while the lists keep apart.
+  for (index_t i = 0, j = 0; i < a.layout.sizes.count && j < count;) {
+    if (y.reach[j] <= x.lowest[i]) {
+      j = gallop(j, count, [&](index_t place) { return y.reach[place] <= x.lowest[i]; });
+    } else if (x.reach[i] <= y.lowest[j]) {
+      i = gallop(i, a.layout.sizes.count, [&](index_t place) { return x.reach[place] <= y.lowest[j]; });
+    } else if (overlaps_entries(b, j, nearest_views, list_entry(a, x.sorted[i++]))) {
+      return true;
+    }
   }
   return false;
 }
 
-/// Whether `v` overlaps the views of a writable list from place `first` in address order. Interleaved views all
-/// share one range, so only the nearest few are compared, which keeps the check linear.
-inline bool overlaps_entries(const operand& list, index_t first, const raw_view& v) {
-  constexpr index_t nearest = 4;
-  const index_t end = hull(v).end;
-  for (index_t place = first; place < min(first + nearest, list.layout.sizes.count); ++place) {
+/// Whether no two elements of a list share memory.
+inline bool has_distinct_elements(const operand& list) {
+  for (index_t place = 0; place < list.layout.sizes.count; ++place) {
     const raw_view entry = list_entry(list, list.layout.on_host.sorted[place]);
-    if (hull(entry).begin >= end) break;
-    if (may_overlap(entry, v)) return true;
+    if (may_overlap_itself(entry) || overlaps_entries(list, place + 1, nearest_views, entry)) return false;
   }
-  return false;
-}
-
-inline bool may_overlap(const operand& from, const operand& to) {
-  if (!to.is(layout_kind::list)) return may_overlap(from, occupied(to));
-  if (!from.is(layout_kind::list)) return may_overlap(to, occupied(from));
-  for (index_t b = 0; b < from.layout.sizes.count; ++b) {
-    const raw_view v = list_entry(from, b);
-    const index_t first = partition_point(0, to.layout.sizes.count, [&, begin = hull(v).begin](index_t place) {
-      return hull(list_entry(to, to.layout.on_host.sorted[place])).end <= begin;
-    });
-    if (overlaps_entries(to, first, v)) return true;
-  }
-  return false;
+  return true;
 }
 
 /// The sort key of a span: empty ones come last.
@@ -93,11 +110,7 @@ operand batch_output(const Device& dev, const Batch& batch) {
   static_assert(!std::is_const_v<typename Batch::element_type>, "jagged: a destination must be writable");
   const layout_sizes& sizes = to.layout.sizes;
   if constexpr (Batch::layout_type::kind == layout_kind::list) {
-    for (index_t place = 0; place < sizes.count; ++place) {
-      const raw_view entry = list_entry(to, to.layout.on_host.sorted[place]);
-      require_distinct_elements("destination", entry);
-      if (overlaps_entries(to, place + 1, entry)) fail("destination", "has views that share memory");
-    }
+    if (!sizes.disjoint) fail("destination", "has views whose elements share memory");
   } else {
     require_distinct_elements("destination", occupied(to));
   }

@@ -53,7 +53,8 @@ class layout_writer {
       arrange(sizes_, device_address(), state.arrays);
       transfer(dev_, state.arrays.offsets, memory::device, arrays.offsets, bytes_);
     } else if constexpr (on_device) {
-      if (life_ == lifetime::result) record_verdict(dev_, state.arrays.verdict = block_->device_memory.template data<fault>());
+      if (life_ == lifetime::result)
+        record_verdict(dev_, state.arrays.verdict = block_->device_memory.template data<fault>());
     }
     static_cast<layout_state&>(*block_) = state;
     if (fresh_.exclusive() != nullptr) target_ = std::move(fresh_);
@@ -149,7 +150,9 @@ struct shortness {
   const index_t* order;
   index_t max_length;
 
-  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return max_length - length(order != nullptr ? order[i] : i); }
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const {
+    return max_length - length(order != nullptr ? order[i] : i);
+  }
 };
 
 struct assign_rank {
@@ -190,10 +193,14 @@ void build_packed(const Device& dev, const Site& site, const length_source<Lengt
   build(dev, site, source, sizes, target, [&](const layout_arrays& a) {
     const index_t count = sizes.count;
     const index_t longest = sizes.max_length;
+    if (Site::space == memory::host && longest <= 16 * count + 1024) {
+      return rank_by_counting(count, longest, source.tie_order, a);
+    }
     sort_by_key(site, count, shortness{{a.offsets}, source.tie_order, longest}, longest, a.sorted, a.starts);
     for_each_index(site, count, assign_rank{a.sorted, a.starts, source.tie_order});
     scan(site, count, length_by_rank{{a.offsets}, a.sorted}, writer(a.sorted_offsets));
-    count_below(site, count, shortness{{a.sorted_offsets}, nullptr, longest}, longest + 1, store_step{a, count, longest});
+    count_below(site, count, shortness{{a.sorted_offsets}, nullptr, longest}, longest + 1,
+                store_step{a, count, longest});
   });
 }
 
@@ -224,7 +231,8 @@ void build_padded(const Device& dev, const Site& site, const length_source<Lengt
   const index_t cells = require_addressable("width", saturating_product(given.count, pad.width));
   const bool cuts = pad.truncation != truncate::never;
   const bool binds = pad.width < given.claimed.max_length;
-  auto source = make_source(given.name, given.count, capped<Length>{given.length, cuts ? pad.width : index_max}, given.claimed);
+  auto source =
+      make_source(given.name, given.count, capped<Length>{given.length, cuts ? pad.width : index_max}, given.claimed);
   source.type_limit = given.type_limit;
   source.reads = given.reads;
   source.proven = given.proven && !binds;

@@ -16,14 +16,16 @@ namespace detail {
 
 /// Builds `layout` from `source`, and writes the indices to what `output(slots, rows)` returns before the build.
 template <layout_kind From, class Device, class Source, class Layout, class Output>
-void convert(const Device& dev, const Source& source, Layout& layout, const padding_options& pad, const Output& output) {
+void convert(const Device& dev, const Source& source, Layout& layout, const padding_options& pad,
+             const Output& output) {
   decltype(output(0, 0)) out;
   const auto target = into(layout, lifetime::result, [&](const layout_sizes& sizes) {
     if constexpr (is_layout<Source>) {
       static_assert(Source::kind == From, "jagged: the source is not the layout that this function's name says");
       out = output(sizes.slots(), source.rows());
     } else {
-      static_assert(From == layout_kind::catted, "jagged: the source must be the layout that this function's name says");
+      static_assert(From == layout_kind::catted,
+                    "jagged: the source must be the layout that this function's name says");
       out = output(sizes.slots(), sizes.total);
     }
   });
@@ -37,7 +39,7 @@ void convert(const Device& dev, const Source& source, Layout& layout, const padd
   if constexpr (is_layout<Source>) {
     write_indices(dev, indexed_input(dev, source), state_of(layout), out, identity{});
   } else {
-    write_indices(dev, as_catted(state_of(layout)), state_of(layout), out, identity{});
+    write_numbers(dev, in_catted_order(state_of(layout), 0, 1), state_of(layout), out);
   }
 }
 
@@ -100,7 +102,8 @@ auto cat_padded_indices(const Device& dev, const Source& source) {
 }
 
 template <class Device, class Source, class Out>
-void pad_catted_indices(const Device& dev, const Source& source, index_t width, Out&& out, padded<Device::space>& layout, align alignment = align::front) {
+void pad_catted_indices(const Device& dev, const Source& source, index_t width, Out&& out,
+                        padded<Device::space>& layout, align alignment = align::front) {
   detail::convert_into<detail::layout_kind::catted>(dev, source, out, layout, {width, alignment});
 }
 
@@ -110,7 +113,8 @@ auto pad_catted_indices(const Device& dev, const Source& source, index_t width, 
 }
 
 template <class Device, class Source, class Out>
-void pad_packed_indices(const Device& dev, const Source& source, index_t width, Out&& out, padded<Device::space>& layout, align alignment = align::front) {
+void pad_packed_indices(const Device& dev, const Source& source, index_t width, Out&& out,
+                        padded<Device::space>& layout, align alignment = align::front) {
   detail::convert_into<detail::layout_kind::packed>(dev, source, out, layout, {width, alignment});
 }
 

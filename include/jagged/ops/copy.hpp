@@ -7,32 +7,31 @@ namespace jagged {
 namespace detail {
 
 /// The job of moving rows between two batches whose rows have one shape.
-inline void describe_rows(const operand& from, const operand& to, move_job& job) {
-  job.from = from.addresses();
-  job.to = to.addresses();
-  job.row = split_row(to.values.shape + to.first_row_axis(), to.row_rank(),
-                      max(scattered_axes(from), scattered_axes(to)), to.values.element);
+inline move_job batch_job(const operand& from, const operand& to, const void* fill, length_fit fit) {
+  const index_t axes = max(scattered_axes(from), scattered_axes(to));
+  return {to.addresses(),
+          from.addresses(),
+          split_row(to.values.shape + to.first_row_axis(), to.row_rank(), axes, to.values.element),
+          fill,
+          to.values.element,
+          fit};
 }
 
 /// The job of moving rows between two views, whose first axes number the rows.
 inline move_job view_job(const raw_view& from, const raw_view& to, const void* fill) {
-  const layout_state plain;
-  const operand source{plain, from};
-  const operand target{plain, to};
   for (int axis = 1; axis < to.rank; ++axis) require_extent("out", axis, to.shape[axis], from.shape[axis]);
   if (may_overlap(from, to)) fail_on_overlap("out");
-  move_job job;
-  describe_rows(source, target, job);
+  const layout_handle plain;
+  move_job job = batch_job({*plain, from}, {*plain, to}, fill, {});
   job.to.slots = to.shape[0];
-  job.fill = fill;
-  job.fill_bytes = to.element;
   return job;
 }
 
 template <class From, class To>
 constexpr void require_like_elements() {
-  static_assert(std::is_same_v<std::remove_cv_t<typename From::element_type>, std::remove_cv_t<typename To::element_type>>,
-                "jagged: source and destination must have one element type");
+  static_assert(
+      std::is_same_v<std::remove_cv_t<typename From::element_type>, std::remove_cv_t<typename To::element_type>>,
+      "jagged: source and destination must have one element type");
   static_assert(std::is_trivially_copyable_v<typename To::element_type>, "jagged: elements must be trivially copyable");
   static_assert(From::rank == To::rank && To::rank > 0, "jagged: source and destination rows must have one rank");
 }
@@ -62,15 +61,11 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   const detail::operand from = detail::batch_input(dev, source);
   const detail::operand to = detail::batch_output(dev, destination);
   detail::require_like_elements<Source, Destination>();
-  detail::move_job job;
-  detail::match_lengths(dev, from.layout, to.layout, map, cut, job);
+  const detail::length_fit fit = detail::match_lengths(dev, from.layout, to.layout, map, cut);
   detail::require_same_rows("destination", from, to);
   if (detail::may_overlap(from, to)) detail::fail_on_overlap("destination");
-  detail::describe_rows(from, to, job);
-  job.fill = &destination.fill();
-  job.fill_bytes = to.values.element;
   using detail::move_rows;
-  move_rows<detail::payload::rows>(dev, job, map);
+  move_rows<detail::payload::rows>(dev, detail::batch_job(from, to, &destination.fill(), fit), map);
 }
 
 template <class Device, class Source, class Destination>

@@ -21,9 +21,9 @@ const layout_state& indexed_input(const Device& dev, const Layout& layout) {
 
 template <class Device, class Out, class Map>
 void write_indices(const Device& dev, const layout_state& from, const layout_state& to, Out& out, const Map& map,
-                   move_job job = {}) {
-  job.from = row_numbers(from);
-  write_numbers(dev, job, to, index_output<Device>("out", out, to.sizes.slots(), from.sizes.rows - 1), map);
+                   length_fit fit = {}) {
+  write_numbers(dev, row_numbers(from), to, index_output<Device>("out", out, to.sizes.slots(), from.sizes.rows - 1),
+                map, fit);
 }
 
 /// A passing layout of the same kind as `layout`, with the lengths that `map` gives.
@@ -89,7 +89,8 @@ void end_indices(const Device& dev, const Layout& layout, Out& out, order listin
   if (listing == order::sorted && Layout::kind != layout_kind::packed) {
     memory = scratch<>(dev, 2 * count);
     const index_t longest = state.sizes.max_length;
-    sort_by_key(dev, count, shortness{{state.arrays.offsets}, nullptr, longest}, longest, memory.data(), memory.data() + count);
+    sort_by_key(dev, count, shortness{{state.arrays.offsets}, nullptr, longest}, longest, memory.data(),
+                memory.data() + count);
     sorted = memory.data();
   }
   for_each_index(dev, count, assign{end_row{row_numbers(state), sorted, last}, writer(to)});
@@ -105,9 +106,7 @@ void gather_indices(const Device& dev, const Source& source, const Destination& 
                     const Map& map = {}, truncate cut = truncate::never) {
   const detail::layout_state& from = detail::indexed_input(dev, source);
   const detail::layout_state& to = detail::layout_input(dev, destination);
-  detail::move_job job;
-  detail::match_lengths(dev, from, to, map, cut, job);
-  detail::write_indices(dev, from, to, out, map, job);
+  detail::write_indices(dev, from, to, out, map, detail::match_lengths(dev, from, to, map, cut));
 }
 
 template <class Index = index_t, class Device, class Source, class Destination, class Map = identity,

@@ -116,8 +116,9 @@ void build_spans(const Device& dev, const Site& site, const Starts& starts, inde
   sizes.disjoint = false;
   if constexpr (Site::space == memory::host) survey_spans(span, sizes);
   if (access::handle(out).holds(starts.data())) source.reads = starts.data();
-  build(dev, site, source, sizes, into(out),
-        [&](const layout_arrays& a) { for_each_index(site, source.count, assign{span.start, writer(a.starts)}); });
+  build(dev, site, source, sizes, into(out), [&](const layout_arrays& a) {
+    for_each_index(site, source.count, assign{span.start, writer(a.starts)});
+  });
 }
 
 /// Rank r has as many tokens as there are batch sizes above r.
@@ -141,7 +142,8 @@ void build_from_batch_sizes(const Device& dev, const Site& site, const View& bat
   const index_t steps = batch_sizes.size();
   check(site, "batch_sizes", steps, falling{reader(batch_sizes), count, rule::increasing});
   const scratch<> lengths(site, count);
-  for_each_index(site, count, assign{length_from_batch_sizes<T>{reader(batch_sizes), steps, ranks}, writer(lengths.data())});
+  for_each_index(site, count,
+                 assign{length_from_batch_sizes<T>{reader(batch_sizes), steps, ranks}, writer(lengths.data())});
   claimed.max_length = min(claimed.max_length, steps);
   auto source = make_source("batch_sizes", count, reader(lengths.data()), claimed);
   source.type_limit = largest<T>;

@@ -50,16 +50,6 @@ entry_view<Views> survey_list(Views& views, layout_sizes& sizes) {
 
 template <class Views>
 void write_list(Views& views, const layout_sizes& sizes, const layout_arrays& arrays) {
-  if constexpr (!std::is_const_v<typename entry_view<Views>::element_type>) {
-    // Writing to a list needs its views in address order, to find overlap. `offsets` holds the keys meanwhile.
-    index_t b = 0;
-    for (auto&& entry : views) {
-      arrays.offsets[b] = hull(raw(as_view(entry))).begin;
-      arrays.sorted[b] = b;
-      ++b;
-    }
-    std::sort(arrays.sorted, arrays.sorted + b, [&](index_t x, index_t y) { return arrays.offsets[x] < arrays.offsets[y]; });
-  }
   index_t b = arrays.offsets[0] = 0;
   for (auto&& entry : views) {
     const raw_view v = raw(as_view(entry));
@@ -67,6 +57,23 @@ void write_list(Views& views, const layout_sizes& sizes, const layout_arrays& ar
     arrays.offsets[b + 1] = arrays.offsets[b] + v.shape[0];
     std::copy_n(v.strides, sizes.own_rank, arrays.own_strides + b * sizes.own_rank);
     ++b;
+  }
+}
+
+/// Puts the views in address order, which makes the overlap checks of later calls cheap.
+inline void order_list(const operand& list) {
+  const layout_arrays& arrays = list.layout.on_host;
+  const index_t count = list.layout.sizes.count;
+  for (index_t b = 0; b < count; ++b) {
+    arrays.lowest[b] = hull(list_entry(list, b)).begin;
+    arrays.sorted[b] = b;
+  }
+  std::sort(arrays.sorted, arrays.sorted + count,
+            [&](index_t x, index_t y) { return arrays.lowest[x] < arrays.lowest[y]; });
+  for (index_t place = 0, reach = 0; place < count; ++place) {
+    const byte_range range = hull(list_entry(list, arrays.sorted[place]));
+    arrays.lowest[place] = range.begin;
+    arrays.reach[place] = reach = max(reach, range.end);
   }
 }
 
@@ -82,6 +89,10 @@ void build_list(const Device& dev, Views& views, list_batch<Views>& out,
   auto& layout = access::layout(out);
   layout_writer<Device, cpu> target(dev, access::handle(layout), life, sizes, nullptr);
   write_list(views, sizes, target.arrays);
+  const layout_state written{sizes, target.arrays, target.arrays};
+  order_list({written, raw(rows)});
+  sizes.disjoint =
+      !std::is_const_v<typename entry_view<Views>::element_type> && has_distinct_elements({written, raw(rows)});
   target.commit();
   out = {unchecked{}, std::move(layout), rows, fill};
 }

@@ -47,7 +47,10 @@ without_holes<typename View::value_type> mask_rule(const View& mask, align align
   static_assert(View::rank == 2, "jagged: a mask has the shape [count, width]");
   constexpr index_t part_cells = View::space == memory::host ? 4096 : 8;
   const View v = alignment == align::back ? flip(mask, 1) : mask;
-  return {{v.data(), v.stride(0), v.stride(1), v.extent(1)}, part_cells, divide_up(v.extent(1), part_cells), alignment == align::back};
+  return {{v.data(), v.stride(0), v.stride(1), v.extent(1)},
+          part_cells,
+          divide_up(v.extent(1), part_cells),
+          alignment == align::back};
 }
 
 /// The lengths of a mask that has been checked.
@@ -60,18 +63,20 @@ auto mask_lengths(const Device& dev, const View& mask, align alignment) {
 
 /// Writes the mask of `lengths` to what `output(count)` returns.
 template <class Device, class Lengths, class T, class Output>
-void write_mask(const Device& dev, const Lengths& lengths, const padding_options& pad, const T& on, const T& off, const Output& output) {
+void write_mask(const Device& dev, const Lengths& lengths, const padding_options& pad, const T& on, const T& off,
+                const Output& output) {
   static_assert(sizeof(T) <= 8 && 8 % sizeof(T) == 0, "jagged: mask elements have 1, 2, 4 or 8 bytes");
   padded<Device::space> layout;
   build_padded(dev, lengths, pad, into(layout, lifetime::scratch));
   const layout_state& state = state_of(layout);
   using bits = std::conditional_t<sizeof(T) <= 2, std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>,
                                   std::conditional_t<sizeof(T) == 4, std::uint32_t, index_t>>;
-  move_job job;
-  job.to = address_values(state.sizes, state.arrays, raw(output(layout.count())));
-  job.from = counting(state, load<bits>(address_of(&on)), 0, 0);
-  job.row.bytes = job.fill_bytes = size_of<T>;
-  job.fill = &off;
+  const move_job job{address_values(state.sizes, state.arrays, raw(output(layout.count()))),
+                     counting(state, load<bits>(address_of(&on)), 0, 0),
+                     number_row(size_of<T>),
+                     &off,
+                     size_of<T>,
+                     {}};
   move_rows<payload::numbers>(dev, job, identity{});
 }
 
@@ -90,8 +95,9 @@ void lengths_to_mask(const Device& dev, const Lengths& lengths, Out&& out, align
 }
 
 template <class T = bool, class Device, class Lengths>
-buffer<T, 2, Device::space> lengths_to_mask(const Device& dev, const Lengths& lengths, index_t width, align alignment = align::front,
-                     detail::exactly<T> on = T(1), detail::exactly<T> off = {}) {
+buffer<T, 2, Device::space> lengths_to_mask(const Device& dev, const Lengths& lengths, index_t width,
+                                            align alignment = align::front, detail::exactly<T> on = T(1),
+                                            detail::exactly<T> off = {}) {
   buffer<T, 2, Device::space> out;
   detail::write_mask(dev, lengths, {width, alignment}, on, off, [&](index_t count) {
     out = make_buffer<T>(dev, count, width);

@@ -49,10 +49,10 @@ struct same_length {
   }
 };
 
-/// Checks that `to` has the lengths that `map` gives `from`, as far as truncation allows, and records the latter.
+/// Checks that `to` has the lengths that `map` gives `from`, as far as truncation allows.
 template <class Device, class Map>
-void match_lengths(const Device& dev, const layout_state& from, const layout_state& to, const Map& map, truncate cut,
-                   move_job& job) {
+length_fit match_lengths(const Device& dev, const layout_state& from, const layout_state& to, const Map& map,
+                         truncate cut) {
   static_assert(is_map<Map>, "jagged: a token map needs members length(n) and source(t, n)");
   const index_t count = to.sizes.count;
   require_size("destination", count, from.sizes.count);
@@ -60,7 +60,7 @@ void match_lengths(const Device& dev, const layout_state& from, const layout_sta
   if (map_traits<Map>::keeps_length && on_host &&
       (from.sizes.lengths.proves_equal(to.sizes.lengths) ||
        std::memcmp(from.on_host.offsets, to.on_host.offsets, to_size(count + 1) * sizeof(index_t)) == 0)) {
-    return;
+    return {};
   }
   if (cut == truncate::never) {
     // A layout that was built to truncate has asked already; lengths must then agree up to its width.
@@ -71,13 +71,13 @@ void match_lengths(const Device& dev, const layout_state& from, const layout_sta
       cut = side->truncation;
     }
     if (on_host) {
-      check(host_of(dev), "destination", count, same_length<Map>{{from.on_host.offsets, map}, {to.on_host.offsets}, cap});
+      check(host_of(dev), "destination", count,
+            same_length<Map>{{from.on_host.offsets, map}, {to.on_host.offsets}, cap});
     } else if (&from != &to || !map_traits<Map>::keeps_length) {
       check(dev, "destination", count, same_length<Map>{{from.arrays.offsets, map}, {to.arrays.offsets}, cap});
     }
   }
-  job.uneven = cut != truncate::never;
-  job.keep_last = cut == truncate::front;
+  return {cut != truncate::never, cut == truncate::front};
 }
 
 /// A batch without its types.

@@ -52,7 +52,8 @@ struct write_both_ways {
 
 /// The stable order by falling size, and its inverse.
 template <class Device, class Sizes, class Sorted, class Unsorted>
-void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& sorted_indices, Unsorted&& unsorted_indices) {
+void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& sorted_indices,
+                              Unsorted&& unsorted_indices) {
   using namespace detail;
   using T = value_of<const Sizes>;
   const auto values = resident(dev, sizes);
@@ -65,7 +66,8 @@ void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& so
   if constexpr (Device::space == memory::host) most = max(largest_entry(values.view), 0);
   const scratch<> order(dev, 2 * n);
   sort_by_key(dev, n, below_largest<T>{reader(values.view), most}, most, order.data(), order.data() + n);
-  for_each_index(dev, n, write_both_ways<value_of<Sorted>, value_of<Unsorted>>{order.data(), writer(sorted), writer(unsorted)});
+  for_each_index(dev, n,
+                 write_both_ways<value_of<Sorted>, value_of<Unsorted>>{order.data(), writer(sorted), writer(unsorted)});
 }
 
 template <class Index = index_t, class Device, class Sizes>
@@ -96,7 +98,8 @@ auto invert_permutation(const Device& dev, const Permutation& permutation) {
 
 /// The stable order that groups `keys` in [0, group_count), and the group_count + 1 offsets of the groups in it.
 template <class Device, class Keys, class Sorted, class Offsets>
-void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, Sorted&& sorted_indices, Offsets&& offsets) {
+void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, Sorted&& sorted_indices,
+                          Offsets&& offsets) {
   using namespace detail;
   require_within("group_count", group_count, 0);
   const auto values = resident(dev, keys);
@@ -112,7 +115,8 @@ void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_cou
 template <class Device, class Keys>
 grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count) {
   detail::require_within("group_count", group_count, 0);
-  grouping<Device::space> out{make_buffer<index_t>(dev, detail::integers(keys).size()), make_buffer<index_t>(dev, group_count + 1)};
+  grouping<Device::space> out{make_buffer<index_t>(dev, detail::integers(keys).size()),
+                              make_buffer<index_t>(dev, group_count + 1)};
   scatter_index_to_ptr(dev, keys, group_count, out.sorted_indices, out.offsets);
   return out;
 }
@@ -123,7 +127,8 @@ grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys
   using namespace detail;
   const auto values = stage_integers<memory::host>(dev, keys);
   const index_t most = largest_entry(values.view);
-  return scatter_index_to_ptr(dev, values.view, min(most, size_limit / size_of<index_t> - 2) + 1);
+  require_addressable("keys", saturating_product(max(most, 0), size_of<index_t>));
+  return scatter_index_to_ptr(dev, values.view, most + 1);
 }
 
 }  // namespace jagged

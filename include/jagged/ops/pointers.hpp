@@ -68,10 +68,12 @@ struct write_pair {
 
 /// With `ByStep`, entry i of `sizes` is a sequence and tokens are listed by position; else it is a step.
 template <bool ByStep, class Device, class TokenPtr, class BatchPtr, class Counts>
-void write_pointers(const Device& dev, const layout_state& state, TokenPtr& token_ptr, BatchPtr& batch_ptr, Counts& counts) {
+void write_pointers(const Device& dev, const layout_state& state, TokenPtr& token_ptr, BatchPtr& batch_ptr,
+                    Counts& counts) {
   const layout_sizes& sizes = state.sizes;
   const auto steps = index_output<Device>("token_ptr", token_ptr, sizes.total, ByStep ? sizes.max_length : sizes.count);
-  const auto members = index_output<Device>("batch_ptr", batch_ptr, sizes.total, ByStep ? sizes.count : sizes.max_length);
+  const auto members =
+      index_output<Device>("batch_ptr", batch_ptr, sizes.total, ByStep ? sizes.count : sizes.max_length);
   const auto above = counts_output<Device>(ByStep ? "batch_sizes" : "sorted_token_sizes", counts, sizes);
   require_apart("token_ptr", steps, members, above);
   require_apart("batch_ptr", members, above);
@@ -81,8 +83,8 @@ void write_pointers(const Device& dev, const layout_state& state, TokenPtr& toke
     clear_unused_slots(dev, state, steps);
     clear_unused_slots(dev, state, members);
   } else {
-    write_numbers(dev, counting(state, 0, 1, 0), as_catted(state), steps);
-    write_numbers(dev, counting(state, 0, 0, 1), as_catted(state), members);
+    write_numbers<in_catted_order>(dev, counting(state, 0, 1, 0), state, steps);
+    write_numbers<in_catted_order>(dev, counting(state, 0, 0, 1), state, members);
   }
   write_counts(dev, state, above);
 }

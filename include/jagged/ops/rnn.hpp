@@ -66,7 +66,8 @@ auto padded_buffer(const Device& dev, const Batch& source, index_t width, bool b
 template <class Device>
 void require_sorted(const Device& dev, const layout_state& state) {
   if (state.on_host.offsets != nullptr) {
-    check(host_of(dev), "lengths", state.sizes.count, falling{length_at<>{state.on_host.offsets}, size_limit, rule::unsorted});
+    check(host_of(dev), "lengths", state.sizes.count,
+          falling{length_at<>{state.on_host.offsets}, size_limit, rule::unsorted});
   } else {
     check(dev, "lengths", state.sizes.count, falling{length_at<>{state.arrays.offsets}, size_limit, rule::unsorted});
   }
@@ -87,7 +88,8 @@ void pack_into(const Device& dev, const Batch& source, bool enforce_sorted, Out&
 }
 
 template <class Device, class Batch>
-packed_sequence<typename Batch::fill_type, Batch::rank, Device::space> pack(const Device& dev, const Batch& source, bool enforce_sorted) {
+packed_sequence<typename Batch::fill_type, Batch::rank, Device::space> pack(const Device& dev, const Batch& source,
+                                                                            bool enforce_sorted) {
   auto values = shaped_buffer<typename Batch::fill_type>(dev, rows_shape(source, source.layout().total()));
   packed<Device::space> layout;
   pack_into(dev, source, enforce_sorted, values, layout);
@@ -108,7 +110,8 @@ auto separate(const Device& dev, const Batch& source) {
 /// The batch of a `packed_sequence`, or a packed batch itself.
 template <class Sequence>
 auto packed_batch(const Sequence& sequence) {
-  static_assert(Sequence::layout_type::kind == layout_kind::packed, "jagged: expected a packed_sequence or packed batch");
+  static_assert(Sequence::layout_type::kind == layout_kind::packed,
+                "jagged: expected a packed_sequence or packed batch");
   if constexpr (is_batch<Sequence>) {
     return sequence;
   } else {
@@ -132,12 +135,14 @@ void pack_padded_sequence(const Device& dev, const Input& input, const Lengths& 
 template <class Device, class Input, class Lengths>
 auto pack_padded_sequence(const Device& dev, const Input& input, const Lengths& lengths, bool batch_first = false,
                           bool enforce_sorted = true) {
-  return detail::pack(dev, detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first), enforce_sorted);
+  return detail::pack(dev, detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first),
+                      enforce_sorted);
 }
 
 /// Packs a range of `[length, ...]` views or buffers.
 template <class Device, class Views, class Out>
-void pack_sequence(const Device& dev, const Views& sequences, Out&& out, packed<Device::space>& layout, bool enforce_sorted = true) {
+void pack_sequence(const Device& dev, const Views& sequences, Out&& out, packed<Device::space>& layout,
+                   bool enforce_sorted = true) {
   detail::pack_into(dev, detail::passing_list(dev, sequences), enforce_sorted, out, layout);
 }
 
@@ -167,7 +172,8 @@ auto pad_packed_sequence(const Device& dev, const Sequence& sequence, bool batch
   const index_t longest = source.layout().max_length();
   if (total_length != none) detail::require_within("total_length", total_length, longest);
   padded_sequence<detail::packed_value<Sequence>, Sequence::rank + 1, Device::space> out{
-      detail::padded_buffer(dev, source, detail::max(total_length, longest), batch_first), make_buffer<index_t>(dev, source.size())};
+      detail::padded_buffer(dev, source, detail::max(total_length, longest), batch_first),
+      make_buffer<index_t>(dev, source.size())};
   pad_packed_sequence(dev, source, out.data, out.lengths, batch_first, padding_value);
   return out;
 }
@@ -178,15 +184,18 @@ void pad_sequence(const Device& dev, const Views& sequences, Out&& out, bool bat
                   const detail::value_of<Out>& padding_value = {}, align alignment = align::front) {
   const auto source = detail::passing_list(dev, sequences);
   jagged::copy(dev, source,
-               detail::padded_batch(dev, detail::output<Device>("out", out), source.layout(), batch_first, padding_value, alignment));
+               detail::padded_batch(dev, detail::output<Device>("out", out), source.layout(), batch_first,
+                                    padding_value, alignment));
 }
 
 template <class Device, class Views>
 auto pad_sequence(const Device& dev, const Views& sequences, bool batch_first = false,
-                  const typename detail::entry_view<const Views>::value_type& padding_value = {}, align alignment = align::front) {
+                  const typename detail::entry_view<const Views>::value_type& padding_value = {},
+                  align alignment = align::front) {
   const auto source = detail::passing_list(dev, sequences);
   auto out = detail::padded_buffer(dev, source, source.layout().max_length(), batch_first);
-  jagged::copy(dev, source, detail::padded_batch(dev, out.view(), source.layout(), batch_first, padding_value, alignment));
+  jagged::copy(dev, source,
+               detail::padded_batch(dev, out.view(), source.layout(), batch_first, padding_value, alignment));
   return out;
 }
 
@@ -203,8 +212,10 @@ auto unpack_sequence(const Device& dev, const Sequence& sequence) {
 
 /// Copies each sequence of padded `input` to its own view or buffer.
 template <class Device, class Input, class Lengths, class Views, detail::when<detail::is_list<Views>> = 0>
-void unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths, Views&& out, bool batch_first = false) {
-  jagged::copy(dev, detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first), detail::passing_list(dev, out));
+void unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths, Views&& out,
+                    bool batch_first = false) {
+  jagged::copy(dev, detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first),
+               detail::passing_list(dev, out));
 }
 
 template <class Device, class Input, class Lengths>

@@ -165,7 +165,8 @@ measurement measure(const length_source<Length>& source, rule too_long = rule::a
     const index_t n = length(b);
     if (outside(n, bound)) return {0, 0, unless_within(b, n, 0, claimed.max_length, too_long)};
     total += n;
-    if (total > most) return {0, 0, {most < claimed.total ? rule::total_above_type : rule::total_above, b, total, most}};
+    if (total > most)
+      return {0, 0, {most < claimed.total ? rule::total_above_type : rule::total_above, b, total, most}};
     longest = max(longest, n);
   }
   if (claimed.exact_total && total != claimed.total) return {0, 0, {rule::total_differs, none, total, claimed.total}};

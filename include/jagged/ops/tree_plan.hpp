@@ -42,8 +42,11 @@ struct leaves_of_tree {
 
 template <>
 struct map_traits<leaves_of_tree> : single_run<leaves_of_tree, false, 1> {
+  static constexpr int most_runs = 2;
+
   template <class Emit>
-  static JAGGED_DETAIL_INLINE void runs(leaves_of_tree /*map*/, index_t begin, index_t end, index_t nodes, const Emit& emit) {
+  static JAGGED_DETAIL_INLINE void runs(leaves_of_tree /*map*/, index_t begin, index_t end, index_t nodes,
+                                        const Emit& emit) {
     const index_t deepest = leaves_of_tree::deepest(nodes);
     const index_t cut = clamp(deepest, begin, end);
     emit(begin, begin, cut - begin);
@@ -180,9 +183,9 @@ struct tree_builder {
     scan(dev, count, node_count_at{{layout.arrays.offsets}}, writer(first_nodes.data()));
     for_each_index(dev, count, assign{root_at{first_nodes.data()}, write_at<Index>{data + 3 * pairs + sizes.slots, 1}});
 
-    layout_state nodes = as_catted(layout);
-    nodes.arrays.offsets = nodes.arrays.starts = first_nodes.data();
-    write_numbers(dev, row_numbers(nodes), layout, array_view<Device::space>(data + 3 * pairs, sizes.slots), leaves_of_tree{});
+    addressing nodes = in_catted_order(layout, 0, 1);
+    nodes.offsets = nodes.starts = first_nodes.data();
+    write_numbers(dev, nodes, layout, array_view<Device::space>(data + 3 * pairs, sizes.slots), leaves_of_tree{});
 
     write_combine<Index> combine{first_nodes.data(), data, data + pairs, data + 2 * pairs, {}};
     for (int level = 0; level < sizes.levels; ++level) {

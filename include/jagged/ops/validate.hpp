@@ -25,7 +25,7 @@ auto host_integers(const Array& array) {
 /// Lengths are in [0, max_length], and their total fits their type and is at most `rows`.
 template <class Lengths>
 [[nodiscard]] std::optional<error> validate_lengths(const Lengths& lengths, index_t rows = detail::size_limit,
-                                      index_t max_length = detail::size_limit) {
+                                                    index_t max_length = detail::size_limit) {
   using namespace detail;
   const claims limits{false, false, min(rows, size_limit), clamp(max_length, -1, size_limit)};
   return verdict("lengths", measure(array_source("lengths", host_integers(lengths), limits)).problem);
@@ -42,11 +42,13 @@ template <class Offsets>
 
 /// Batch sizes are not negative and never increase, and their total fits their type and is at most `rows`.
 template <class BatchSizes>
-[[nodiscard]] std::optional<error> validate_batch_sizes(const BatchSizes& batch_sizes, index_t rows = detail::size_limit) {
+[[nodiscard]] std::optional<error> validate_batch_sizes(const BatchSizes& batch_sizes,
+                                                        index_t rows = detail::size_limit) {
   using namespace detail;
   const auto v = host_integers(batch_sizes);
   const fault order = first_fault(cpu{}, v.size(), falling{reader(v), size_limit, rule::increasing});
-  return verdict("batch_sizes", order ? order : measure(array_source("", v, {false, false, min(rows, size_limit)})).problem);
+  return verdict("batch_sizes",
+                 order ? order : measure(array_source("", v, {false, false, min(rows, size_limit)})).problem);
 }
 
 /// Indices or keys are in [0, rows).

@@ -87,8 +87,8 @@ JAGGED_DETAIL_INLINE void stream_bytes(index_t to, const Source& from, index_t b
   for (; at < end; at += 16) store_streaming(to + at, from.template get<bytes16>(at));
 }
 
-/// Runs shorter than this are not worth splitting into whole and partial cache lines.
-inline constexpr index_t least_streamed_bytes = 512;
+/// A run's partial cache lines miss the cache and hold up the streaming stores behind them. Only long runs repay that.
+inline constexpr index_t least_streamed_bytes = 8192;
 
 /// How far ahead of a copy its source is prefetched.
 inline constexpr index_t prefetch_bytes = 2048;
@@ -128,7 +128,14 @@ inline void fill_bytes(const run_format& f, index_t to, index_t bytes) {
   } else if (f.stream == streaming::lines && bytes >= least_streamed_bytes && (to & (element - 1)) == 0) {
     stream_lines(to, from, bytes, 0);
   } else {
-    write_bytes(to, from, bytes);
+    index_t at = 0;
+    for (; at + cache_line < bytes; at += cache_line) {
+      store(to + at, from.pattern);
+      store(to + at + 16, from.pattern);
+      store(to + at + 32, from.pattern);
+      store(to + at + 48, from.pattern);
+    }
+    write_bytes(to + at, from, bytes - at);
   }
 }
 

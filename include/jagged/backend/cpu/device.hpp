@@ -33,7 +33,7 @@ struct cpu_settings {
   executor* threads = nullptr;
   allocator* memory = nullptr;
   isa vectors = best_isa();
-  index_t task_bytes = index_t{128} << 10;  // less work than this is not worth handing to another thread
+  index_t task_bytes = index_t{384} << 10;   // less work than this is not worth handing to another thread
   index_t stream_bytes = index_t{12} << 20;  // larger outputs bypass the cache
 };
 

@@ -1,9 +1,12 @@
 // The primitives that move rows on the CPU: a walk over the batch that turns sequences into runs.
 #pragma once
 
-#include "../../layout/maps.hpp"
+#include "direct_walk.hpp"
 #include "partition.hpp"
-#include "run_kernels.hpp"
+#include "ranked_walk.hpp"
+
+#define JAGGED_DETAIL_KERNELS "short_sequences.inc"
+#include "vectors.inc"
 
 namespace jagged::detail {
 
@@ -12,22 +15,45 @@ inline constexpr index_t narrow_tile_sequences = 128;
 inline constexpr index_t narrow_tile_slots = 64;
 inline constexpr index_t wide_tile_sequences = 256;
 
-/// Neighbouring sequences of one length move as a band of adjacent rows, if there are at least this many.
-inline constexpr index_t least_band_sequences = 4;
+/// Shorter sequences, on average, do not repay the scattered accesses that going by rank makes on the other side.
+inline constexpr index_t least_ranked_length = 6;
+
+/// Up to this many bytes fit in the first-level cache, where the order of a walk does not matter.
+inline constexpr index_t tiny_bytes = 8192;
+
+/// Moves whole sequences in the caller's order without a queue, if they suit that.
+template <payload What, class Map>
+bool move_whole(const run_format& f, const Map& map, index_t begin, index_t end) {
+  if constexpr (map_traits<Map>::has_runs) {
+    const move_job& job = *f.job;
+    if (job.fit.uneven || job.row.pieces > 1 || job.to.own_strides != nullptr || job.from.own_strides != nullptr)
+      return false;
+    if (f.suits_feeds(What) && f.has_pattern && f.stream != streaming::all && f.from_stride >= 0) {
+      JAGGED_DETAIL_DISPATCH(f.vectors, move_short_sequences<What>(f, map, begin, end));
+      return true;
+    }
+    if (suits_direct_walk(f, What)) {
+      move_directly<What>(f, map, {nullptr, begin, end, 0, size_limit});
+      return true;
+    }
+  }
+  return false;
+}
 
 struct walk_plan {
   itinerary route;
   index_t tile_slots;  // 0: each sequence in one go
   bool has_fills;
-  bool has_bands;  // both sides are packed in one order
+  const addressing* ranked;  // the packed side whose order is followed, if any
+  bool same_ranks;           // both sides are packed in one order
 };
 
-inline walk_plan plan_walk(const move_job& job, bool map_has_runs) {
+inline walk_plan plan_walk(const move_job& job, payload what, bool map_has_runs) {
   const addressing& to = job.to;
   const addressing& from = job.from;
   const index_t bytes = job.row.bytes;
-  walk_plan plan{{to.count, nullptr, to.padded() ? nullptr : to.offsets, to.width, 1}, 0, false, false};
-  plan.has_fills = to.padded() || job.uneven || !map_has_runs;
+  walk_plan plan{{to.count, nullptr, to.padded() ? nullptr : to.offsets, to.width, 1}, 0, false, nullptr, false};
+  plan.has_fills = to.padded() || job.fit.uneven || !map_has_runs;
   if (to.own_strides != nullptr || from.own_strides != nullptr) return plan;
 
   const bool narrow = bytes < wide_row_bytes;
@@ -36,10 +62,13 @@ inline walk_plan plan_walk(const move_job& job, bool map_has_runs) {
   if (ranked != nullptr) {
     // By rank, neighbours have like lengths and adjacent rows, and the empty sequences come last.
     const index_t busy = ranked->max_length > 0 ? ranked->steps[1] : 0;
-    plan.route = {busy, ranked->sorted, ranked->sorted_offsets, 0, narrow ? narrow_tile_sequences : wide_tile_sequences};
+    const bool one_packed = to.steps == nullptr || (from.steps == nullptr && what == payload::rows);
+    if (narrow && one_packed && ranked->slots < least_ranked_length * busy) return plan;
+    plan.route = {busy, ranked->sorted, ranked->sorted_offsets, 0, rank_group::capacity};
     plan.tile_slots = narrow ? narrow_tile_slots : 1;
-    plan.has_bands = to.steps != nullptr && from.steps != nullptr && !plan.has_fills && to.token_stride == bytes &&
-                     (to.sorted == from.sorted || std::memcmp(to.sorted, from.sorted, to_size(busy * 8)) == 0);
+    plan.ranked = ranked;
+    plan.same_ranks = to.steps != nullptr && from.steps != nullptr && !plan.has_fills &&
+                      (to.sorted == from.sorted || std::memcmp(to.sorted, from.sorted, to_size(busy * 8)) == 0);
     return plan;
   }
   const auto time_major = [](const addressing& side) {
@@ -65,7 +94,8 @@ class walker {
     if (job_.to.own_strides != nullptr || job_.from.own_strides != nullptr) {
       for (index_t b = begin; b < end; ++b) visit_alone(b, low, high);
     } else if (plan_.tile_slots == 0) {
-      add_tile(begin, end, low, high);
+      if (low > 0 || high < size_limit || !move_whole<What>(queue_.format, map_, begin, end))
+        add_tile(begin, end, low, high);
     } else {
       for (; begin < end; begin += plan_.route.group) visit_group(begin, plan_.route.group_end(begin), low, high);
     }
@@ -84,87 +114,37 @@ class walker {
   void visit_group(index_t begin, index_t end, index_t low, index_t high) {
     const itinerary& route = plan_.route;
     if constexpr (traits::has_runs) {
-      if (plan_.has_bands) end = move_bands(begin, end, low, high);
+      if (plan_.ranked != nullptr && !plan_.has_fills && job_.row.pieces == 1) {
+        const run_format& f = queue_.format;
+        ranked_walk<What, Map> ranks(f, map_, *plan_.ranked);
+        const bool adjacent = f.to_stride == f.bytes && (What == payload::numbers || f.from_stride == f.bytes);
+        if (plan_.same_ranks && adjacent && f.bytes % 4 == 0 && f.stream != streaming::all)
+          end = ranks.move_bands(begin, end, low, high);
+        while (begin < end && route.slots(end - 1) <= low) --end;
+        if (begin < end) low = ranks.move_group(begin, end, low, high);
+      }
     }
-    while (low < high) {
+    while (low < high && (route.order == nullptr || (begin < end && route.slots(begin) > low))) {
       while (begin < end && route.slots(end - 1) <= low) --end;
       while (begin < end && route.slots(begin) <= low) ++begin;
       if (begin == end) return;
-      const index_t next = end - begin == 1 ? high : min(low + plan_.tile_slots, high);
+      const index_t slots = end - begin < least_tile_sequences ? 16 * narrow_tile_slots : plan_.tile_slots;
+      const index_t next = end - begin == 1 ? high : min(low + (plan_.tile_slots > 1 ? slots : 1), high);
       add_tile(begin, end, low, next);
       low = next;
     }
   }
 
-  /// Moves the bands at the short end of places [begin, end), and returns where they begin.
-  index_t move_bands(index_t begin, index_t end, index_t low, index_t high) {
-    run_format across = queue_.format;  // a run is now one step of many sequences
-    across.to_steps = across.from_steps = nullptr;
-    across.step = 1;
-    run_queue<What> bands(across);
-    const addressing& to = job_.to;
-    const addressing& from = job_.from;
-    run* at = bands.cursor;
-    while (begin < end) {
-      const index_t n = from.sorted_offsets[end] - from.sorted_offsets[end - 1];
-      const index_t first = max(begin, n < from.max_length ? from.steps[n + 1] - from.steps[n] : 0);
-      if (end - first < least_band_sequences) break;
-      const index_t to_first = to.base + first * to.token_stride;
-      const index_t from_first = from.base + first * from.token_stride;
-      const index_t stop = min(high, map_.length(n));
-      traits::runs(map_, min(low, stop), stop, n, [&](index_t t, index_t source, index_t count) {
-        for (index_t i = 0; i < count; ++i) {
-          bands.add(at, {to_first, from_first, to.steps[t + i], from.steps[source + i * traits::step], end - first});
-        }
-      });
-      end = first;
-    }
-    bands.cursor = at;
-    bands.flush();
-    return end;
-  }
-
   void add_tile(index_t begin, index_t end, index_t low, index_t high) {
     if constexpr (traits::has_runs) {
-      if (!plan_.has_fills) return add_tokens(begin, end, low, high);
+      if (plan_.ranked != nullptr && !plan_.has_fills && suits_direct_walk(queue_.format, What)) {
+        return move_directly<What>(queue_.format, map_, {plan_.route.order, begin, end, low, high});
+      }
     }
-    add_tokens_and_fills(begin, end, low, high);
+    queue_tile(begin, end, low, high);
   }
 
-  /// The part of `addressing` that the loops below read, copied so that it stays in registers.
-  struct origins {
-    const index_t* starts;
-    index_t base;
-    index_t sequence_stride;
-    index_t start_stride;
-
-    explicit origins(const addressing& a)
-        : starts(a.starts), base(a.base), sequence_stride(a.sequence_stride), start_stride(a.start_stride) {}
-    index_t operator()(index_t b) const { return base + b * sequence_stride + starts[b] * start_stride; }
-  };
-
-  JAGGED_DETAIL_NOINLINE void add_tokens(index_t begin, index_t end, index_t low, index_t high) {
-    const origins to(job_.to);
-    const origins from(job_.from);
-    const index_t* const order = plan_.route.order;
-    const index_t* const offsets = traits::keeps_length ? plan_.route.offsets : job_.from.offsets;
-    const Map map = map_;
-    run* at = queue_.cursor;
-    for (index_t place = begin; place < end; ++place) {
-      const index_t b = order != nullptr ? order[place] : place;
-      const index_t key = traits::keeps_length ? place : b;
-      const index_t n = offsets[key + 1] - offsets[key];
-      const index_t stop = min(high, map.length(n));
-      const index_t to_origin = to.base + to.starts[b] * to.start_stride;
-      const index_t from_origin = from(b);
-      traits::runs(map, min(low, stop), stop, n, [&](index_t t, index_t source, index_t count) {
-        queue_.add(at, {to_origin, from_origin, t, source, count});
-      });
-    }
-    queue_.cursor = at;
-  }
-
-  JAGGED_DETAIL_NOINLINE void add_tokens_and_fills(index_t begin, index_t end, index_t low, index_t high) {
+  JAGGED_DETAIL_NOINLINE void queue_tile(index_t begin, index_t end, index_t low, index_t high) {
     const addressing& to = job_.to;
     const origins to_origins(to);
     const origins from_origins(job_.from);
@@ -177,7 +157,7 @@ class walker {
       const index_t lead = to.lead(room);
       const index_t stop = min(high, to.padded() ? to.width : room) - lead;
       const index_t start = min(low - lead, stop);
-      const placement p = detail::place(job_.keep_last, room, map.length(n));
+      const placement p = detail::place(job_.fit.keep_last, room, map.length(n));
       const index_t first = clamp(p.begin, start, stop);
       const index_t last = clamp(p.end, start, stop);
       const auto add = [&, to_origin = to_origins(b), from_origin = from_origins(b)](index_t t, index_t source,
@@ -220,16 +200,21 @@ void move_as_one(const cpu& dev, const move_job& job, index_t to, index_t from, 
 template <payload What, class Map>
 void move_rows(const cpu& dev, const move_job& job, const Map& map) {
   if (job.to.slots == 0 || job.row.bytes * job.row.pieces == 0) return;
-  const walk_plan plan = plan_walk(job, map_traits<Map>::has_runs);
+  const index_t bytes = saturating_product(job.to.slots, job.row.bytes * job.row.pieces);
+  if (bytes <= min(tiny_bytes, settings_of(dev).stream_bytes - 1) && job.to.count <= tiny_bytes &&
+      move_whole<What>(format_runs(dev, job, map_traits<Map>::step), map, 0, job.to.count)) {
+    return;
+  }
+  const walk_plan plan = plan_walk(job, What, map_traits<Map>::has_runs);
   if constexpr (std::is_same_v<Map, identity>) {
     const index_t tokens = job.to.offsets[job.to.count];
-    if (plan.has_bands) return move_as_one<What>(dev, job, job.to.base, job.from.base, tokens);
-    if (job.to.abutting && job.from.abutting && !job.uneven) {
+    if (plan.same_ranks) return move_as_one<What>(dev, job, job.to.base, job.from.base, tokens);
+    if (job.to.abutting && job.from.abutting && !job.fit.uneven) {
       return move_as_one<What>(dev, job, job.to.origin(0), job.from.origin(0), tokens);
     }
   }
-  const index_t bytes = saturating_product(job.to.slots, 2 * job.row.bytes * job.row.pieces);
-  const index_t parts = task_count(dev, saturating_sum(bytes, plan.route.count * 4 * size_of<index_t>));
+  const index_t parts =
+      task_count(dev, saturating_sum(saturating_product(bytes, 2), plan.route.count * 4 * size_of<index_t>));
   const auto walk_part = [&](index_t part) {
     walker<What, Map> walk(dev, job, map, plan);
     visit_part(plan.route, parts, part,

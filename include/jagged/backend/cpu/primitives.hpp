@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "../../core/arguments.hpp"
+#include "../../layout/state.hpp"
 #include "device.hpp"
 
 namespace jagged::detail {
@@ -54,10 +55,7 @@ template <class Key, class Store>
 void count_below(const cpu& /*dev*/, index_t n, Key key, index_t values, Store store) {
   index_t i = 0;
   for (index_t v = 0; v < values;) {
-    // Galloping, since keys repeat a great deal when there are few values.
-    index_t step = 1;
-    for (; i + step <= n && key(i + step - 1) < v; step *= 2) i += step;
-    for (step /= 2; step > 0; step /= 2) i += i + step <= n && key(i + step - 1) < v ? step : 0;
+    i = gallop(i, n, [&](index_t at) { return key(at) < v; });
     for (const index_t end = i < n ? min(key(i) + 1, values) : values; v < end; ++v) store(v, i);
   }
 }
@@ -103,6 +101,28 @@ void group_by_key(const cpu& /*dev*/, index_t n, Key key, index_t groups, write_
     start += static_cast<index_t>(std::exchange(cursor(group), static_cast<Offset>(start)));
   }
   for (index_t i = 0; i < n; ++i) order(static_cast<index_t>(cursor(key(i))++), i);
+}
+
+/// Writes a packed layout's arrays from its running lengths, by one counting sort. The other primitives can do
+/// the same in more passes, so a back end need not have it. `tie_order`, unless null, orders equal lengths.
+inline void rank_by_counting(index_t count, index_t max_length, const index_t* tie_order, const layout_arrays a) {
+  index_t* const next = a.steps;  // by length: how many sequences have it, and then the next rank for it
+  std::memset(next, 0, to_size(max_length + 1) * sizeof(index_t));
+  for (index_t b = 0; b < count; ++b) ++next[a.offsets[b + 1] - a.offsets[b]];
+  a.sorted_offsets[0] = 0;
+  for (index_t n = max_length, rank = 0, sum = 0; n >= 0; --n) {
+    if (n < max_length) a.batch_sizes[n] = rank;
+    const index_t end = rank + next[n];
+    next[n] = rank;
+    while (rank < end) a.sorted_offsets[++rank] = sum += n;
+  }
+  for (index_t i = 0; i < count; ++i) {
+    const index_t b = tie_order != nullptr ? tie_order[i] : i;
+    const index_t rank = next[a.offsets[b + 1] - a.offsets[b]]++;
+    a.sorted[rank] = b;
+    a.starts[b] = rank;
+  }
+  scan(cpu{}, max_length, reader(a.batch_sizes), writer(a.steps));
 }
 
 /// Sets `first[k]` to the lowest i whose `key(i)` is k. Keys are in [0, n); entries of absent ones are unspecified.

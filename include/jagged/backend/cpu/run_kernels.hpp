@@ -12,11 +12,13 @@ namespace jagged::detail {
 /// From this size, a row is worth a prefetch and a call of its own.
 inline constexpr index_t wide_row_bytes = 64;
 
-/// Moves one row of `Bytes` bytes, or of any size if that is 0.
+/// Moves one row of `Bytes` bytes, or of any size if that is 0. Its strides are those of adjacent rows.
 template <int Bytes>
 struct copy_row {
   index_t bytes;
 
+  index_t to_stride() const { return Bytes == 0 ? bytes : Bytes; }
+  index_t from_stride() const { return to_stride(); }
   JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const {
     if constexpr (Bytes == 0) {
       write_bytes(to, memory_source{from}, bytes);
@@ -28,6 +30,8 @@ struct copy_row {
 
 template <class T>
 struct write_number {
+  static index_t to_stride() { return size_of<T>; }
+  static index_t from_stride() { return 1; }
   JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const { store(to, static_cast<T>(from)); }
 };
 
@@ -88,33 +92,51 @@ JAGGED_DETAIL_NOINLINE void move_narrow(const run_format& f, const run* runs, in
 }
 
 /// Wide rows in no useful order: their addresses are listed first, so that each copy can prefetch a later row.
-inline void move_wide(const run_format& f, const run* runs, index_t count) {
-  constexpr index_t capacity = 256;
-  index_t to[capacity];
-  index_t from[capacity];
-  index_t listed = 0;
-  const index_t lookahead = divide_up(prefetch_bytes, f.bytes);
-  const auto flush = [&, bytes = f.bytes, stream = f.stream] {
-    for (index_t i = 0; i < min(lookahead, listed); ++i) prefetch(from[i]);
-    for (index_t i = 0; i < listed; ++i) {
-      const index_t ahead = from[min(i + lookahead, listed - 1)];
+class listed_rows {
+ public:
+  explicit listed_rows(const run_format& format) : f_(format) {}
+
+  JAGGED_DETAIL_INLINE void add(index_t to, index_t from) {
+    to_[count_] = to;
+    from_[count_] = from;
+    if (++count_ == capacity) flush();
+  }
+
+  JAGGED_DETAIL_NOINLINE void flush() {
+    const index_t count = std::exchange(count_, 0);
+    const index_t bytes = f_.bytes;
+    const streaming stream = f_.stream;
+    if (stream == streaming::off) return JAGGED_DETAIL_DISPATCH(f_.vectors, copy_listed(to_, from_, count, bytes));
+    const index_t lookahead = divide_up(prefetch_bytes, bytes);
+    for (index_t i = 0; i < min(lookahead, count); ++i) prefetch(from_[i]);
+    for (index_t i = 0; i < count; ++i) {
+      const index_t ahead = from_[min(i + lookahead, count - 1)];
       prefetch(ahead + bytes - 1);
-      copy_bytes(stream, to[i], from[i], bytes, ahead);
-    }
-    listed = 0;
-  };
-  for (const run* r = runs; r != runs + count; ++r) {
-    if (r->from_token == none) {
-      fill_run(f, *r);
-      continue;
-    }
-    for (index_t i = 0; i < r->count; ++i) {
-      to[listed] = f.to_address(*r, i);
-      from[listed] = f.from_address(*r, i);
-      if (++listed == capacity) flush();
+      copy_bytes(stream, to_[i], from_[i], bytes, ahead);
     }
   }
-  flush();
+
+ private:
+  static constexpr index_t capacity = 256;
+
+  const run_format& f_;
+  index_t count_ = 0;
+  index_t to_[capacity];
+  index_t from_[capacity];
+};
+
+inline void move_wide(const run_format& shared, const run* runs, index_t count) {
+  const run_format f = shared;
+  listed_rows rows(shared);
+  for (const run* next = runs; next != runs + count; ++next) {
+    const run r = *next;
+    if (r.from_token == none) {
+      fill_run(shared, r);
+    } else {
+      for (index_t i = 0; i < r.count; ++i) rows.add(f.to_address(r, i), f.from_address(r, i));
+    }
+  }
+  rows.flush();
 }
 
 /// Runs that are one stretch of bytes on both sides.
@@ -132,36 +154,32 @@ inline void move_stretches(const run_format& f, const run* runs, index_t count) 
 /// Runs of one number of 1 or 2 bytes, as in a mask.
 inline void repeat_numbers(const run_format& f, const run* runs, index_t count) {
   for (const run* r = runs; r != runs + count; ++r) {
-    const auto word = static_cast<std::uint32_t>(f.bytes == 1 ? (r->from & 0xFF) * 0x01010101 : (r->from & 0xFFFF) * 0x10001);
-    write_bytes(f.to_address(*r), pattern_source{r->from_token == none ? f.pattern : bytes16{} + word}, r->count * f.bytes);
+    const auto word =
+        static_cast<std::uint32_t>(f.bytes == 1 ? (r->from & 0xFF) * 0x01010101 : (r->from & 0xFFFF) * 0x10001);
+    write_bytes(f.to_address(*r), pattern_source{r->from_token == none ? f.pattern : bytes16{} + word},
+                r->count * f.bytes);
   }
 }
 
 /// Rows of one piece.
 template <payload What>
-void move_whole_rows(const run_format& f, const run* runs, index_t count, index_t tokens) {
+void move_whole_rows(const run_format& f, const run* runs, index_t count) {
   constexpr bool numbers = What == payload::numbers;
-  if (f.to_steps == nullptr && f.from_steps == nullptr && f.to_stride == f.bytes) {
-    const index_t typical = tokens * f.bytes / count;
-    const bool forward = !numbers && f.from_stride * f.step == f.bytes;
-    const bool backward = f.from_stride * f.step == -f.bytes && (f.bytes == 4 || f.bytes == 8 || f.bytes == 16);
-    const bool in_words = f.bytes % 4 == 0;
-    if (forward && (!in_words || f.stream == streaming::all || typical >= 4 * least_streamed_bytes)) {
-      return move_stretches(f, runs, count);
-    }
-    if (numbers && !in_words && f.from_stride == 0) return repeat_numbers(f, runs, count);
-    if (in_words && (numbers || forward || backward)) {
-      return JAGGED_DETAIL_DISPATCH(f.vectors, write_dense_runs<What>(f, runs, count, typical));
-    }
+  const bool dense = f.to_steps == nullptr && f.from_steps == nullptr && f.to_stride == f.bytes;
+  const bool fed = f.suits_feeds(What);
+  if (!numbers && dense && f.from_stride * f.step == f.bytes && (!fed || f.stream != streaming::off || count == 1)) {
+    return move_stretches(f, runs, count);
   }
+  if (fed) return JAGGED_DETAIL_DISPATCH(f.vectors, write_dense_runs<What>(f, runs, count));
+  if (numbers && dense && f.from_stride == 0) return repeat_numbers(f, runs, count);
   if (!numbers && f.bytes >= wide_row_bytes) return move_wide(f, runs, count);
   with_row_mover<What>(f.bytes, [&](auto move) {
     if (f.to_steps != nullptr) {
-      (f.from_steps != nullptr ? move_narrow<true, true, decltype(move)> : move_narrow<true, false, decltype(move)>)(
-          f, runs, count, move);
+      (f.from_steps != nullptr ? move_narrow<true, true, decltype(move)>
+                               : move_narrow<true, false, decltype(move)>)(f, runs, count, move);
     } else {
-      (f.from_steps != nullptr ? move_narrow<false, true, decltype(move)> : move_narrow<false, false, decltype(move)>)(
-          f, runs, count, move);
+      (f.from_steps != nullptr ? move_narrow<false, true, decltype(move)>
+                               : move_narrow<false, false, decltype(move)>)(f, runs, count, move);
     }
   });
 }
@@ -182,7 +200,7 @@ JAGGED_DETAIL_NOINLINE void move_pieces(const run_format& f, const run* runs, in
       for (index_t i = 0; i < listed; ++i) {
         moved[i] = {block[i].to + to, block[i].from + from, block[i].to_token, block[i].from_token, block[i].count};
       }
-      move_whole_rows<What>(f, moved, listed, tokens);
+      move_whole_rows<What>(f, moved, listed);
     }
     listed = tokens = 0;
   };
@@ -231,19 +249,8 @@ class run_queue {
     if constexpr (What == payload::rows) {
       if (format.job->row.pieces > 1) return move_pieces<What>(format, runs_, count), runs_;
     }
-    move_whole_rows<What>(format, runs_, count, estimate_tokens(count));
+    move_whole_rows<What>(format, runs_, count);
     return runs_;
-  }
-
-  /// From a sample of the runs that are not fills.
-  index_t estimate_tokens(index_t count) const {
-    index_t tokens = 0;
-    index_t sampled = 0;
-    for (index_t i = 0; i < count; i += count > 32 ? 7 : 1) {
-      tokens += runs_[i].from_token != none ? runs_[i].count : 0;
-      sampled += runs_[i].from_token != none;
-    }
-    return tokens * count / max(sampled, 1);
   }
 
   run runs_[capacity];

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "../../layout/addressing.hpp"
+#include "../../layout/maps.hpp"
 #include "device.hpp"
 
 namespace jagged::detail {
@@ -16,6 +17,35 @@ struct run {
   index_t to_token;
   index_t from_token;
   index_t count;
+};
+
+/// The runs of tokens [begin, end) of one sequence. Once inlined, it lives in registers.
+template <class Map>
+struct run_list {
+  index_t t[map_traits<Map>::most_runs];
+  index_t source[map_traits<Map>::most_runs];
+  index_t count[map_traits<Map>::most_runs];
+
+  JAGGED_DETAIL_INLINE run_list(const Map& map, index_t begin, index_t end, index_t n) {
+    int i = 0;
+    map_traits<Map>::runs(map, begin, end, n, [&](index_t first, index_t from, index_t size) {
+      t[i] = first;
+      source[i] = from;
+      count[i++] = size;
+    });
+  }
+};
+
+/// `addressing::origin`, copied so that it stays in registers through a loop that stores.
+struct origins {
+  const index_t* starts;
+  index_t base;
+  index_t sequence_stride;
+  index_t start_stride;
+
+  explicit origins(const addressing& a)
+      : starts(a.starts), base(a.base), sequence_stride(a.sequence_stride), start_stride(a.start_stride) {}
+  index_t operator()(index_t b) const { return base + b * sequence_stride + starts[b] * start_stride; }
 };
 
 enum class streaming {
@@ -40,7 +70,14 @@ struct run_format {
   isa vectors;
   bool has_pattern;  // whether the fill repeats within `pattern`
   bytes16 pattern;
+  bool large;  // too large for the nearest caches, so worth prefetching
 
+  /// Whether a feed of dense_runs.inc can write the runs.
+  bool suits_feeds(payload what) const {
+    if (to_steps != nullptr || from_steps != nullptr || to_stride != bytes || bytes % 4 != 0) return false;
+    const bool backward = from_stride * step == -bytes && (bytes == 4 || bytes == 8 || bytes == 16);
+    return what == payload::numbers || from_stride * step == bytes || backward;
+  }
   index_t to_address(const run& r, index_t i = 0) const {
     return r.to + (to_steps != nullptr ? to_steps[r.to_token + i] : r.to_token + i) * to_stride;
   }
@@ -80,8 +117,19 @@ inline bool repeat_fill(const move_job& job, bytes16& pattern) {
 
 inline run_format format_runs(const cpu& dev, const move_job& job, int step) {
   const addressing& to = job.to;
-  run_format f{&job, job.row.bytes, to.token_stride, job.from.token_stride, to.steps, job.from.steps,
-               step, 0,             streaming::off,  settings_of(dev).vectors, false, {}};
+  run_format f;
+  f.job = &job;
+  f.bytes = job.row.bytes;
+  f.to_stride = to.token_stride;
+  f.from_stride = job.from.token_stride;
+  f.to_steps = to.steps;
+  f.from_steps = job.from.steps;
+  f.step = step;
+  f.sequence = 0;
+  f.stream = streaming::off;
+  f.vectors = settings_of(dev).vectors;
+  f.pattern = bytes16{};
+  f.large = to.slots * f.bytes >= settings_of(dev).stream_bytes / 64;
   f.has_pattern = repeat_fill(job, f.pattern);
   if (JAGGED_DETAIL_X86 && job.row.pieces == 1 && to.slots * f.bytes >= settings_of(dev).stream_bytes) {
     const bool aligned = (f.bytes | f.to_stride | to.base | to.sequence_stride | to.start_stride) % 16 == 0;

@@ -32,10 +32,14 @@ inline constexpr bool has_masks = false;
 inline constexpr int vector_bytes = 16;
 using words = std::int32_t __attribute__((vector_size(16)));
 
-// Declared only, for the branches that `has_masks` discards.
-words lanes_below(words lanes, index_t count);
-words load_masked(index_t address, words mask);
-void store_masked(index_t address, words value, words mask);
+// Too slow to choose, so kernels ask `has_masks` first.
+inline words lanes_below(words lanes, index_t count) { return lanes < static_cast<std::int32_t>(count); }
+inline words load_masked(index_t address, words mask) {
+  words value{};
+  for (int i = 0; i < 4; ++i) value[i] = mask[i] != 0 ? pointer_to<const std::int32_t>(address)[i] : 0;
+  return value;
+}
+void store_masked(index_t address, words value, words mask);  // only named in discarded branches
 
 }  // namespace jagged::detail::portable
 

@@ -1,0 +1,145 @@
+// Vector kernels for a group of neighbouring ranks of a packed layout, compiled once for each instruction set.
+
+/// One round of a transpose: swaps the odd blocks of `Block` words in one vector with the even ones in another.
+template <int Block, bool Second>
+struct exchange {
+  static constexpr int lane(int i) {
+    constexpr int other = lane_count<std::int32_t>;
+    if (Second) return (i & Block) != 0 ? other + i : i + Block;
+    return (i & Block) != 0 ? other + i - Block : i;
+  }
+};
+
+template <int Block, int RowWords, int... I>
+JAGGED_DETAIL_INLINE void transpose_rows(words* v, std::integer_sequence<int, I...> rows) {
+  if constexpr (Block < lane_count<std::int32_t>) {
+    constexpr int partner = Block / RowWords;
+    const words mixed[] = {
+        shuffle<exchange<Block, (I & partner) != 0>>(v[I & ~partner], v[I | partner], all_lanes<std::int32_t>{})...};
+    ((v[I] = mixed[I]), ...);
+    transpose_rows<2 * Block, RowWords>(v, rows);
+  }
+}
+
+/// Moves steps [t, t + side) of ranks [j, j + side), where a vector holds `side` rows. The packed side is one vector
+/// for each step and the other side one for each rank; masks cut both down to the tokens that exist.
+template <bool ToPacked, int Bytes, int... I>
+JAGGED_DETAIL_INLINE void transpose_tile(const rank_group& group, const step_block& steps, index_t j, index_t t,
+                                         std::integer_sequence<int, I...> rows) {
+  constexpr int side = sizeof...(I);
+  constexpr int row_words = Bytes / 4;
+  const words lanes = lane_numbers() / row_words;
+  const auto* const lengths = group.narrow_lengths + j;
+  const index_t* const origins = group.origins + j;
+  const words tokens = lanes + static_cast<std::int32_t>(t - group.narrow_from);
+  const words ranks = lanes + static_cast<std::int32_t>(j);
+  const index_t along = t * Bytes;
+  const index_t across = j * Bytes;
+  if (lengths[0] > t - group.narrow_from + side) (prefetch(origins[I] + along + 2 * cache_line), ...);
+  if constexpr (ToPacked) {
+    words v[] = {load_masked(origins[I] + along, lanes_below(tokens, lengths[I]))...};
+    transpose_rows<row_words, row_words>(v, rows);
+    (void)((steps.alive[I] > j &&
+            (store_masked(steps.rows[I] + across, v[I], lanes_below(ranks, steps.alive[I])), true)) &&
+           ...);
+  } else {
+    words v[side] = {};
+    (void)((steps.alive[I] > j &&
+            (v[I] = load_masked(steps.rows[I] + across, lanes_below(ranks, steps.alive[I])), true)) &&
+           ...);
+    transpose_rows<row_words, row_words>(v, rows);
+    (store_masked(origins[I] + along, v[I], lanes_below(tokens, lengths[I])), ...);
+  }
+}
+
+/// Moves steps from `t` while enough of the group is alive to fill vectors. Returns the step that it stopped at.
+template <bool ToPacked, int Bytes>
+index_t transpose_group(rank_group& group, const addressing& packed, index_t t, index_t high) {
+  if constexpr (has_masks && Bytes > 0) {
+    constexpr int side = vector_bytes / Bytes;
+    high = min(high, t + INT32_MAX / 2);
+    group.narrow(t, high);
+    for (; t < high && group.alive_at(t) >= least_tile_sequences; t += side) {
+      step_block steps;
+      for (int i = 0; i < side; ++i) {
+        const bool exists = t + i < min(high, packed.max_length);
+        const index_t first = exists ? packed.steps[t + i] : 0;
+        const index_t size = exists ? packed.steps[t + i + 1] - first : 0;
+        steps.rows[i] = packed.base + (first + group.first_rank) * Bytes;
+        steps.alive[i] = static_cast<std::int32_t>(clamp(size - group.first_rank, 0, group.alive));
+      }
+      for (index_t j = 0; j < group.alive; j += side) {
+        transpose_tile<ToPacked, Bytes>(group, steps, j, t, std::make_integer_sequence<int, side>{});
+      }
+    }
+  }
+  return min(t, high);
+}
+
+template <bool ToPacked>
+index_t transpose_group(rank_group& group, const addressing& packed, index_t t, index_t high) {
+  if (packed.token_stride == 4) return transpose_group<ToPacked, 4>(group, packed, t, high);
+  if (packed.token_stride == 8) return transpose_group<ToPacked, 8>(group, packed, t, high);
+  return transpose_group<ToPacked, 16>(group, packed, t, high);
+}
+
+/// The group's origins, each plus one number.
+template <class T>
+struct origin_feed {
+  index_t origins;
+  T plus;
+
+  JAGGED_DETAIL_INLINE words whole(index_t at) const {
+    return reinterpret_cast<words>(load_vector<vector<T>>(origins + at) + plus);
+  }
+  JAGGED_DETAIL_INLINE words part(index_t at, words /*lanes*/, index_t /*left*/) const { return whole(at); }
+  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+    for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, static_cast<T>(load<T>(origins + at) + plus));
+  }
+};
+
+/// Numbers that rise by `delta` with each step need no transpose. Returns the step that it stopped at.
+template <class T>
+index_t number_group(rank_group& group, const addressing& packed, index_t delta, index_t t, index_t high) {
+  T firsts[rank_group::capacity + 2 * lane_count<T>];
+  const index_t count = group.alive;
+  for (index_t j = 0; j < count; ++j) firsts[j] = static_cast<T>(group.origins[j]);
+  store_vector(address_of(firsts + count), words{});
+  store_vector(address_of(firsts + count + lane_count<T>), words{});
+  const index_t base = packed.base + group.first_rank * size_of<T>;
+  const index_t* const steps = packed.steps;
+  while (t < high && group.alive_at(t) > 2) {
+    const index_t bytes = group.alive * size_of<T>;
+    for (const index_t end = min(high, group.lengths[group.alive - 1]); t < end; ++t) {
+      write_run<2>(base + steps[t] * size_of<T>, origin_feed<T>{address_of(firsts), static_cast<T>(t * delta)}, bytes);
+    }
+  }
+  return t;
+}
+
+/// A band is neighbouring ranks of one length, so at each step its rows are adjacent on both packed sides.
+/// This moves `count` steps of one, whose sources are `step` apart in `from_steps`.
+template <class Feed>
+void write_band(const run_format& f, const run& band, index_t ranks) {
+  const index_t bytes = f.bytes;
+  const index_t from_stride = f.from_stride;
+  const index_t step = f.step;
+  const run r = band;
+  const index_t* to_steps = f.to_steps + r.to_token;
+  const index_t* from_steps = f.from_steps + r.from_token;
+  for (index_t i = 0; i < r.count; ++i) {
+    write_run<2>(r.to + to_steps[i] * bytes, Feed(r.from + from_steps[i * step] * from_stride, from_stride),
+                 ranks * bytes);
+  }
+}
+
+template <payload What>
+void move_band(const run_format& f, const run& band, index_t ranks) {
+  if constexpr (What == payload::rows) {
+    write_band<forward_feed>(f, band, ranks);
+  } else if (f.bytes == 4) {
+    write_band<number_feed<std::uint32_t>>(f, band, ranks);
+  } else {
+    write_band<number_feed<std::uint64_t>>(f, band, ranks);
+  }
+}

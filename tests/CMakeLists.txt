@@ -1,0 +1,43 @@
+jagged_dependency(Catch2 https://github.com/catchorg/Catch2.git v3.7.1)
+
+add_library(test_main OBJECT support/main.cpp)
+if(TARGET Catch2::Catch2WithMain AND NOT Catch2_VERSION_MAJOR EQUAL 2)
+  target_compile_definitions(test_main PUBLIC JAGGED_TEST_CATCH_MAJOR=3)
+else()
+  target_compile_definitions(test_main PUBLIC JAGGED_TEST_CATCH_MAJOR=2)
+endif()
+target_compile_definitions(test_main PUBLIC JAGGED_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(test_main PUBLIC jagged::jagged jagged_warnings Catch2::Catch2)
+
+function(jagged_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE jagged::jagged jagged_warnings)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+function(jagged_catch_test name)
+  jagged_test(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_main)
+endfunction()
+
+# One body of operation tests serves every back end.
+file(GLOB operation_tests CONFIGURE_DEPENDS ops/*.cpp)
+
+jagged_catch_test(cpu_tests ${operation_tests} host/views.cpp host/threads.cpp support/cpu_devices.cpp)
+jagged_catch_test(allocation_tests host/allocations.cpp support/cpu_devices.cpp)
+jagged_test(api_core api/core.cpp)
+jagged_test(no_exceptions host/no_exceptions.cpp)
+target_compile_options(no_exceptions PRIVATE -fno-exceptions)
+
+add_test(NAME packaging COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/packaging
+                                -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run.cmake)
+
+# Each header compiles alone.
+file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+add_library(each_header OBJECT EXCLUDE_FROM_ALL)
+target_link_libraries(each_header PRIVATE jagged::jagged jagged_warnings)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT alone/${header}.cpp CONTENT "#include <${header}>\n")
+  target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)
+endforeach()

@@ -1,0 +1,121 @@
+// Counts calls of the global operator new, which this file replaces; hence it has an executable of its own.
+#include "../support/harness.hpp"
+
+namespace {
+
+std::atomic<i64> calls{0};
+std::atomic<i64> bytes_asked{0};
+
+void* counted(std::size_t bytes, std::size_t alignment) {
+  ++calls;
+  bytes_asked += static_cast<i64>(bytes);
+  void* data = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
+  if (data == nullptr) throw std::bad_alloc();
+  return data;
+}
+
+template <class Call>
+i64 allocations_of(const Call& call) {
+  const i64 before = calls;
+  call();
+  return calls - before;
+}
+
+ints workload(i64 count) {
+  dice roll(1);
+  ints lengths = filled(count);
+  for (i64& n : lengths) n = roll(40);
+  return lengths;
+}
+
+}  // namespace
+
+// Not inlined, or g++ takes the pairing of new and free for a mismatch.
+[[gnu::noinline]] void* operator new(std::size_t bytes) { return counted(bytes, 16); }
+[[gnu::noinline]] void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return std::malloc(bytes);
+}
+[[gnu::noinline]] void* operator new(std::size_t bytes, std::align_val_t to) {
+  return counted(bytes, static_cast<std::size_t>(to));
+}
+[[gnu::noinline]] void operator delete(void* data) noexcept { std::free(data); }
+[[gnu::noinline]] void operator delete(void* data, std::size_t /*bytes*/) noexcept { std::free(data); }
+[[gnu::noinline]] void operator delete(void* data, std::align_val_t /*to*/) noexcept { std::free(data); }
+
+TEST_CASE("copies, gathers and rebuilds allocate nothing, even without a workspace") {
+  const device dev;
+  const ints lengths = workload(3000);
+  auto cat = jagged::catted_from_lengths(dev, lengths);
+  auto pack = jagged::packed_from_lengths(dev, lengths);
+  auto pad = jagged::padded_from_lengths(dev, lengths, 40);
+  std::vector<float> x = filled<float>(cat.total()), y = x, cells = filled<float>(pad.slots());
+  ints indices = filled(cat.total()), ends(lengths.size()), offsets(lengths.size() + 1);
+  REQUIRE(allocations_of([&] { (void)jagged::reversed_indices(dev, pack); }) == 1);
+  REQUIRE(allocations_of([&] {
+            jagged::lengths_to_offsets(dev, lengths, offsets);
+            jagged::catted_from_offsets(dev, offsets, cat);
+            jagged::pack_catted_indices(dev, lengths, indices, pack);
+            jagged::padded_from_lengths(dev, pack, 40, pad);
+            jagged::copy(dev, cat.over(x), pack.over(y));
+            jagged::copy(dev, pack.over(y), pad.over(jagged::view(cells.data(), 3000, 40)), jagged::reverse{});
+            jagged::rolled_indices(dev, pack, 3, indices);
+            jagged::gather(dev, x, indices, y);
+            jagged::last_indices(dev, pack, ends);
+            jagged::row_ids(dev, cat, indices);
+            jagged::scatter_index_to_ptr(dev, lengths, 3000, ends, offsets);
+          }) == 0);
+}
+
+TEST_CASE("with a pool or workspace, every output-view call allocates nothing once warm") {
+  jagged::thread_pool pool(2);
+  jagged::workspace scratch;
+  for (const device& dev : {device{pool}, device{scratch}}) {
+    const ints lengths = workload(9000);
+    auto pack = jagged::packed_from_lengths(dev, lengths);
+    const ints batch_sizes = fetch(dev, pack.batch_sizes());
+    const i64 shorter = len(jagged::init_indices(dev, pack, 1));
+    ints a = filled(pack.total()), b = a, c(lengths.size()), d = c;
+    auto cells = jagged::make_buffer<i64>(dev, 40, 9000);
+    auto views = jagged::unpack_sequence(dev, pack.over(a));
+    auto listed = jagged::list_from_views(dev, views);
+    jagged::tree_plan<> plan;
+    const auto everything = [&] {
+      jagged::init_indices(dev, pack, 1, jagged::view(a.data(), shorter));
+      jagged::batch_sizes_to_ptr(dev, batch_sizes, a, b, c);
+      jagged::token_sizes_to_ptr(dev, lengths, a, b, c);
+      jagged::sizes_to_sorting_indices(dev, lengths, c, d);
+      jagged::invert_permutation(dev, c, d);
+      jagged::packed_from_batch_sizes(dev, batch_sizes, c, pack);
+      jagged::tree_reduce_packed_indices(dev, pack, plan);
+      jagged::lengths_to_mask(dev, lengths, jagged::transpose(cells.view(), {1, 0}));
+      jagged::pack_padded_sequence(dev, cells, lengths, a, pack, false, false);
+      jagged::pad_packed_sequence(dev, pack.over(a), cells, c);
+      jagged::unpack_sequence(dev, pack.over(a), views);
+      jagged::pack_sequence(dev, views, a, pack, false);
+      jagged::pad_sequence(dev, views, cells);
+      jagged::list_from_views(dev, views, listed);
+    };
+    everything();
+    REQUIRE(allocations_of(everything) == 0);
+  }
+}
+
+TEST_CASE("one long sequence among many short ones needs memory linear in tokens, sequences and steps") {
+  const device dev;
+  ints lengths = filled<i64>(100'000, 1);
+  lengths[777] = 100'000;
+  const i64 before = bytes_asked;
+  const auto [indices, pack] = jagged::pack_catted_indices(dev, lengths);
+  const auto plan = jagged::tree_reduce_packed_indices(dev, pack);
+  REQUIRE(plan.level_count() == 17);
+  REQUIRE(bytes_asked - before < 6 * 8 * (pack.total() + pack.count() + pack.max_length()));
+}
+
+TEST_CASE("sizes that cannot be addressed are refused before any large allocation") {
+  const device dev;
+  const i64 before = bytes_asked;
+  require_error(dev, "addressable", [&] { (void)jagged::pack_catted_indices(dev, ints{i64{1} << 55}); });
+  require_error(dev, "addressable", [&] { (void)jagged::tree_reduce_catted_indices(dev, ints{i64{1} << 55}); });
+  require_error(dev, "use int64", [&] { (void)jagged::pack_catted_indices<std::int32_t>(dev, ints{i64{1} << 32}); });
+  REQUIRE(bytes_asked - before < 100'000);
+}

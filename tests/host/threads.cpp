@@ -1,0 +1,84 @@
+// The pool, users' executors, and sharing between threads.
+#include "../support/harness.hpp"
+
+namespace {
+
+class backwards final : public jagged::executor {
+ public:
+  int concurrency() const override { return 4; }
+  void run(i64 count, jagged::task work) override {
+    tasks += count;
+    while (count > 0) work(--count);
+  }
+
+  i64 tasks = 0;
+};
+
+/// A map that throws once it is asked for a token.
+struct failing {
+  static i64 length(i64 n) { return n; }
+  static i64 source(i64 /*t*/, i64 /*n*/) { throw std::range_error("from a task"); }
+};
+
+const ints lengths = filled<i64>(3000, 50);
+
+}  // namespace
+
+TEST_CASE("the pool runs each task once, with nested and concurrent callers") {
+  jagged::thread_pool pool(3);
+  REQUIRE(pool.concurrency() == 3);
+  std::vector<std::atomic<int>> runs(64);
+  const auto call_often = [&] {
+    for (int round = 0; round < 200; ++round) {
+      pool.run(8, [&](i64 i) { pool.run(8, [&](i64 j) { ++at(runs, i * 8 + j); }); });
+      if (round % 50 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));  // lets the workers fall asleep
+    }
+  };
+  std::thread other(call_often);
+  call_often();
+  other.join();
+  require_equal(cast<int>(runs), filled<int>(64, 400));
+  require_error(device{}, "threads is 0", [] { const jagged::thread_pool none(0); });
+}
+
+TEST_CASE("the pool's workers take part") {
+  jagged::thread_pool pool(2);
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  std::atomic<int> arrived{0};
+  pool.run(2, [&](i64) {  // ends only if two threads are in it at once
+    ++arrived;
+    while (arrived < 2) std::this_thread::yield();
+  });
+  REQUIRE(arrived == 2);
+}
+
+TEST_CASE("a user's executor gets large inputs, one giant sequence included, but not small ones") {
+  backwards mine;
+  const device dev{mine};
+  REQUIRE(fetch(dev, jagged::reversed_indices(dev, jagged::catted_from_lengths(dev, ints{2, 1}))) == ints{1, 0, 2});
+  REQUIRE(mine.tasks == 0);
+  const auto reversed = jagged::reversed_indices(dev, jagged::catted_from_lengths(dev, ints{300'000}));
+  REQUIRE(mine.tasks > 4);
+  require_equal(cast<i64>(reversed), model::reversed(model::iota(300'000)));
+}
+
+TEST_CASE("an exception in a task reaches the caller, and the pool stays usable") {
+  jagged::thread_pool pool(2);
+  const device dev{pool};
+  const auto cat = jagged::catted_from_lengths(dev, lengths);
+  REQUIRE_THROWS_AS(jagged::gather_indices(dev, cat, cat, failing{}), std::range_error);
+  require_equal(fetch(dev, jagged::gather_indices(dev, cat, cat)), model::iota(cat.total()));
+}
+
+TEST_CASE("threads share one layout and one pool") {
+  jagged::thread_pool pool(2);
+  const device dev{pool};
+  const auto pack = jagged::packed_from_lengths(dev, lengths);
+  nested results(3);
+  std::vector<std::thread> threads;
+  for (ints& result : results) {
+    threads.emplace_back([&, out = &result] { *out = fetch(dev, jagged::tail_indices(dev, pack, 1)); });
+  }
+  for (std::thread& thread : threads) thread.join();
+  for (const ints& result : results) require_equal(result, model::iota(pack.total() - 3000, 3000));
+}

@@ -1,0 +1,78 @@
+// `copy` against the model: every pair of layouts, every map, any strides and row sizes, with and without truncation.
+#include "../support/random_batches.hpp"
+#include "../support/random_maps.hpp"
+
+namespace {
+
+constexpr int fill = 5;
+
+template <class T>
+T source_value(i64 place) {
+  return static_cast<T>((static_cast<std::uint64_t>(place + 1) * 0x9E3779B97F4A7C15U) >> (64 - 8 * sizeof(T)));
+}
+
+/// The destination's memory after token t of sequence b has come from `sources[b][t]`.
+template <class T>
+std::vector<T> expected(const stored_batch<T>& from, const stored_batch<T>& to, const nested& sources) {
+  std::vector<T> want(to.memory.size(), poison);
+  for (const i64 place : to.padding) at(want, place) = fill;
+  for (i64 b = 0; b < len(sources); ++b) {
+    const ints& to_columns = at(to.columns, b);
+    for (i64 t = 0; t < len(at(sources, b)); ++t) {
+      const i64 source = at(at(sources, b), t);
+      for (i64 c = 0; c < len(to_columns); ++c) {
+        at(want, at(at(to.tokens, b), t) + at(to_columns, c)) =
+            source < 0 ? T{fill} : source_value<T>(source + at(at(from.columns, b), c));
+      }
+    }
+  }
+  return want;
+}
+
+template <class T, class Map>
+void try_copy(const device& dev, dice& roll, i64 from_kind, i64 to_kind, const Map& map,
+              const sequence_map& model_map) {
+  const ints lengths = model::random_lengths(roll);
+  const bool large = len(lengths) * model::longest(lengths) > 4000;
+  const i64 height = large ? 1 : roll.pick({1, 1, 1, 2, 3});
+  const i64 bytes = large ? roll.pick({4, 4, 4, 8, 16, 64}) : roll.pick({0, 1, 2, 4, 4, 4, 8, 12, 16, 24, 64, 68, 128});
+  const i64 width = (bytes + i64{sizeof(T)} - 1) / i64{sizeof(T)};
+  const auto from = batch_maker<T>(dev, roll, {from_kind, lengths, height, width, true}, source_value<T>, 0).make();
+
+  nested sources = model::each(from.tokens, model_map);
+  const auto cut = roll(4) > 0 ? jagged::truncate::never : roll.pick({jagged::truncate::front, jagged::truncate::back});
+  if (cut != jagged::truncate::never) {
+    sources = model::each(
+        sources, [&](const ints& s) { return model::fitted(s, roll(len(s) + 4), cut == jagged::truncate::front); });
+  }
+  const auto poisoned = [](i64) { return T{poison}; };
+  const auto to =
+      batch_maker<T>(dev, roll, {to_kind, model::lengths_of(sources), height, width, false}, poisoned, fill).make();
+  CAPTURE(from_kind, to_kind, height, width, cut, len(lengths), model::longest(lengths));
+  std::visit([&](const auto& a, const auto& b) { jagged::copy(dev, a, b, map, cut); }, from.any, to.any);
+  require_equal(fetch<T>(dev, to.memory), expected(from, to, sources));
+}
+
+template <class T, class Map>
+void try_all_pairs(const device& dev, dice& roll, const Map& map, const sequence_map& model_map) {
+  for (i64 pair = 0; pair < 25; ++pair) try_copy<T>(dev, roll, pair / 5, pair % 5, map, model_map);
+}
+
+}  // namespace
+
+TEST_CASE("copy matches the model for every layout pair and map") {
+  for (i64 kind = 0; kind < map_kinds; ++kind) {
+    CAPTURE(kind);
+    for_seeds(kind == 0 ? 105 : 42, [&](const device& dev, dice& roll) {
+      with_map(kind, roll,
+               [&](const auto& map, const sequence_map& f) { try_all_pairs<std::uint32_t>(dev, roll, map, f); });
+    });
+  }
+}
+
+TEST_CASE("copy matches the model at any alignment") {
+  for_seeds(35, [](const device& dev, dice& roll) {
+    try_all_pairs<std::uint8_t>(dev, roll, jagged::identity{}, [](const ints& s) { return s; });
+    try_all_pairs<std::uint8_t>(dev, roll, jagged::reverse{}, model::reversed);
+  });
+}

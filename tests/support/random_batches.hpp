@@ -1,0 +1,147 @@
+// Batches of each layout over memory with random strides, and where the model says each element is.
+#pragma once
+
+#include <variant>
+
+#include "random_layouts.hpp"
+
+/// Rows are `[height, width]`.
+template <class T>
+struct stored_batch {
+  template <template <jagged::memory> class Layout>
+  using batch = jagged::batch<Layout<space>, T, 3>;
+
+  jagged::buffer<T, 1, space> memory;
+  std::variant<batch<jagged::catted>, batch<jagged::packed>, batch<jagged::padded>, batch<jagged::spans>,
+               batch<jagged::list>>
+      any;
+  nested tokens;   // for each sequence, the place in memory of each token's first element
+  nested columns;  // for each sequence, how far each element of a row is from the first
+  ints padding;    // the place of each element of each padding cell
+};
+
+/// Where a tensor of some shape lies in flat memory.
+struct arrangement {
+  ints strides;
+  i64 first = 0;
+  i64 end = 0;
+
+  /// Usually row-major; otherwise with the axes in any order, some flipped, and gaps.
+  arrangement(dice& roll, const ints& shape, i64 begin, bool plain) : strides(shape.size()), first(begin) {
+    ints axes = model::reversed(model::iota(len(shape)));
+    if (!plain && roll(3) > 0) roll.shuffle(axes);
+    if (!plain && len(shape) == 4 && roll(2) == 0) axes = {3, 2, 0, 1};  // time-major
+    const bool ragged = !plain && roll(2) == 0;
+    i64 size = 1;
+    for (const i64 axis : axes) {
+      const bool flipped = ragged && roll(3) == 0;
+      at(strides, axis) = flipped ? -size : size;
+      if (flipped) first += size * std::max<i64>(at(shape, axis) - 1, 0);
+      size = size * std::max<i64>(at(shape, axis), 1) + (ragged && roll(3) == 0);
+    }
+    end = begin + size;
+  }
+
+  ints columns(i64 height, i64 width) const {
+    ints out;
+    for (i64 i = 0; i < height * width; ++i) out.push_back(i / width * strides.end()[-2] + i % width * strides.back());
+    return out;
+  }
+};
+
+struct batch_request {
+  i64 kind;  // the alternative of `stored_batch::any`
+  ints lengths;
+  i64 height;
+  i64 width;
+  bool read_only;
+};
+
+/// Element i of the memory starts as `initial(i)`.
+template <class T>
+class batch_maker {
+ public:
+  batch_maker(const device& dev, dice& roll, const batch_request& request, std::function<T(i64)> initial, T fill)
+      : dev_(dev), roll_(roll), request_(request), initial_(std::move(initial)), fill_(fill), plain_(roll(3) > 0) {}
+
+  stored_batch<T> make() {
+    switch (request_.kind) {
+      case 0: over_rows(random_catted(dev_, roll_, request_.lengths)); break;
+      case 1: over_rows(random_packed(dev_, roll_, request_.lengths)); break;
+      case 2: over_cells(random_padded(dev_, roll_, request_.lengths)); break;
+      case 3: over_rows(random_spans(dev_, roll_, request_.lengths, request_.read_only)); break;
+      default: over_views();
+    }
+    return std::move(out_);
+  }
+
+ private:
+  void allocate(i64 size) {
+    std::vector<T> values = filled<T>(size + 20);
+    for (i64 i = 0; i < len(values); ++i) at(values, i) = initial_(i);
+    out_.memory = jagged::to_device(dev_, values);
+  }
+
+  view<T, 3> rows_at(const arrangement& a, i64 rows) {
+    return {out_.memory.data() + a.first,
+            {rows, request_.height, request_.width},
+            {a.strides[0], a.strides[1], a.strides[2]}};
+  }
+
+  template <class Layout>
+  void over_rows(const placed<Layout>& p) {
+    const arrangement a(roll_, {p.row_count, request_.height, request_.width}, roll_.pick({0, 0, 4, 17}), plain_);
+    allocate(a.end);
+    out_.any = p.layout.over(rows_at(a, p.row_count), fill_);
+    out_.columns.assign(p.rows.size(), a.columns(request_.height, request_.width));
+    out_.tokens = p.rows;
+    for (ints& sequence : out_.tokens) {
+      for (i64& row : sequence) row = a.first + row * a.strides[0];
+    }
+  }
+
+  void over_cells(const placed<jagged::padded<space>>& p) {
+    const i64 count = p.layout.count();
+    const i64 cells = p.layout.width();
+    const arrangement a(roll_, {count, cells, request_.height, request_.width}, roll_.pick({0, 0, 4, 17}), plain_);
+    allocate(a.end);
+    out_.any = p.layout.over(view<T, 4>(out_.memory.data() + a.first, {count, cells, request_.height, request_.width},
+                                        {a.strides[0], a.strides[1], a.strides[2], a.strides[3]}),
+                             fill_);
+    const ints columns = a.columns(request_.height, request_.width);
+    const auto place = [&](i64 row) { return a.first + row / cells * a.strides[0] + row % cells * a.strides[1]; };
+    out_.columns.assign(p.rows.size(), columns);
+    out_.tokens = p.rows;
+    for (ints& sequence : out_.tokens) std::transform(sequence.begin(), sequence.end(), sequence.begin(), place);
+    const ints used = model::arranged(p.rows, p.rows, p.row_count);
+    for (i64 row = 0; row < p.row_count; ++row) {
+      for (i64 i = 0; at(used, row) < 0 && i < len(columns); ++i) out_.padding.push_back(place(row) + at(columns, i));
+    }
+  }
+
+  void over_views() {
+    std::vector<arrangement> parts;
+    for (const i64 n : request_.lengths) {
+      parts.emplace_back(roll_, ints{n, request_.height, request_.width},
+                         parts.empty() ? 0 : parts.back().end + roll_(2), plain_);
+    }
+    allocate(parts.empty() ? 0 : parts.back().end);
+    std::vector<view<T, 3>> views;
+    for (const arrangement& a : parts) {
+      const i64 n = at(request_.lengths, len(views));
+      views.push_back(rows_at(a, n));
+      out_.columns.push_back(a.columns(request_.height, request_.width));
+      out_.tokens.push_back(model::iota(n));
+      for (i64& row : out_.tokens.back()) row = a.first + row * a.strides[0];
+    }
+    out_.any = jagged::list_from_views(dev_, views, fill_);
+  }
+
+  const device& dev_;
+  dice& roll_;
+  const batch_request& request_;
+  std::function<T(i64)> initial_;
+  T fill_;
+  bool plain_;
+  stored_batch<T> out_;
+};

@@ -1,0 +1,94 @@
+// Layouts of each kind, built in a random one of the possible ways, beside the model's account of them.
+#pragma once
+
+#include "harness.hpp"
+
+template <class Layout>
+struct placed {
+  Layout layout;
+  nested rows;    // the row of each token
+  i64 row_count;  // of the values
+  nested slots;   // the place of each token in an index array
+  i64 slot_count;
+};
+
+/// Calls `build` with host `values` of a random integer type, or with device values and what is known of them.
+template <class Build>
+auto from_any_source(const device& dev, dice& roll, const ints& values, const ints& lengths, const Build& build) {
+  const auto on_device = upload<std::int32_t>(dev, values);
+  switch (roll(4)) {
+    case 0: return build(values);
+    case 1: return build(cast<std::int32_t>(values));
+    case 2: return build(jagged::read_back(on_device));
+    default: return build(jagged::with_total(on_device, model::sum(lengths), model::longest(lengths)));
+  }
+}
+
+inline placed<jagged::catted<space>> random_catted(const device& dev, dice& roll, const ints& lengths) {
+  const i64 first = roll.pick({0, 0, 3});
+  const i64 total = model::sum(lengths);
+  const auto from_lengths = [&](const auto& source) { return jagged::catted_from_lengths(dev, source); };
+  auto layout = first > 0 ? jagged::catted_from_offsets(dev, model::offsets(lengths, first))
+                          : from_any_source(dev, roll, lengths, lengths, from_lengths);
+  return {layout, model::catted(lengths, first), first + total + roll(3), model::catted(lengths), total};
+}
+
+/// `order` is set to the sequence of each rank. Ties are sometimes in no particular order, as PyTorch leaves them.
+inline placed<jagged::packed<space>> random_packed(const device& dev, dice& roll, const ints& lengths,
+                                                   ints* order = nullptr) {
+  ints sorted = model::iota(len(lengths));
+  const bool stable = roll(3) > 0;
+  if (!stable) roll.shuffle(sorted);
+  std::stable_sort(sorted.begin(), sorted.end(), [&](i64 a, i64 b) { return at(lengths, a) > at(lengths, b); });
+  auto layout =
+      from_any_source(dev, roll, stable ? lengths : model::count_above(lengths), lengths, [&](const auto& source) {
+        return stable ? jagged::packed_from_lengths(dev, source) : jagged::packed_from_batch_sizes(dev, source, sorted);
+      });
+  if (order != nullptr) *order = sorted;
+  const nested rows = model::packed(lengths, sorted);
+  return {layout, rows, model::sum(lengths), rows, model::sum(lengths)};
+}
+
+inline placed<jagged::padded<space>> random_padded(const device& dev, dice& roll, const ints& lengths) {
+  const i64 width = model::longest(lengths) + roll.pick({0, 0, 1, 9});
+  const bool to_back = roll(2) == 0;
+  auto layout = from_any_source(dev, roll, lengths, lengths, [&](const auto& source) {
+    return jagged::padded_from_lengths(dev, source, width, to_back ? jagged::align::back : jagged::align::front);
+  });
+  const nested rows = model::padded(lengths, width, to_back);
+  return {layout, rows, len(lengths) * width, rows, len(lengths) * width};
+}
+
+/// Spans in a shuffled order with gaps or, if `may_overlap`, sometimes anywhere.
+inline placed<jagged::spans<space>> random_spans(const device& dev, dice& roll, const ints& lengths,
+                                                 bool may_overlap = false) {
+  ints order = model::iota(len(lengths));
+  if (roll(2) == 0) roll.shuffle(order);
+  ints starts(lengths.size());
+  i64 rows = roll(3);
+  for (const i64 b : order) {
+    at(starts, b) = rows;
+    rows += at(lengths, b) + roll(3);
+  }
+  if (may_overlap && roll(2) == 0) {
+    for (i64& start : starts) start = roll(start + 1);
+  }
+  const auto device_starts = upload(dev, starts);
+  const auto device_lengths = upload(dev, lengths);
+  const i64 total = model::sum(lengths);
+  auto layout = roll(3) > 0 ? jagged::spans_from_starts(dev, starts, lengths)
+                            : jagged::spans_from_starts(dev, jagged::with_capacity(device_starts, rows),
+                                                        jagged::with_total(device_lengths, total));
+  return {layout, model::from_starts(starts, lengths), rows, model::catted(lengths), total};
+}
+
+/// Calls `use` with a layout of one of the kinds that have rows.
+template <class Use>
+void with_random_layout(const device& dev, dice& roll, const ints& lengths, const Use& use) {
+  switch (roll(4)) {
+    case 0: return use(random_catted(dev, roll, lengths));
+    case 1: return use(random_packed(dev, roll, lengths));
+    case 2: return use(random_padded(dev, roll, lengths));
+    default: return use(random_spans(dev, roll, lengths, true));
+  }
+}
