@@ -4,6 +4,7 @@ project(jagged VERSION 0.1.0 DESCRIPTION "Index math for variable-length sequenc
 option(JAGGED_BUILD_TESTS "Build the tests" OFF)
 option(JAGGED_BUILD_EXAMPLES "Build the examples" OFF)
 option(JAGGED_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(JAGGED_BUILD_CUDA "Include CUDA in the tests and benchmarks that are built" OFF)
 option(JAGGED_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 include(GNUInstallDirs)
@@ -16,6 +17,15 @@ target_include_directories(jagged INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_compile_features(jagged INTERFACE cxx_std_17)
 target_link_libraries(jagged INTERFACE Threads::Threads)
 
+# This only adds flags for a user's CUDA sources, so it can exist where there is no toolkit.
+# Without this one, a host-only functor would compile into an empty kernel.
+add_library(jagged_cuda INTERFACE)
+add_library(jagged::cuda ALIAS jagged_cuda)
+set_target_properties(jagged_cuda PROPERTIES EXPORT_NAME cuda)
+target_link_libraries(jagged_cuda INTERFACE jagged)
+target_compile_features(jagged_cuda INTERFACE cuda_std_17)
+target_compile_options(jagged_cuda INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--Werror=cross-execution-space-call>)
+
 if(JAGGED_INSTALL)
   include(CMakePackageConfigHelpers)
   set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/jagged)
@@ -27,7 +37,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/jaggedTargets.cmake")
   # Every release keeps the interface of all earlier ones.
   write_basic_package_version_file(jaggedConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
   install(DIRECTORY include/ TYPE INCLUDE)
-  install(TARGETS jagged EXPORT jagged_targets)
+  install(TARGETS jagged jagged_cuda EXPORT jagged_targets)
   install(EXPORT jagged_targets NAMESPACE jagged:: FILE jaggedTargets.cmake DESTINATION ${package_dir})
   install(FILES ${PROJECT_BINARY_DIR}/jaggedConfig.cmake ${PROJECT_BINARY_DIR}/jaggedConfigVersion.cmake
           DESTINATION ${package_dir})

@@ -1,4 +1,10 @@
-jagged_dependency(benchmark https://github.com/google/benchmark.git v1.8.3)
-
-add_executable(jagged_benchmarks main.cpp indices.cpp copies.cpp)
-target_link_libraries(jagged_benchmarks PRIVATE jagged::jagged jagged_warnings benchmark::benchmark)
+# The GPU benchmarks need no library, since machines with a GPU are often offline.
+if(JAGGED_BUILD_CUDA)
+  add_executable(jagged_gpu_benchmarks gpu/main.cu)
+  target_link_libraries(jagged_gpu_benchmarks PRIVATE jagged::cuda)
+else()
+  jagged_dependency(benchmark https://github.com/google/benchmark.git v1.8.3)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(jagged_benchmarks ${sources})
+  target_link_libraries(jagged_benchmarks PRIVATE jagged::jagged jagged_warnings benchmark::benchmark)
+endif()

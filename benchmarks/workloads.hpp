@@ -25,15 +25,15 @@ struct workload {
   i64 total() const { return std::accumulate(lengths.begin(), lengths.end(), i64{0}); }
   i64 longest() const { return lengths.empty() ? 0 : *std::max_element(lengths.begin(), lengths.end()); }
 
-  /// The longest prefix whose rows, with a spare one for each sequence or with padding, fit in `array_limit`.
-  workload prefix(i64 row_bytes, bool padded) const {
+  /// The longest prefix whose rows, with a spare one for each sequence or with padding, fit in `limit` bytes.
+  workload prefix(i64 row_bytes, bool padded, i64 limit = array_limit) const {
     workload result{name, {}, real};
     i64 tokens = 0;
     i64 width = 0;
     for (const i64 n : lengths) {
       tokens += n + 1;
       width = std::max(width, n);
-      if ((padded ? width * (result.count() + 1) : tokens) * row_bytes > array_limit) break;
+      if ((padded ? width * (result.count() + 1) : tokens) * row_bytes > limit) break;
       result.lengths.push_back(n);
     }
     return result;

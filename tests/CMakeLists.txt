@@ -24,11 +24,28 @@ endfunction()
 # One body of operation tests serves every back end.
 file(GLOB operation_tests CONFIGURE_DEPENDS ops/*.cpp)
 
-jagged_catch_test(cpu_tests ${operation_tests} host/views.cpp host/threads.cpp support/cpu_devices.cpp)
+jagged_catch_test(cpu_tests ${operation_tests} host/views.cpp support/cpu_devices.cpp)
 jagged_catch_test(allocation_tests host/allocations.cpp support/cpu_devices.cpp)
-jagged_test(api_core api/core.cpp)
-jagged_test(no_exceptions host/no_exceptions.cpp)
-target_compile_options(no_exceptions PRIVATE -fno-exceptions)
+jagged_catch_test(thread_tests host/threads.cpp support/cpu_devices.cpp)
+
+add_custom_target(api_programs)
+file(GLOB programs CONFIGURE_DEPENDS api/*.cpp)
+foreach(source IN LISTS programs)
+  get_filename_component(name ${source} NAME_WE)
+  jagged_test(api_${name} ${source})
+  add_dependencies(api_programs api_${name})
+endforeach()
+
+jagged_test(no_exceptions host/no_exceptions.cpp host/with_exceptions.cpp)
+set_source_files_properties(host/no_exceptions.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+
+option(JAGGED_TEST_SIMULATOR "Also run the GPU kernels on the simulator" OFF)
+if(JAGGED_TEST_SIMULATOR)
+  add_subdirectory(simulator)
+endif()
+if(JAGGED_BUILD_CUDA)
+  add_subdirectory(gpu)
+endif()
 
 add_test(NAME packaging COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/packaging
                                 -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run.cmake)

@@ -14,6 +14,18 @@ endif()
 add_library(jagged_warnings INTERFACE)
 target_compile_options(jagged_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${jagged_warning_flags}>")
 
+if(JAGGED_BUILD_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 17)
+  string(APPEND CMAKE_CUDA_FLAGS " -Xptxas=--warn-on-spills")
+  if(JAGGED_WARNINGS_AS_ERRORS)
+    string(APPEND CMAKE_CUDA_FLAGS " --Werror=all-warnings")
+  endif()
+endif()
+
 set(BENCHMARK_ENABLE_TESTING OFF)
 set(BENCHMARK_ENABLE_INSTALL OFF)
 

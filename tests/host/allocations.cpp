@@ -117,5 +117,10 @@ TEST_CASE("sizes that cannot be addressed are refused before any large allocatio
   require_error(dev, "addressable", [&] { (void)jagged::pack_catted_indices(dev, ints{i64{1} << 55}); });
   require_error(dev, "addressable", [&] { (void)jagged::tree_reduce_catted_indices(dev, ints{i64{1} << 55}); });
   require_error(dev, "use int64", [&] { (void)jagged::pack_catted_indices<std::int32_t>(dev, ints{i64{1} << 32}); });
+  require_error(dev, "batch_sizes[1]", [&] {
+    (void)jagged::packed_from_batch_sizes(dev, std::vector<int>{INT32_MAX, INT32_MAX});
+  });
+  ints four(4);
+  require_error(dev, "out has size 4", [&] { jagged::token_sizes_to_batch_sizes(dev, ints{i64{1} << 40}, four); });
   REQUIRE(bytes_asked - before < 100'000);
 }

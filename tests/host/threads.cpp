@@ -1,12 +1,12 @@
 // The pool, users' executors, and sharing between threads.
-#include "../support/harness.hpp"
+#include "../support/random_batches.hpp"
 
 namespace {
 
 class backwards final : public jagged::executor {
  public:
   int concurrency() const override { return 4; }
-  void run(i64 count, jagged::task work) override {
+  void run(i64 count, jagged::task_ref work) override {
     tasks += count;
     while (count > 0) work(--count);
   }
@@ -81,4 +81,22 @@ TEST_CASE("threads share one layout and one pool") {
   }
   for (std::thread& thread : threads) thread.join();
   for (const ints& result : results) require_equal(result, model::iota(pack.total() - 3000, 3000));
+}
+
+TEST_CASE("parts of a copy never write the same bytes") {
+  jagged::thread_pool pool(3);
+  for_seeds(200, [&](const device& each, dice& roll) {
+    const device finely_split({&pool, nullptr, settings_of(each).vectors, 100, roll.pick({1, 1 << 20})});
+    const ints sizes = model::sliced(model::random_lengths(roll), 0, 60);
+    const i64 width = roll.pick({1, 3, 16});
+    const auto number = [](i64 i) { return static_cast<int>(i); };
+    const auto from = batch_maker<int>(each, roll, {roll(5), sizes, 1, width, true}, number, 0).make();
+    const auto to = batch_maker<int>(each, roll, {roll(5), sizes, 1, width, false}, number, 0).make();
+    const auto copy_on = [&](const device& dev) {
+      std::visit([&](const auto& a, const auto& b) { jagged::copy(dev, a, b); }, from.any, to.any);
+      return fetch(dev, to.memory);
+    };
+    const ints in_parts = copy_on(finely_split);
+    require_equal(in_parts, copy_on(device{}));
+  });
 }

@@ -15,6 +15,8 @@ std::string text(const Printable& value) {
 const device dev;
 const ints numbers = model::iota(1000);
 
+static_assert(jagged::detail::is_expiring<std::array<float, 3>> && jagged::detail::is_expiring<ints>);
+static_assert(!jagged::detail::is_expiring<view<float>> && !jagged::detail::is_expiring<ints&>);
 static_assert(std::is_trivially_copyable_v<view<float, 3>>);
 static_assert(std::is_convertible_v<view<float>, view<const float>> &&
               !std::is_convertible_v<view<const float>, view<float>>);
@@ -35,6 +37,8 @@ TEST_CASE("zero-copy operations pick the right elements") {
   REQUIRE(text(jagged::expand(jagged::unsqueeze(jagged::select(m, 0, 1), 0), 0, 2)) == "[[3, 4, 5],\n [3, 4, 5]]");
   REQUIRE(text(jagged::squeeze(jagged::slice(m, 0, 1, 2), 0)) == "[3, 4, 5]");
   REQUIRE(text(jagged::view(numbers.data() + 4, {2, 2}, {-3, 0})) == "[[4, 4],\n [1, 1]]");
+  REQUIRE(jagged::reshape(jagged::view(numbers.data(), {sizeof(short), 3}, {3, 1}), m.shape()).strides() ==
+          m.strides());
   REQUIRE(m.is_contiguous());
   REQUIRE(!jagged::flip(m, 0).is_contiguous());
 }

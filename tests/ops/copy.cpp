@@ -40,10 +40,11 @@ void try_copy(const device& dev, dice& roll, i64 from_kind, i64 to_kind, const M
   const auto from = batch_maker<T>(dev, roll, {from_kind, lengths, height, width, true}, source_value<T>, 0).make();
 
   nested sources = model::each(from.tokens, model_map);
-  const auto cut = roll(4) > 0 ? jagged::truncate::never : roll.pick({jagged::truncate::front, jagged::truncate::back});
-  if (cut != jagged::truncate::never) {
+  const auto cut =
+      roll(4) > 0 ? jagged::truncation::never : roll.pick({jagged::truncation::front, jagged::truncation::back});
+  if (cut != jagged::truncation::never) {
     sources = model::each(
-        sources, [&](const ints& s) { return model::fitted(s, roll(len(s) + 4), cut == jagged::truncate::front); });
+        sources, [&](const ints& s) { return model::fitted(s, roll(len(s) + 4), cut == jagged::truncation::front); });
   }
   const auto poisoned = [](i64) { return T{poison}; };
   const auto to =

@@ -16,13 +16,13 @@ TEST_CASE("gaps between spans are not data, and a fill keeps all its bits") {
   });
 }
 
-TEST_CASE("a layout built to truncate cuts on the way in and fills on the way back") {
+TEST_CASE("a layout built to truncation cuts on the way in and fills on the way back") {
   on_each_device([](const device& dev) {
     const ints lengths{3, 1};
     const auto cat = jagged::catted_from_lengths(dev, lengths);
     const auto values = upload(dev, {1, 2, 3, 4});
-    for (const auto cut : {jagged::truncate::back, jagged::truncate::front}) {
-      const bool keeps_first = cut == jagged::truncate::back;
+    for (const auto cut : {jagged::truncation::back, jagged::truncation::front}) {
+      const bool keeps_first = cut == jagged::truncation::back;
       for (const auto& pad : {jagged::padded_from_lengths(dev, lengths, 2, align::front, cut),
                               jagged::padded_from_lengths(dev, cat, 2, align::front, cut)}) {
         REQUIRE(pad.total() == 3);
@@ -100,6 +100,31 @@ TEST_CASE("different columns or rows of one array do not overlap") {
     REQUIRE(fetch(dev, both) == ints{1, 2, 2, 1, 3, 3});
     jagged::copy(dev, cat.over(both), jagged::catted_from_offsets(dev, ints{3, 5, 6}).over(both));
     REQUIRE(fetch(dev, both) == ints{1, 2, 2, 1, 2, 2});
+  });
+}
+
+TEST_CASE("overlap is exact among the spans of one array and the columns of one matrix") {
+  on_each_device([](const device& dev) {
+    auto cache = upload(dev, model::iota(33));
+    const auto spans = [&](const ints& starts) {
+      return jagged::spans_from_starts(dev, starts, ints{2, 2, 0}).over(cache);
+    };
+    jagged::copy(dev, spans({0, 4, i64{1} << 56}), spans({6, 2, 1}), jagged::reverse{});
+    REQUIRE(model::sliced(fetch(dev, cache), 0, 9) == ints{0, 1, 5, 4, 4, 5, 1, 0, 8});
+    require_error(dev, "overlaps", [&] { jagged::copy(dev, spans({0, 4, 0}), spans({5, 2, 0})); });
+
+    const auto columns = [&](const ints& firsts) {
+      std::vector<view<i64>> views;
+      for (const i64 first : firsts) views.push_back(jagged::slice(cache.view(), 0, first, first + 12, 11));
+      return jagged::list_from_views(dev, views);
+    };
+    jagged::copy(dev, columns({10, 6, 7, 8, 9, 9}), columns({0, 1, 2, 3, 4, 5}));
+    require_error(dev, "overlaps", [&] {
+      jagged::copy(dev, columns({10, 6, 7, 8, 9, 5}), columns({0, 1, 2, 3, 4, 5}));
+    });
+    require_error(dev, "share memory", [&] {
+      jagged::copy(dev, columns({9, 9, 9, 9, 9, 9, 9}), columns({0, 1, 2, 3, 4, 5, 11}));
+    });
   });
 }
 

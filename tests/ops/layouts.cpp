@@ -13,6 +13,7 @@ TEST_CASE("layouts report the model's sizes, also when rebuilt") {
     require_equal(fetch(dev, pack.batch_sizes()), model::count_above(lengths));
     require_equal(fetch(dev, pack.sorted_indices()), model::by_falling_length(lengths));
     require_equal(fetch(dev, pack.unsorted_indices()), model::inverse(model::by_falling_length(lengths)));
+    require_both_forms<std::int32_t>(dev, lengths, [&](auto... out) { return jagged::lengths_of(dev, pack, out...); });
     jagged::catted_from_lengths(dev, pack, cat);
     require_equal(fetch(dev, cat.offsets()), model::offsets(lengths));
     from_any_source(dev, roll, model::offsets(lengths), lengths,
@@ -29,6 +30,9 @@ TEST_CASE("empty sequences and batches are valid") {
     REQUIRE(fetch(dev, pack.batch_sizes()) == ints{2, 1});
     const jagged::packed<space> nothing;
     REQUIRE(jagged::reversed_indices(dev, nothing).empty());
+    const view<float, 3> no_cells(nullptr, {0, 0, 4});
+    jagged::copy(dev, nothing.over(view<float, 2>(nullptr, {0, 4})), jagged::padded<space>().over(no_cells));
+    REQUIRE(jagged::catted_from_lengths(dev, std::vector<std::uint8_t>{200, 200}).total() == 400);
     const auto derived = jagged::catted_from_lengths(dev, nothing);
     REQUIRE(fetch(dev, derived.offsets()) == ints{0});
     REQUIRE(jagged::packed_from_batch_sizes(dev, ints{}).count() == 0);

@@ -1,6 +1,7 @@
 // The back end that this build of the operation tests runs on. Each has one source file that defines `devices()`.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,3 +23,6 @@ struct named_device {
 
 /// The configurations of the back end: instruction sets and threads, or schedules and grid sizes.
 const std::vector<named_device>& devices();
+
+/// GPU back ends only: records the work that `calls` queues as a graph, and returns what replays it.
+std::function<void()> capture(const device& dev, const std::function<void()>& calls);

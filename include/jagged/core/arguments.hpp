@@ -22,21 +22,44 @@ template <class T>
 inline constexpr bool
     is_array<T, std::void_t<decltype(std::data(std::declval<T&>())), decltype(std::size(std::declval<T&>()))>> = true;
 
+/// True for a type that refers to elements as a span does: copying it is free, and its constness is not theirs.
+template <class T, class = void>
+inline constexpr bool is_span_like = false;
+template <class T>
+inline constexpr bool is_span_like<
+    T,
+    std::enable_if_t<std::is_trivially_copy_assignable_v<T> &&
+                     std::is_same_v<decltype(std::declval<T&>().data()), decltype(std::declval<const T&>().data())>>> =
+    true;
+
 /// True for a temporary that owns its elements, so that a view of it would dangle.
 template <class T>
-inline constexpr bool is_expiring = !std::is_lvalue_reference_v<T> && !std::is_trivially_destructible_v<bare<T>>;
+inline constexpr bool is_expiring = !std::is_lvalue_reference_v<T> && !is_span_like<bare<T>>;
 
-template <class Array>
-auto as_view(Array& array) {
-  static_assert(is_array<Array>, "jagged: expected a view, a buffer or a contiguous range");
-  if constexpr (is_view<bare<Array>>) {
-    return array;
-  } else if constexpr (is_buffer<bare<Array>>) {
-    return array.view();
-  } else {
-    return array_view<memory::host>(std::data(array), static_cast<index_t>(std::size(array)));
+// Other libraries' strided types have `data()` and `size()` too, but those do not make a contiguous range.
+template <class T>
+auto find_strides(const T* x) -> decltype(x->innerStride(), std::true_type{});
+template <class T>
+auto find_strides(const T* x) -> decltype(x->stride(0), std::true_type{});
+std::false_type find_strides(const void*);
+
+// An object rather than a function, so that argument-dependent lookup cannot find a user's function of this name.
+struct view_maker {
+  template <class Array>
+  auto operator()(Array& array) const {
+    static_assert(is_array<Array>, "jagged: expected a view, a buffer or a contiguous range");
+    if constexpr (is_view<bare<Array>>) {
+      return array;
+    } else if constexpr (is_buffer<bare<Array>>) {
+      return array.view();
+    } else {
+      static_assert(!decltype(find_strides(&array))::value,
+                    "jagged: this type has strides of its own; describe it with jagged::view");
+      return array_view<memory::host>(std::data(array), static_cast<index_t>(std::size(array)));
+    }
   }
-}
+};
+inline constexpr view_maker as_view;
 
 template <class Array>
 using view_of = decltype(as_view(std::declval<Array&>()));

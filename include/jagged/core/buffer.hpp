@@ -84,19 +84,20 @@ index_t bytes_for(const std::array<index_t, Rank>& shape) {
   return bytes;
 }
 
-template <class T, class Device, std::size_t Rank>
-buffer<T, static_cast<int>(Rank), Device::space> shaped_buffer(const Device& dev,
-                                                               const std::array<index_t, Rank>& shape) {
-  return {allocate(dev, bytes_for<T>(shape), lifetime::result), shape};
-}
-
 }  // namespace detail
 
-/// An uninitialised buffer in the memory of `dev`: `make_buffer<float>(dev, rows, columns)`.
+/// An uninitialised buffer in the memory of `dev`: `make_buffer<float>(dev, x.shape())`.
+template <class T, class Device, std::size_t Rank>
+buffer<T, static_cast<int>(Rank), Device::space> make_buffer(const Device& dev,
+                                                             const std::array<index_t, Rank>& shape) {
+  return {allocate(dev, detail::bytes_for<T>(shape), detail::lifetime::result), shape};
+}
+
+/// `make_buffer<float>(dev, rows, columns)`.
 template <class T, class Device, class... Extent>
 buffer<T, sizeof...(Extent), Device::space> make_buffer(const Device& dev, Extent... extents) {
   static_assert(detail::are_extents<Extent...>, "jagged: give one integer extent for each axis");
-  return detail::shaped_buffer<T>(dev, dims<sizeof...(Extent)>{static_cast<index_t>(extents)...});
+  return make_buffer<T>(dev, dims<sizeof...(Extent)>{static_cast<index_t>(extents)...});
 }
 
 }  // namespace jagged

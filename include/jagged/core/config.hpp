@@ -8,8 +8,17 @@
 /// Marks a function, such as a member of your own token map, as callable from kernels too.
 #if defined(__CUDACC__)
 #define JAGGED_HOST_DEVICE __host__ __device__
+#define JAGGED_DETAIL_DEVICE __device__ __forceinline__
 #else
 #define JAGGED_HOST_DEVICE
+#define JAGGED_DETAIL_DEVICE
+#endif
+
+// Lets host code pass its own lambdas to a template that kernels use too.
+#if defined(__NVCC__) && defined(__CUDACC__)
+#define JAGGED_DETAIL_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define JAGGED_DETAIL_EITHER_SIDE
 #endif
 
 #if defined(__GNUC__)
@@ -103,6 +112,7 @@ JAGGED_HOST_DEVICE constexpr index_t saturating_sum(index_t a, index_t b) {
 }
 
 /// The first i in [low, high) for which `before(i)` is false, or `high`.
+JAGGED_DETAIL_EITHER_SIDE
 template <class Before>
 JAGGED_HOST_DEVICE index_t partition_point(index_t low, index_t high, const Before& before) {
   while (low < high) {
@@ -117,6 +127,7 @@ JAGGED_HOST_DEVICE index_t partition_point(index_t low, index_t high, const Befo
 }
 
 /// As `partition_point`, in time logarithmic in the distance from `low`.
+JAGGED_DETAIL_EITHER_SIDE
 template <class Before>
 JAGGED_HOST_DEVICE index_t gallop(index_t low, index_t high, const Before& before) {
   index_t step = 1;

@@ -118,14 +118,19 @@ inline error to_error(const fault& f) {
   return error(message + " " + rest, f.argument, f.position, f.value, f.limit);
 }
 
-/// Throws; without exceptions, prints and aborts.
+// A program may mix files built with and without exceptions, and the linker keeps one body of each function.
+// So no shared body depends on that flag: files with exceptions install what throws and catches.
+inline void (*throw_error)(const error&) = nullptr;
+#if defined(__cpp_exceptions)
+inline void throw_now(const error& e) { throw e; }
+inline const bool throw_installed = (throw_error = throw_now, true);
+#endif
+
+/// Throws; in a program without exceptions, prints and aborts.
 [[noreturn]] inline void raise(const error& e) {
-#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
-  throw e;
-#else
+  if (throw_error != nullptr) throw_error(e);
   std::fprintf(stderr, "%s\n", e.what());
   std::abort();
-#endif
 }
 
 [[noreturn]] JAGGED_DETAIL_NOINLINE inline void fail(const char* argument, fault f) {

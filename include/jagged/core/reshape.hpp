@@ -146,25 +146,25 @@ tensor_view<T, Rank, Space> expand(const tensor_view<T, Rank, Space>& v, int axi
 /// NumPy broadcasting: trailing axes are matched, and missing axes and those of extent 1 repeat.
 template <class T, int Rank, memory Space, std::size_t NewRank>
 tensor_view<T, static_cast<int>(NewRank), Space> broadcast_to(const tensor_view<T, Rank, Space>& v,
-                                                              const index_t (&shape)[NewRank]) {
+                                                              const std::array<index_t, NewRank>& shape) {
   constexpr int added = static_cast<int>(NewRank) - Rank;
   static_assert(added >= 0, "jagged: broadcasting cannot remove axes");
   std::array<index_t, NewRank> strides{};
   for (int axis = 0; axis < Rank; ++axis) {
-    if (v.extent(axis) == shape[added + axis]) {
+    if (v.extent(axis) == shape[detail::to_size(added + axis)]) {
       strides[detail::to_size(added + axis)] = v.stride(axis);
     } else if (v.extent(axis) != 1) {
-      detail::fail_to_reshape(v.shape(), detail::to_dims(shape), "only an extent of 1 broadcasts");
+      detail::fail_to_reshape(v.shape(), shape, "only an extent of 1 broadcasts");
     }
   }
-  return {v.data(), detail::to_dims(shape), strides};
+  return {v.data(), shape, strides};
 }
 
 /// The same elements in the same row-major order. One extent may be -1. An error where it would need a copy.
 template <class T, int Rank, memory Space, std::size_t NewRank>
 tensor_view<T, static_cast<int>(NewRank), Space> reshape(const tensor_view<T, Rank, Space>& v,
-                                                         const index_t (&shape)[NewRank]) {
-  auto extents = detail::to_dims(shape);
+                                                         const std::array<index_t, NewRank>& shape) {
+  auto extents = shape;
   if (!detail::complete_shape(extents, v.size())) detail::fail_to_reshape(v.shape(), extents, "the sizes differ");
   if (v.empty()) return {v.data(), extents};
 
@@ -185,6 +185,16 @@ tensor_view<T, static_cast<int>(NewRank), Space> reshape(const tensor_view<T, Ra
     left /= extents[axis];
   }
   return {detail::unchecked{}, v.data(), extents, strides};
+}
+
+template <class T, int Rank, memory Space, std::size_t NewRank>
+auto broadcast_to(const tensor_view<T, Rank, Space>& v, const detail::braced<NewRank>& shape) {
+  return broadcast_to(v, detail::to_dims(shape));
+}
+
+template <class T, int Rank, memory Space, std::size_t NewRank>
+auto reshape(const tensor_view<T, Rank, Space>& v, const detail::braced<NewRank>& shape) {
+  return reshape(v, detail::to_dims(shape));
 }
 
 }  // namespace jagged

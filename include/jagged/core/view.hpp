@@ -186,10 +186,21 @@ namespace detail {
 template <class... Extent>
 inline constexpr bool are_extents = sizeof...(Extent) > 0 && (is_integer<Extent> && ...);
 
+/// An entry of a braced shape, which takes any integer type without a narrowing error.
+struct any_integer {
+  index_t value;
+
+  template <class Integer, when<is_integer<Integer>> = 0>
+  constexpr any_integer(Integer given) : value(static_cast<index_t>(given)) {}
+};
+
 template <std::size_t Rank>
-std::array<index_t, Rank> to_dims(const index_t (&values)[Rank]) {
+using braced = any_integer[Rank];
+
+template <std::size_t Rank>
+std::array<index_t, Rank> to_dims(const braced<Rank>& values) {
   std::array<index_t, Rank> result{};
-  for (std::size_t axis = 0; axis < Rank; ++axis) result[axis] = values[axis];
+  for (std::size_t axis = 0; axis < Rank; ++axis) result[axis] = values[axis].value;
   return result;
 }
 
@@ -209,7 +220,8 @@ tensor_view<T, sizeof...(Extent)> view(T* data, Extent... extents) {
 
 /// A strided view of host memory: `view(p, {rows, columns}, {row_stride, column_stride})`.
 template <class T, std::size_t Rank>
-tensor_view<T, static_cast<int>(Rank)> view(T* data, const index_t (&shape)[Rank], const index_t (&strides)[Rank]) {
+tensor_view<T, static_cast<int>(Rank)> view(T* data, const detail::braced<Rank>& shape,
+                                            const detail::braced<Rank>& strides) {
   return {data, detail::to_dims(shape), detail::to_dims(strides)};
 }
 
@@ -220,8 +232,8 @@ tensor_view<T, sizeof...(Extent), memory::device> device_view(T* data, Extent...
 }
 
 template <class T, std::size_t Rank>
-tensor_view<T, static_cast<int>(Rank), memory::device> device_view(T* data, const index_t (&shape)[Rank],
-                                                                   const index_t (&strides)[Rank]) {
+tensor_view<T, static_cast<int>(Rank), memory::device> device_view(T* data, const detail::braced<Rank>& shape,
+                                                                   const detail::braced<Rank>& strides) {
   return {data, detail::to_dims(shape), detail::to_dims(strides)};
 }
 

@@ -29,6 +29,7 @@ struct addressing {
   index_t inner[max_rank] = {};          // the strides within a row
   const index_t* own_strides = nullptr;  // list: token and inner strides of each sequence, where they differ
   int own_rank = 0;
+  index_t own_bits = 0;  // list: its views' addresses and strides, or-ed together to show their alignment
 
   // Not defaulted: g++ would clear the whole with a string instruction that costs as much as a small copy.
   JAGGED_HOST_DEVICE addressing() {}  // NOLINT(modernize-use-equals-default)
@@ -85,6 +86,11 @@ struct move_job {
   const void* fill;  // one element, in host memory
   index_t fill_bytes;
   length_fit fit;
+};
+
+/// The index with which `gather_rows` makes a plain copy.
+struct same_row {
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return i; }
 };
 
 /// Destination tokens [begin, end) of a sequence come from mapped tokens [begin + shift, end + shift).

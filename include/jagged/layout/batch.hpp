@@ -25,7 +25,7 @@ struct access {
 
 template <class Layout>
 const layout_state& state_of(const Layout& layout) {
-  return *access::handle(layout);
+  return access::handle(layout).state(Layout::kind);
 }
 
 /// The views of a packed batch's steps, each `[batch_sizes[t], ...]`.
@@ -36,10 +36,10 @@ class step_range {
   step_range(layout_handle layout, const tensor_view<T, Rank, Space>& values)
       : layout_(std::move(layout)), values_(values) {}
 
-  index_t size() const { return layout_->sizes.max_length; }
+  index_t size() const { return layout_.state(layout_kind::packed).sizes.max_length; }
   tensor_view<T, Rank, Space> operator[](index_t t) const {
     require_index("step", t, size());
-    const index_t* steps = host_arrays(*layout_, "a step's view").steps;
+    const index_t* steps = host_arrays(layout_.state(layout_kind::packed), "a step's view").steps;
     return slice(values_, 0, steps[t], steps[t + 1]);
   }
   position_iterator<step_range> begin() const { return {*this, 0}; }
@@ -76,6 +76,11 @@ class batch {
   Layout layout() const&& { return layout_; }
   /// What a destination gets in its padding, and in rows that a truncated source does not reach.
   const fill_type& fill() const { return fill_; }
+  /// The view that was given to `over`.
+  values_view values() const {
+    static_assert(Layout::kind != detail::layout_kind::list, "jagged: a list has a view for each sequence");
+    return values_;
+  }
   /// The number of sequences.
   index_t size() const { return layout_.count(); }
 

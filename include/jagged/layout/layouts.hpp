@@ -28,7 +28,7 @@ class basic_layout {
 
   index_t length(index_t b) const {
     require_index("sequence", b, count());
-    const index_t* offsets = host_arrays(*handle_, "length()").offsets;
+    const index_t* offsets = host_arrays(handle_.state(Kind), "length()").offsets;
     return offsets[b + 1] - offsets[b];
   }
 
@@ -55,9 +55,9 @@ class basic_layout {
  protected:
   using index_view = tensor_view<const index_t, 1, Space>;
 
-  const layout_sizes& sizes() const { return handle_->sizes; }
+  const layout_sizes& sizes() const { return handle_.state(Kind).sizes; }
   index_view array(index_t* layout_arrays::*member, index_t size) const {
-    return array_view<Space, const index_t>(handle_->arrays.*member, size);
+    return array_view<Space, const index_t>(handle_.state(Kind).arrays.*member, size);
   }
 
  private:

@@ -36,7 +36,8 @@ JAGGED_HOST_DEVICE inline index_t wrap(index_t shift, index_t n) {
 struct roll {
   index_t shift;
 
-  JAGGED_HOST_DEVICE constexpr explicit roll(index_t by) : shift(by) {}
+  template <class Integer, detail::when<detail::is_integer<Integer>> = 0>
+  JAGGED_HOST_DEVICE constexpr explicit roll(Integer by) : shift(static_cast<index_t>(by)) {}
   JAGGED_HOST_DEVICE static index_t length(index_t n) { return n; }
   JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const {
     const index_t moved = t - detail::wrap(shift, n);

@@ -12,7 +12,7 @@ namespace jagged {
 enum class align { front, back };
 
 /// Which end of a sequence loses the tokens that do not fit.
-enum class truncate { never, front, back };
+enum class truncation { never, front, back };
 
 namespace detail {
 
@@ -42,11 +42,12 @@ struct layout_sizes {
   index_t rows = 0;         // or at or above this one
   index_t width = 0;
   align alignment = align::front;
-  truncate truncation = truncate::never;
+  truncation cut = truncation::never;
   bool has_starts = false;  // else the running lengths serve
   bool disjoint = true;     // else spans or listed views may overlap
   int own_rank = 0;         // strides kept for each view of a list
-  stamp lengths;
+  index_t own_bits = 0;
+  stamp lengths{};
 
   index_t slots() const { return kind == layout_kind::padded ? count * width : total; }
 };
@@ -120,8 +121,18 @@ class layout_handle {
     if (block_ != nullptr && block_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy(block_);
   }
 
-  const layout_state& operator*() const { return block_ != nullptr ? *block_ : empty(); }
-  const layout_state* operator->() const { return &**this; }
+  const layout_state& state(layout_kind kind) const { return block_ != nullptr ? *block_ : empty(kind); }
+
+  static const layout_state& empty(layout_kind kind) {
+    static index_t zero = 0;
+    static constexpr layout_arrays a{&zero, &zero, &zero, &zero, &zero, &zero};
+    static constexpr layout_state states[] = {{{layout_kind::catted}, a, a},
+                                              {{layout_kind::packed}, a, a},
+                                              {{layout_kind::padded}, a, a},
+                                              {{layout_kind::spans}, a, a},
+                                              {{layout_kind::list}, a, a}};
+    return states[static_cast<int>(kind)];
+  }
 
   /// The block, if nobody else can see it being rewritten.
   block* exclusive() const {
@@ -139,13 +150,6 @@ class layout_handle {
   JAGGED_DETAIL_NOINLINE static void destroy(block* dead) noexcept {
     const allocation self = std::move(dead->self);
     dead->~block();
-  }
-
-  static const layout_state& empty() {
-    static index_t zero = 0;
-    static constexpr layout_arrays arrays{&zero, &zero, &zero, &zero, &zero, &zero};
-    static constexpr layout_state state{{}, arrays, arrays};
-    return state;
   }
 
   block* block_ = nullptr;
@@ -191,6 +195,7 @@ inline addressing address_rows(const layout_sizes& sizes, const layout_arrays& a
       a.start_stride = 1;
       a.own_strides = arrays.own_strides;
       a.own_rank = sizes.own_rank;
+      a.own_bits = sizes.own_bits;
       break;
   }
   return a;

@@ -42,7 +42,8 @@ class layout_writer {
       if (on_host) block_->host_memory = allocate(host_of(dev), roomy, life);
       if (on_device) block_->device_memory = allocate(dev, roomy + size_of<fault>, life);
     } else {
-      static_cast<layout_state&>(*block_) = *layout_handle();  // stays valid if the back end fails midway
+      static_cast<layout_state&>(*block_) =
+          layout_handle::empty(sizes.kind);  // stays valid if the back end fails midway
     }
     arrange(sizes, on_host ? address_of(block_->host_memory.data()) : device_address(), arrays);
   }
@@ -51,7 +52,7 @@ class layout_writer {
     layout_state state{sizes_, arrays, on_host ? arrays : layout_arrays{}};
     if constexpr (on_device && on_host) {
       arrange(sizes_, device_address(), state.arrays);
-      transfer(dev_, state.arrays.offsets, memory::device, arrays.offsets, bytes_);
+      transfer(dev_, state.arrays.offsets, arrays.offsets, bytes_);
     } else if constexpr (on_device) {
       if (life_ == lifetime::result)
         record_verdict(dev_, state.arrays.verdict = block_->device_memory.template data<fault>());
@@ -221,7 +222,7 @@ struct capped {
 struct padding_options {
   index_t width;
   align alignment = align::front;
-  truncate truncation = truncate::never;
+  truncation cut = truncation::never;
 };
 
 template <class Device, class Site, class Length, class Target>
@@ -229,7 +230,7 @@ void build_padded(const Device& dev, const Site& site, const length_source<Lengt
                   const Target& target) {
   require_within("width", pad.width, 0);
   const index_t cells = require_addressable("width", saturating_product(given.count, pad.width));
-  const bool cuts = pad.truncation != truncate::never;
+  const bool cuts = pad.cut != truncation::never;
   const bool binds = pad.width < given.claimed.max_length;
   auto source =
       make_source(given.name, given.count, capped<Length>{given.length, cuts ? pad.width : index_max}, given.claimed);
@@ -249,7 +250,7 @@ void build_padded(const Device& dev, const Site& site, const length_source<Lengt
   sizes.rows = cells;
   sizes.width = pad.width;
   sizes.alignment = pad.alignment;
-  sizes.truncation = pad.truncation;
+  sizes.cut = pad.cut;
   sizes.has_starts = pad.alignment == align::back;
   build(dev, site, source, sizes, target, [&](const layout_arrays& a) {
     if (sizes.has_starts) {

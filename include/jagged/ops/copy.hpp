@@ -21,8 +21,8 @@ inline move_job batch_job(const operand& from, const operand& to, const void* fi
 inline move_job view_job(const raw_view& from, const raw_view& to, const void* fill) {
   for (int axis = 1; axis < to.rank; ++axis) require_extent("out", axis, to.shape[axis], from.shape[axis]);
   if (may_overlap(from, to)) fail_on_overlap("out");
-  const layout_handle plain;
-  move_job job = batch_job({*plain, from}, {*plain, to}, fill, {});
+  const layout_state& plain = layout_handle::empty(layout_kind::catted);
+  move_job job = batch_job({plain, from}, {plain, to}, fill, {});
   job.to.slots = to.shape[0];
   return job;
 }
@@ -53,23 +53,24 @@ struct valid_index {
 
 /// Writes every row of `destination`, padding included, from `source` transformed by `map`, in one pass.
 /// Lengths must agree unless `cut`, or a padded layout that was built to truncate, says which end may be lost; rows
-/// that the source does not reach then hold the destination's fill. Allocates nothing and does not synchronise.
+/// that the source does not reach then hold the destination's fill. Does not synchronise, and needs scratch memory only
+/// to show that spans which are out of order, or in one array with the other side, do not overlap.
 template <class Device, class Source, class Destination, class Map = identity,
-          detail::when<detail::is_batch<Source> && !std::is_same_v<Map, truncate>> = 0>
+          detail::when<detail::is_batch<Source> && !std::is_same_v<Map, truncation>> = 0>
 void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
-          truncate cut = truncate::never) {
+          truncation cut = truncation::never) {
   const detail::operand from = detail::batch_input(dev, source);
   const detail::operand to = detail::batch_output(dev, destination);
   detail::require_like_elements<Source, Destination>();
   const detail::length_fit fit = detail::match_lengths(dev, from.layout, to.layout, map, cut);
   detail::require_same_rows("destination", from, to);
-  if (detail::may_overlap(from, to)) detail::fail_on_overlap("destination");
+  detail::require_batches_apart(dev, from, to);
   using detail::move_rows;
   move_rows<detail::payload::rows>(dev, detail::batch_job(from, to, &destination.fill(), fit), map);
 }
 
 template <class Device, class Source, class Destination>
-void copy(const Device& dev, const Source& source, const Destination& destination, truncate cut) {
+void copy(const Device& dev, const Source& source, const Destination& destination, truncation cut) {
   jagged::copy(dev, source, destination, identity{}, cut);
 }
 
@@ -86,7 +87,8 @@ void copy(const Device& dev, const Values& values, Out&& out) {
 
 /// `out[i] = values[indices[i]]` along the first axis, or `fill` where the index is `none`.
 /// Any other index out of range is an error. Allocates nothing and does not synchronise.
-template <class Device, class Values, class Indices, class Out, detail::when<detail::is_array<Out>> = 0>
+template <class Device, class Values, class Indices, class Out,
+          detail::when<detail::is_array<Out> && !std::is_same_v<detail::bare<Out>, detail::value_of<const Values>>> = 0>
 void gather(const Device& dev, const Values& values, const Indices& indices, Out&& out,
             const detail::value_of<const Values>& fill = {}) {
   const auto from = detail::input<Device>(values);
@@ -106,7 +108,7 @@ auto gather(const Device& dev, const Values& values, const Indices& indices,
             const detail::value_of<const Values>& fill = {}) {
   auto shape = detail::input<Device>(values).shape();
   shape[0] = detail::integers(indices).size();
-  auto out = detail::shaped_buffer<detail::value_of<const Values>>(dev, shape);
+  auto out = make_buffer<detail::value_of<const Values>>(dev, shape);
   jagged::gather(dev, values, indices, out, fill);
   return out;
 }

@@ -101,9 +101,9 @@ void end_indices(const Device& dev, const Layout& layout, Out& out, order listin
 /// The gather that `copy` makes from rows laid out as `source` to rows laid out as `destination`.
 /// `out` needs `destination.slots()` entries. Allocates nothing and does not synchronise.
 template <class Device, class Source, class Destination, class Out, class Map = identity,
-          detail::when<detail::is_array<Out>> = 0>
+          detail::when<detail::is_array<Out> && detail::is_map<Map>> = 0>
 void gather_indices(const Device& dev, const Source& source, const Destination& destination, Out&& out,
-                    const Map& map = {}, truncate cut = truncate::never) {
+                    const Map& map = {}, truncation cut = truncation::never) {
   const detail::layout_state& from = detail::indexed_input(dev, source);
   const detail::layout_state& to = detail::layout_input(dev, destination);
   detail::write_indices(dev, from, to, out, map, detail::match_lengths(dev, from, to, map, cut));
@@ -112,10 +112,21 @@ void gather_indices(const Device& dev, const Source& source, const Destination& 
 template <class Index = index_t, class Device, class Source, class Destination, class Map = identity,
           detail::when<detail::is_map<Map>> = 0>
 auto gather_indices(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
-                    truncate cut = truncate::never) {
+                    truncation cut = truncation::never) {
   auto out = detail::index_buffer<Index>(dev, destination.slots(), source.rows());
   gather_indices(dev, source, destination, out, map, cut);
   return out;
+}
+
+template <class Device, class Source, class Destination, class Out, detail::when<detail::is_array<Out>> = 0>
+void gather_indices(const Device& dev, const Source& source, const Destination& destination, Out&& out,
+                    truncation cut) {
+  gather_indices(dev, source, destination, out, identity{}, cut);
+}
+
+template <class Index = index_t, class Device, class Source, class Destination>
+auto gather_indices(const Device& dev, const Source& source, const Destination& destination, truncation cut) {
+  return gather_indices<Index>(dev, source, destination, identity{}, cut);
 }
 
 /// Reverses each sequence: `[a b c]` becomes `[c b a]`. `out` needs `layout.slots()` entries.

@@ -20,12 +20,13 @@ catted<Device::space> catted_from_lengths(const Device& dev, const Lengths& leng
   return out;
 }
 
-/// From count + 1 offsets that never decrease. The first may be above 0.
+/// From count + 1 offsets that never decrease. The first may be above 0; to declare such offsets, use
+/// `with_capacity`, since a declared figure also bounds the rows.
 template <class Device, class Offsets>
 void catted_from_offsets(const Device& dev, const Offsets& offsets, catted<Device::space>& out) {
   using namespace detail;
   at_site(dev, offsets, [&](const auto& site, const auto& values, const claims& claimed) {
-    const auto offset = reader(integers(values));
+    const auto offset = reader(detail::integers(values));
     const index_t count = count_of_offsets(values);
     check(site, "offsets", count + 1, rising{offset, claimed.total});
     auto source = make_source("offsets", count, difference{offset}, claimed);
@@ -66,13 +67,13 @@ packed<Device::space> packed_from_lengths(const Device& dev, const Lengths& leng
 /// A length above `width` is an error, unless `cut` says which end of the sequence to drop.
 template <class Device, class Lengths>
 void padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width, padded<Device::space>& out,
-                         align alignment = align::front, truncate cut = truncate::never) {
+                         align alignment = align::front, truncation cut = truncation::never) {
   detail::build_padded(dev, lengths, {width, alignment, cut}, detail::into(out));
 }
 
 template <class Device, class Lengths>
 padded<Device::space> padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width,
-                                          align alignment = align::front, truncate cut = truncate::never) {
+                                          align alignment = align::front, truncation cut = truncation::never) {
   padded<Device::space> out;
   padded_from_lengths(dev, lengths, width, out, alignment, cut);
   return out;
@@ -117,7 +118,7 @@ void build_spans(const Device& dev, const Site& site, const Starts& starts, inde
   if constexpr (Site::space == memory::host) survey_spans(span, sizes);
   if (access::handle(out).holds(starts.data())) source.reads = starts.data();
   build(dev, site, source, sizes, into(out), [&](const layout_arrays& a) {
-    for_each_index(site, source.count, assign{span.start, writer(a.starts)});
+    for_each_index(site, source.count, assign{capped<decltype(span.start)>{span.start, sizes.rows}, writer(a.starts)});
   });
 }
 
@@ -141,20 +142,24 @@ void build_from_batch_sizes(const Device& dev, const Site& site, const View& bat
   using T = typename View::value_type;
   const index_t steps = batch_sizes.size();
   check(site, "batch_sizes", steps, falling{reader(batch_sizes), count, rule::increasing});
+  if constexpr (Site::space == memory::host) {
+    claims totals = claimed;  // refused here, by step, before the lengths take memory
+    totals.max_length = size_limit;
+    require("batch_sizes", measure(array_source("", batch_sizes, totals)).problem);
+  }
   const scratch<> lengths(site, count);
   for_each_index(site, count,
                  assign{length_from_batch_sizes<T>{reader(batch_sizes), steps, ranks}, writer(lengths.data())});
   claimed.max_length = min(claimed.max_length, steps);
   auto source = make_source("batch_sizes", count, reader(lengths.data()), claimed);
-  source.type_limit = largest<T>;
   source.tie_order = order;
   build_packed(dev, site, source, into(out));
 }
 
 }  // namespace detail
 
-/// Spans may leave gaps, and may overlap unless they are written to.
-/// On a GPU, declare the rows that device `starts` lie in: `with_capacity(starts, rows)`.
+/// An empty span that starts past `rows()` is moved there. Spans may leave gaps, and may overlap unless they are
+/// written to. On a GPU, declare the rows that device `starts` lie in: `with_capacity(starts, rows)`.
 template <class Device, class Starts, class Lengths>
 void spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths, spans<Device::space>& out) {
   using namespace detail;
@@ -163,7 +168,7 @@ void spans_from_starts(const Device& dev, const Starts& starts, const Lengths& l
     const lifetime life = host_starts ? lifetime::result : lifetime::scratch;  // a layout's lengths from the same side
     with_lengths(dev, "lengths", lengths, life, [&](const auto& site, const auto& source) {
       if constexpr (std::is_same_v<decltype(site), decltype(starts_site)>) {
-        build_spans(dev, site, integers(values), claimed.total, source, out);
+        build_spans(dev, site, detail::integers(values), claimed.total, source, out);
       } else {
         fail("starts", "and lengths must both be on the host, or both be declared on the device");
       }
@@ -186,7 +191,7 @@ void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, p
     static_assert(bare<decltype(site)>::space == memory::host,
                   "jagged: declared device batch_sizes need sorted_indices, which give the number of sequences");
     const index_t count = values.empty() ? 0 : clamp(reader(values)(0), 0, size_limit);
-    build_from_batch_sizes(dev, site, integers(values), claimed, count, nullptr, nullptr, out);
+    build_from_batch_sizes(dev, site, detail::integers(values), claimed, count, nullptr, nullptr, out);
   });
 }
 
@@ -208,7 +213,7 @@ void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, c
     const scratch<> ranks = checked_inverse(site, "sorted_indices", sorted.view);
     const scratch<> order(site, count);
     for_each_index(site, count, assign{reader(sorted.view), writer(order.data())});
-    build_from_batch_sizes(dev, site, integers(values), claimed, count, order.data(), ranks.data(), out);
+    build_from_batch_sizes(dev, site, detail::integers(values), claimed, count, order.data(), ranks.data(), out);
   });
 }
 

@@ -15,13 +15,14 @@ template <class Views>
 using list_batch =
     batch<list<entry_view<Views>::space>, typename entry_view<Views>::element_type, entry_view<Views>::rank>;
 
-/// True for a range of views, buffers or contiguous ranges.
-template <class T, class = void>
-inline constexpr bool is_list = false;
 template <class T>
-inline constexpr bool is_list<T, std::enable_if_t<!is_view<bare<T>> && !is_buffer<bare<T>>,
-                                                  std::void_t<decltype(*std::begin(std::declval<T&>()))>>> =
-    is_array<std::remove_reference_t<decltype(*std::begin(std::declval<T&>()))>>;
+auto holds_arrays(T* range) -> std::bool_constant<is_array<std::remove_reference_t<decltype(*std::begin(*range))>>>;
+std::false_type holds_arrays(const void*);
+
+/// True for a range of views, buffers or contiguous ranges.
+template <class T>
+inline constexpr bool is_list = decltype(holds_arrays(
+    std::declval<std::conditional_t<is_view<bare<T>> || is_buffer<bare<T>>, void, bare<T>>*>()))::value;
 
 /// Checks and counts the views. Returns one with no rows that has their row shape and, if they agree, their strides.
 template <class Views>
@@ -49,12 +50,13 @@ entry_view<Views> survey_list(Views& views, layout_sizes& sizes) {
 }
 
 template <class Views>
-void write_list(Views& views, const layout_sizes& sizes, const layout_arrays& arrays) {
+void write_list(Views& views, layout_sizes& sizes, const layout_arrays& arrays) {
   index_t b = arrays.offsets[0] = 0;
   for (auto&& entry : views) {
     const raw_view v = raw(as_view(entry));
     arrays.starts[b] = v.address;
     arrays.offsets[b + 1] = arrays.offsets[b] + v.shape[0];
+    sizes.own_bits |= v.address | v.strides[0];
     std::copy_n(v.strides, sizes.own_rank, arrays.own_strides + b * sizes.own_rank);
     ++b;
   }

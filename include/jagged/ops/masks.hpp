@@ -1,4 +1,4 @@
-// Between lengths and `[count, width]` masks. An entry is on if it differs from `T{}`; a hole is an error.
+// Between lengths and `[count, width]` masks. An entry is on if it differs from `off`; a hole is an error.
 #pragma once
 
 #include "build.hpp"
@@ -14,8 +14,9 @@ struct mask_rows {
   index_t row_stride;
   index_t cell_stride;
   index_t width;
+  T off;
 
-  JAGGED_HOST_DEVICE bool on(index_t b, index_t cell) const { return data[b * row_stride + cell * cell_stride] != T{}; }
+  JAGGED_HOST_DEVICE bool on(index_t b, index_t cell) const { return data[b * row_stride + cell * cell_stride] != off; }
   JAGGED_HOST_DEVICE index_t operator()(index_t b) const {
     return partition_point(0, width, [&](index_t cell) { return on(b, cell); });
   }
@@ -43,11 +44,11 @@ struct without_holes {
 };
 
 template <class View>
-without_holes<typename View::value_type> mask_rule(const View& mask, align alignment) {
+without_holes<typename View::value_type> mask_rule(const View& mask, align alignment, typename View::value_type off) {
   static_assert(View::rank == 2, "jagged: a mask has the shape [count, width]");
   constexpr index_t part_cells = View::space == memory::host ? 4096 : 8;
   const View v = alignment == align::back ? flip(mask, 1) : mask;
-  return {{v.data(), v.stride(0), v.stride(1), v.extent(1)},
+  return {{v.data(), v.stride(0), v.stride(1), v.extent(1), off},
           part_cells,
           divide_up(v.extent(1), part_cells),
           alignment == align::back};
@@ -55,11 +56,20 @@ without_holes<typename View::value_type> mask_rule(const View& mask, align align
 
 /// The lengths of a mask that has been checked.
 template <class Device, class View>
-auto mask_lengths(const Device& dev, const View& mask, align alignment) {
-  const auto test = mask_rule(mask, alignment);
+auto mask_lengths(const Device& dev, const View& mask, align alignment, typename View::value_type off) {
+  const auto test = mask_rule(mask, alignment, off);
   check(dev, "mask", mask.extent(0) * test.parts, test);
   return test.rows;
 }
+
+template <class Mask, class = void>
+struct cell_type : type_identity<value_of<const Mask>> {};
+template <class Wrapper>
+struct cell_type<Wrapper, std::enable_if_t<!is_array<const Wrapper>>> : cell_type<decltype(Wrapper::values)> {};
+
+/// The element type of a mask, which may be declared or read back.
+template <class Mask>
+using cell_of = typename cell_type<Mask>::type;
 
 /// Writes the mask of `lengths` to what `output(count)` returns.
 template <class Device, class Lengths, class T, class Output>
@@ -107,35 +117,39 @@ buffer<T, 2, Device::space> lengths_to_mask(const Device& dev, const Lengths& le
 }
 
 template <class Device, class Mask, class Out, detail::when<detail::is_array<Out>> = 0>
-void mask_to_lengths(const Device& dev, const Mask& mask, Out&& out, align alignment = align::front) {
+void mask_to_lengths(const Device& dev, const Mask& mask, Out&& out, align alignment = align::front,
+                     detail::cell_of<Mask> off = {}) {
   using namespace detail;
   const auto cells = input<Device>(mask);
   const auto to = integer_output<Device>("out", out, cells.extent(0), cells.extent(1));
   require_apart("out", to, cells);
-  for_each_index(dev, to.size(), assign{mask_lengths(dev, cells, alignment), writer(to)});
+  for_each_index(dev, to.size(), assign{mask_lengths(dev, cells, alignment, off), writer(to)});
 }
 
 template <class Index = index_t, class Device, class Mask>
-auto mask_to_lengths(const Device& dev, const Mask& mask, align alignment = align::front) {
+auto mask_to_lengths(const Device& dev, const Mask& mask, align alignment = align::front,
+                     detail::cell_of<Mask> off = {}) {
   auto out = make_buffer<Index>(dev, detail::input<Device>(mask).extent(0));
-  mask_to_lengths(dev, mask, out, alignment);
+  mask_to_lengths(dev, mask, out, alignment, off);
   return out;
 }
 
 /// The padded layout whose tokens are the cells that are on.
 template <class Device, class Mask>
-void padded_from_mask(const Device& dev, const Mask& mask, padded<Device::space>& out, align alignment = align::front) {
+void padded_from_mask(const Device& dev, const Mask& mask, padded<Device::space>& out, align alignment = align::front,
+                      detail::cell_of<Mask> off = {}) {
   using namespace detail;
   at_site(dev, mask, [&](const auto& site, const auto& cells, const claims& claimed) {
-    const auto source = make_source("mask", cells.extent(0), mask_lengths(site, cells, alignment), claimed);
+    const auto source = make_source("mask", cells.extent(0), mask_lengths(site, cells, alignment, off), claimed);
     build_padded(dev, site, source, {cells.extent(1), alignment}, into(out));
   });
 }
 
 template <class Device, class Mask>
-padded<Device::space> padded_from_mask(const Device& dev, const Mask& mask, align alignment = align::front) {
+padded<Device::space> padded_from_mask(const Device& dev, const Mask& mask, align alignment = align::front,
+                                       detail::cell_of<Mask> off = {}) {
   padded<Device::space> out;
-  padded_from_mask(dev, mask, out, alignment);
+  padded_from_mask(dev, mask, out, alignment, off);
   return out;
 }
 

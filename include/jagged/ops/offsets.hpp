@@ -45,10 +45,10 @@ void running_sums(const Device& dev, const Lengths& lengths, Out& out, index_t e
   } else {
     // A GPU knows the total only after the scan, and must leave `out` untouched if it is too large.
     source.claimed = {true, false, size_limit, min(size_limit, index_max / max(count, 1))};
-    layout_handle sums;
-    build(dev, dev, source, size_up(dev, layout_kind::catted, source),
-          build_target<approve_any>{sums, lifetime::scratch, {}}, [](const layout_arrays&) {});
-    for_each_index(dev, count + 1, assign{reader(sums->arrays.offsets), write});
+    catted<Device::space> sums;
+    build(dev, dev, source, size_up(dev, layout_kind::catted, source), into(sums, lifetime::scratch),
+          [](const layout_arrays&) {});
+    for_each_index(dev, count + 1, assign{reader(state_of(sums).arrays.offsets), write});
   }
 }
 
@@ -100,6 +100,22 @@ template <class Device, class Offsets>
 auto offsets_to_lengths(const Device& dev, const Offsets& offsets) {
   auto out = make_buffer<detail::value_of<const Offsets>>(dev, detail::count_of_offsets(detail::integers(offsets)));
   offsets_to_lengths(dev, offsets, out);
+  return out;
+}
+
+/// The length of each sequence of any layout.
+template <class Device, class Layout, class Out>
+void lengths_of(const Device& dev, const Layout& layout, Out&& out) {
+  using namespace detail;
+  const length_at<> length{layout_input(dev, layout).arrays.offsets};
+  for_each_index(dev, layout.count(),
+                 assign{length, writer(integer_output<Device>("out", out, layout.count(), layout.max_length()))});
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto lengths_of(const Device& dev, const Layout& layout) {
+  auto out = make_buffer<Index>(dev, layout.count());
+  lengths_of(dev, layout, out);
   return out;
 }
 

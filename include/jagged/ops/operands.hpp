@@ -52,7 +52,7 @@ struct same_length {
 /// Checks that `to` has the lengths that `map` gives `from`, as far as truncation allows.
 template <class Device, class Map>
 length_fit match_lengths(const Device& dev, const layout_state& from, const layout_state& to, const Map& map,
-                         truncate cut) {
+                         truncation cut) {
   static_assert(is_map<Map>, "jagged: a token map needs members length(n) and source(t, n)");
   const index_t count = to.sizes.count;
   require_size("destination", count, from.sizes.count);
@@ -62,13 +62,13 @@ length_fit match_lengths(const Device& dev, const layout_state& from, const layo
        std::memcmp(from.on_host.offsets, to.on_host.offsets, to_size(count + 1) * sizeof(index_t)) == 0)) {
     return {};
   }
-  if (cut == truncate::never) {
+  if (cut == truncation::never) {
     // A layout that was built to truncate has asked already; lengths must then agree up to its width.
     index_t cap = index_max;
     for (const layout_sizes* side : {&from.sizes, &to.sizes}) {
-      if (side->truncation == truncate::never) continue;
+      if (side->cut == truncation::never) continue;
       cap = min(cap, side->width);
-      cut = side->truncation;
+      cut = side->cut;
     }
     if (on_host) {
       check(host_of(dev), "destination", count,
@@ -77,7 +77,7 @@ length_fit match_lengths(const Device& dev, const layout_state& from, const layo
       check(dev, "destination", count, same_length<Map>{{from.arrays.offsets, map}, {to.arrays.offsets}, cap});
     }
   }
-  return {cut != truncate::never, cut == truncate::front};
+  return {cut != truncation::never, cut == truncation::front};
 }
 
 /// A batch without its types.

@@ -52,7 +52,7 @@ class packed_sequence {
   template <class U, class Device>
   packed_sequence<U, Rank, Device::space> to(const Device& dev) const {
     const auto from = detail::input<Device>(data_);
-    auto values = detail::shaped_buffer<U>(dev, from.shape());
+    auto values = make_buffer<U>(dev, from.shape());
     for_each_index(dev, from.size(), detail::convert_element<T, U>{from.data(), values.data()});
     return {std::move(values), layout_};
   }

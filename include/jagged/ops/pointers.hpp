@@ -22,10 +22,14 @@ struct token_size_pointers {
 
 namespace detail {
 
+/// `room` is the size of the output that will count the sizes, which is checked before they take memory.
 template <class Device, class Sizes>
-packed<Device::space> passing_packed(const Device& dev, const char* name, const Sizes& sizes) {
+packed<Device::space> passing_packed(const Device& dev, const char* name, const Sizes& sizes, const char* output = "",
+                                     index_t room = index_max) {
   packed<Device::space> layout;
-  build_packed(dev, name, sizes, into(layout, lifetime::scratch));
+  build_packed(dev, name, sizes, into(layout, lifetime::scratch, [&](const layout_sizes& found) {
+                 if (found.max_length > room) require_size(output, room, found.max_length);
+               }));
   return layout;
 }
 
@@ -105,7 +109,8 @@ Result pointers_of(const Device& dev, const layout_state& state) {
 template <class Device, class Sizes, class TokenPtr, class BatchPtr, class TokenSizes>
 void batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes, TokenPtr&& token_ptr, BatchPtr&& batch_ptr,
                         TokenSizes&& sorted_token_sizes) {
-  const auto sizes = detail::passing_packed(dev, "batch_sizes", batch_sizes);
+  const auto sizes = detail::passing_packed(dev, "batch_sizes", batch_sizes, "sorted_token_sizes",
+                                            detail::as_view(sorted_token_sizes).size());
   detail::write_pointers<false>(dev, detail::state_of(sizes), token_ptr, batch_ptr, sorted_token_sizes);
 }
 
@@ -119,7 +124,8 @@ auto batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes) {
 template <class Device, class Sizes, class TokenPtr, class BatchPtr, class BatchSizes>
 void token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes, TokenPtr&& token_ptr, BatchPtr&& batch_ptr,
                         BatchSizes&& batch_sizes) {
-  const auto sizes = detail::passing_packed(dev, "token_sizes", token_sizes);
+  const auto sizes =
+      detail::passing_packed(dev, "token_sizes", token_sizes, "batch_sizes", detail::as_view(batch_sizes).size());
   detail::write_pointers<true>(dev, detail::state_of(sizes), token_ptr, batch_ptr, batch_sizes);
 }
 
@@ -132,7 +138,10 @@ auto token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes) {
 /// Entry j counts the batch sizes above j. `out` needs at least as many entries as the largest.
 template <class Device, class Sizes, class Out>
 void batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes, Out&& out) {
-  detail::write_counts(dev, detail::state_of(detail::passing_packed(dev, "batch_sizes", batch_sizes)), out);
+  detail::write_counts(
+      dev,
+      detail::state_of(detail::passing_packed(dev, "batch_sizes", batch_sizes, "out", detail::as_view(out).size())),
+      out);
 }
 
 template <class Index = index_t, class Device, class Sizes>
@@ -143,7 +152,10 @@ auto batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes) {
 /// Entry t counts the token sizes above t. `out` needs at least as many entries as the largest.
 template <class Device, class Sizes, class Out>
 void token_sizes_to_batch_sizes(const Device& dev, const Sizes& token_sizes, Out&& out) {
-  detail::write_counts(dev, detail::state_of(detail::passing_packed(dev, "token_sizes", token_sizes)), out);
+  detail::write_counts(
+      dev,
+      detail::state_of(detail::passing_packed(dev, "token_sizes", token_sizes, "out", detail::as_view(out).size())),
+      out);
 }
 
 template <class Index = index_t, class Device, class Sizes>

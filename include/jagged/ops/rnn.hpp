@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "list.hpp"
+#include "offsets.hpp"
 #include "packed_sequence.hpp"
 
 namespace jagged {
@@ -60,7 +61,7 @@ dims<Batch::rank> rows_shape(const Batch& source, index_t length) {
 template <class Device, class Batch>
 auto padded_buffer(const Device& dev, const Batch& source, index_t width, bool batch_first) {
   const auto shape = with(rows_shape(source, width), batch_first ? 0 : 1, source.size());
-  return shaped_buffer<typename Batch::fill_type>(dev, shape);
+  return make_buffer<typename Batch::fill_type>(dev, shape);
 }
 
 template <class Device>
@@ -79,7 +80,8 @@ void pack_into(const Device& dev, const Batch& source, bool enforce_sorted, Out&
   if (enforce_sorted) require_sorted(dev, state_of(source.layout()));
   // What `copy` would refuse is refused before `layout` changes.
   const auto shape = rows_shape(source, source.layout().total());
-  for (int axis = 0; axis < (source.size() > 0 ? Batch::rank : 1); ++axis) {
+  for (int axis = 0; axis < (source.size() == 0 && Batch::layout_type::kind == layout_kind::list ? 1 : Batch::rank);
+       ++axis) {
     require_extent("out", axis, to.extent(axis), shape[to_size(axis)]);
   }
   if (may_overlap(batch_input(dev, source), raw(to))) fail_on_overlap("out");
@@ -90,7 +92,7 @@ void pack_into(const Device& dev, const Batch& source, bool enforce_sorted, Out&
 template <class Device, class Batch>
 packed_sequence<typename Batch::fill_type, Batch::rank, Device::space> pack(const Device& dev, const Batch& source,
                                                                             bool enforce_sorted) {
-  auto values = shaped_buffer<typename Batch::fill_type>(dev, rows_shape(source, source.layout().total()));
+  auto values = make_buffer<typename Batch::fill_type>(dev, rows_shape(source, source.layout().total()));
   packed<Device::space> layout;
   pack_into(dev, source, enforce_sorted, values, layout);
   return {std::move(values), std::move(layout)};
@@ -101,7 +103,7 @@ auto separate(const Device& dev, const Batch& source) {
   std::vector<buffer<typename Batch::fill_type, Batch::rank, Device::space>> out;
   out.reserve(to_size(source.size()));
   for (index_t b = 0; b < source.size(); ++b) {
-    out.push_back(shaped_buffer<typename Batch::fill_type>(dev, rows_shape(source, source.layout().length(b))));
+    out.push_back(make_buffer<typename Batch::fill_type>(dev, rows_shape(source, source.layout().length(b))));
   }
   jagged::copy(dev, source, passing_list(dev, out));
   return out;
@@ -122,19 +124,29 @@ auto packed_batch(const Sequence& sequence) {
 template <class Sequence>
 using packed_value = typename decltype(packed_batch(std::declval<Sequence>()))::fill_type;
 
+/// A bool and nothing else, so that a padding value cannot pass for `batch_first`.
+struct flag {
+  bool value;
+
+  template <class Bool, when<std::is_same_v<Bool, bool>> = 0>
+  constexpr flag(Bool given) : value(given) {}
+  constexpr operator bool() const { return value; }
+};
+
 }  // namespace detail
 
 /// Packs padded `input`. With `enforce_sorted`, lengths that increase are an error.
 template <class Device, class Input, class Lengths, class Out>
 void pack_padded_sequence(const Device& dev, const Input& input, const Lengths& lengths, Out&& out,
-                          packed<Device::space>& layout, bool batch_first = false, bool enforce_sorted = true) {
+                          packed<Device::space>& layout, detail::flag batch_first = false,
+                          detail::flag enforce_sorted = true) {
   const auto source = detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first);
   detail::pack_into(dev, source, enforce_sorted, out, layout);
 }
 
 template <class Device, class Input, class Lengths>
-auto pack_padded_sequence(const Device& dev, const Input& input, const Lengths& lengths, bool batch_first = false,
-                          bool enforce_sorted = true) {
+auto pack_padded_sequence(const Device& dev, const Input& input, const Lengths& lengths,
+                          detail::flag batch_first = false, detail::flag enforce_sorted = true) {
   return detail::pack(dev, detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first),
                       enforce_sorted);
 }
@@ -142,31 +154,31 @@ auto pack_padded_sequence(const Device& dev, const Input& input, const Lengths& 
 /// Packs a range of `[length, ...]` views or buffers.
 template <class Device, class Views, class Out>
 void pack_sequence(const Device& dev, const Views& sequences, Out&& out, packed<Device::space>& layout,
-                   bool enforce_sorted = true) {
+                   detail::flag enforce_sorted = true) {
   detail::pack_into(dev, detail::passing_list(dev, sequences), enforce_sorted, out, layout);
 }
 
 template <class Device, class Views>
-auto pack_sequence(const Device& dev, const Views& sequences, bool enforce_sorted = true) {
+auto pack_sequence(const Device& dev, const Views& sequences, detail::flag enforce_sorted = true) {
   return detail::pack(dev, detail::passing_list(dev, sequences), enforce_sorted);
 }
 
 /// Pads a `packed_sequence` or packed batch to the width of `out`, and gives its lengths in the caller's order.
 template <class Device, class Sequence, class Out, class Lengths, detail::when<detail::is_array<Out>> = 0>
 void pad_packed_sequence(const Device& dev, const Sequence& sequence, Out&& out, Lengths&& lengths,
-                         bool batch_first = false, const detail::packed_value<Sequence>& padding_value = {}) {
+                         detail::flag batch_first = false, const detail::packed_value<Sequence>& padding_value = {}) {
   using namespace detail;
   const auto source = packed_batch(sequence);
   const auto values = output<Device>("out", out);
   const auto sizes = integer_output<Device>("lengths", lengths, source.size(), source.layout().max_length());
   require_apart("lengths", sizes, values, access::values(source));
   jagged::copy(dev, source, padded_batch(dev, values, source.layout(), batch_first, padding_value));
-  for_each_index(dev, source.size(), assign{length_at<>{state_of(source.layout()).arrays.offsets}, writer(sizes)});
+  lengths_of(dev, source.layout(), sizes);
 }
 
 /// The width is `total_length`, or the longest length if that is `none`.
 template <class Device, class Sequence>
-auto pad_packed_sequence(const Device& dev, const Sequence& sequence, bool batch_first = false,
+auto pad_packed_sequence(const Device& dev, const Sequence& sequence, detail::flag batch_first = false,
                          const detail::packed_value<Sequence>& padding_value = {}, index_t total_length = none) {
   const auto source = detail::packed_batch(sequence);
   const index_t longest = source.layout().max_length();
@@ -180,7 +192,7 @@ auto pad_packed_sequence(const Device& dev, const Sequence& sequence, bool batch
 
 /// Pads a range of `[length, ...]` views or buffers. `align::back` is PyTorch's `padding_side='left'`.
 template <class Device, class Views, class Out, detail::when<detail::is_array<Out>> = 0>
-void pad_sequence(const Device& dev, const Views& sequences, Out&& out, bool batch_first = false,
+void pad_sequence(const Device& dev, const Views& sequences, Out&& out, detail::flag batch_first = false,
                   const detail::value_of<Out>& padding_value = {}, align alignment = align::front) {
   const auto source = detail::passing_list(dev, sequences);
   jagged::copy(dev, source,
@@ -189,7 +201,7 @@ void pad_sequence(const Device& dev, const Views& sequences, Out&& out, bool bat
 }
 
 template <class Device, class Views>
-auto pad_sequence(const Device& dev, const Views& sequences, bool batch_first = false,
+auto pad_sequence(const Device& dev, const Views& sequences, detail::flag batch_first = false,
                   const typename detail::entry_view<const Views>::value_type& padding_value = {},
                   align alignment = align::front) {
   const auto source = detail::passing_list(dev, sequences);
@@ -213,13 +225,13 @@ auto unpack_sequence(const Device& dev, const Sequence& sequence) {
 /// Copies each sequence of padded `input` to its own view or buffer.
 template <class Device, class Input, class Lengths, class Views, detail::when<detail::is_list<Views>> = 0>
 void unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths, Views&& out,
-                    bool batch_first = false) {
+                    detail::flag batch_first = false) {
   jagged::copy(dev, detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first),
                detail::passing_list(dev, out));
 }
 
 template <class Device, class Input, class Lengths>
-auto unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths, bool batch_first = false) {
+auto unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths, detail::flag batch_first = false) {
   const auto rows = detail::batch_major(detail::input<Device>(input), batch_first);
   return detail::separate(dev, padded_from_lengths(dev, lengths, rows.extent(1)).over(rows));
 }

@@ -65,7 +65,7 @@ auto read_back(Array&& values) {
   return detail::reading_back<detail::const_view_of<Array>>{detail::lasting_view(std::forward<Array>(values))};
 }
 
-/// The lengths that `map` gives the sequences of `layout`. Like a layout itself, it is accepted wherever lengths are.
+/// The lengths that `map` gives the sequences of `layout`. Like a layout itself, a layout can be built from it.
 template <class Layout, class Map>
 detail::mapped_lengths<Layout, Map> lengths_after(const Layout& layout, const Map& map) {
   static_assert(detail::is_layout<Layout> && detail::is_map<Map>, "jagged: lengths_after takes a layout and a map");
@@ -101,12 +101,12 @@ template <memory Space, class Device, class Array>
 auto stage_integers(const Device& dev, const Array& array) {
   static_assert(Space == memory::device || view_of<const Array>::space == memory::host,
                 "jagged: this call needs these values on the host; wrap them in read_back");
-  return stage<Space>(dev, integers(array));
+  return stage<Space>(dev, detail::integers(array));
 }
 
 template <memory Space, class Device, class View>
 auto stage_integers(const Device& dev, const reading_back<View>& argument) {
-  return stage<Space>(dev, integers(argument.values));
+  return stage<Space>(dev, detail::integers(argument.values));
 }
 
 /// Lengths as a layout's builder reads them.
@@ -116,7 +116,7 @@ struct length_source {
   index_t count;
   Length length;
   claims claimed;
-  index_t type_limit = index_max;  // of the caller's integer type, which the total must fit
+  index_t type_limit = index_max;  // of the caller's index type, which the total must fit
   bool proven = false;             // the claims need no check
   stamp lengths{};
   const index_t* tie_order = nullptr;  // how a packed layout orders equal lengths; null for the caller's order
@@ -130,9 +130,9 @@ length_source<Length> make_source(const char* name, index_t count, const Length&
 
 template <class View>
 auto array_source(const char* name, const View& values, const claims& claimed) {
-  const auto lengths = integers(values);
+  const auto lengths = detail::integers(values);
   auto source = make_source(name, lengths.size(), reader(lengths), claimed);
-  source.type_limit = largest<typename View::value_type>;
+  if (sizeof(typename View::value_type) >= 4) source.type_limit = largest<typename View::value_type>;
   source.reads = lengths.data();
   return source;
 }

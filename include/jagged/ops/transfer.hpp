@@ -32,7 +32,7 @@ template <class Device, class T, int Rank, memory From, memory To>
 void carry(const Device& dev, const tensor_view<const T, Rank, From>& from, const tensor_view<T, Rank, To>& to) {
   static_assert(From == memory::host || Device::space == memory::device, "jagged: device data needs a GPU device tag");
   if constexpr (From != To) {
-    transfer(dev, to.data(), To, contiguous(dev, from).view.data(), from.size() * size_of<T>);
+    transfer(dev, to.data(), contiguous(dev, from).view.data(), from.size() * size_of<T>);
     if constexpr (To == memory::host) dev.wait();
   } else if constexpr (To == Device::space) {
     jagged::copy(dev, from, to);
@@ -59,7 +59,7 @@ staged<tensor_view<const T, Rank, To>> stage(const Device& dev, const tensor_vie
 /// Integers in the memory of `dev`, uploaded if they are on the host.
 template <class Device, class Array>
 auto resident(const Device& dev, const Array& array) {
-  return stage<Device::space>(dev, integers(array));
+  return stage<Device::space>(dev, detail::integers(array));
 }
 
 template <memory To, class Device, class Array>
@@ -81,7 +81,8 @@ auto copied_to(const Device& dev, const Array& array) {
 
 }  // namespace detail
 
-/// A copy of a view, buffer or contiguous range in the memory of `dev`. The source may be reused on return.
+/// A copy of a view, buffer or contiguous range in the memory of `dev`. A pinned source must stay as it is until
+/// the next wait; any other may be reused on return.
 template <class Device, class Array, detail::when<detail::is_array<const Array>> = 0>
 auto to_device(const Device& dev, const Array& values) {
   return detail::copied_to<Device::space>(dev, values);

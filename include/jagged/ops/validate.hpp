@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "layouts.hpp"
 #include "masks.hpp"
-#include "rules.hpp"
 
 namespace jagged {
 namespace detail {
@@ -17,7 +17,7 @@ inline std::optional<error> verdict(const char* argument, fault f) {
 
 template <class Array>
 auto host_integers(const Array& array) {
-  return input<cpu>(integers(array));
+  return input<cpu>(detail::integers(array));
 }
 
 }  // namespace detail
@@ -40,23 +40,54 @@ template <class Offsets>
   return verdict("offsets", first_fault(cpu{}, v.size(), rising{reader(v), min(rows, size_limit)}));
 }
 
-/// Batch sizes are not negative and never increase, and their total fits their type and is at most `rows`.
+/// Batch sizes are in [0, count] and never increase, and their total fits their type and is at most `rows`.
 template <class BatchSizes>
 [[nodiscard]] std::optional<error> validate_batch_sizes(const BatchSizes& batch_sizes,
-                                                        index_t rows = detail::size_limit) {
+                                                        index_t rows = detail::size_limit,
+                                                        index_t count = detail::size_limit) {
   using namespace detail;
   const auto v = host_integers(batch_sizes);
-  const fault order = first_fault(cpu{}, v.size(), falling{reader(v), size_limit, rule::increasing});
+  const fault order = first_fault(cpu{}, v.size(), falling{reader(v), min(count, size_limit), rule::increasing});
   return verdict("batch_sizes",
                  order ? order : measure(array_source("", v, {false, false, min(rows, size_limit)})).problem);
 }
 
-/// Indices or keys are in [0, rows).
+/// Each span lies within `rows`.
+template <class Starts, class Lengths>
+[[nodiscard]] std::optional<error> validate_spans(const Starts& starts, const Lengths& lengths, index_t rows) {
+  using namespace detail;
+  if (auto problem = validate_lengths(lengths)) return problem;
+  const auto v = host_integers(starts);
+  const auto n = host_integers(lengths);
+  if (v.size() != n.size()) return verdict("starts", {rule::size_differs, none, v.size(), n.size()});
+  const span_within<value_of<const Starts>, decltype(reader(n))> test{reader(v), reader(n),
+                                                                      clamp(rows, -1, size_limit)};
+  return verdict("starts", first_fault(cpu{}, v.size(), test));
+}
+
+/// Indices are in [0, rows), or `none`.
 template <class Indices>
 [[nodiscard]] std::optional<error> validate_indices(const Indices& indices, index_t rows) {
   using namespace detail;
   const auto v = host_integers(indices);
-  return verdict("indices", first_fault(cpu{}, v.size(), below{reader(v), max(rows, 0)}));
+  return verdict("indices", first_fault(cpu{}, v.size(),
+                                        valid_index<value_of<const Indices>>{reader(v), clamp(rows, 0, size_limit)}));
+}
+
+/// Keys are in [0, group_count).
+template <class Keys>
+[[nodiscard]] std::optional<error> validate_keys(const Keys& keys, index_t group_count) {
+  using namespace detail;
+  const auto v = host_integers(keys);
+  return verdict("keys", first_fault(cpu{}, v.size(), below{reader(v), max(group_count, 0)}));
+}
+
+/// Row ids are in [0, count) and never decrease.
+template <class Ids>
+[[nodiscard]] std::optional<error> validate_row_ids(const Ids& row_ids, index_t count) {
+  using namespace detail;
+  const auto v = host_integers(row_ids);
+  return verdict("row_ids", first_fault(cpu{}, v.size(), rising{reader(v), max(count, 0) - 1}));
 }
 
 /// Each index below the size appears once.
@@ -72,10 +103,11 @@ template <class Permutation>
 
 /// The mask has no holes.
 template <class Mask>
-[[nodiscard]] std::optional<error> validate_mask(const Mask& mask, align alignment = align::front) {
+[[nodiscard]] std::optional<error> validate_mask(const Mask& mask, align alignment = align::front,
+                                                 detail::cell_of<Mask> off = {}) {
   using namespace detail;
   const auto cells = input<cpu>(mask);
-  const auto test = mask_rule(cells, alignment);
+  const auto test = mask_rule(cells, alignment, off);
   return verdict("mask", first_fault(cpu{}, cells.extent(0) * test.parts, test));
 }
 

@@ -10,10 +10,10 @@ JAGGED_DETAIL_INLINE void prefetch(index_t address) { __builtin_prefetch(pointer
 /// Stores to an address aligned to 16 bytes, past the cache. Neighbouring stores merge into whole lines.
 JAGGED_DETAIL_INLINE void store_streaming(index_t address, bytes16 value) {
 #if JAGGED_DETAIL_X86 && defined(__clang__)
-  __builtin_nontemporal_store(value, pointer_to<bytes16>(address));
+  __builtin_nontemporal_store(value, static_cast<bytes16*>(pointer_to<void>(address)));
 #elif JAGGED_DETAIL_X86
   using longs = long long __attribute__((vector_size(16)));
-  __builtin_ia32_movntdq(pointer_to<longs>(address), reinterpret_cast<longs>(value));
+  __builtin_ia32_movntdq(static_cast<longs*>(pointer_to<void>(address)), reinterpret_cast<longs>(value));
 #else
   store(address, value);
 #endif

@@ -46,7 +46,7 @@ struct number_feed {
   JAGGED_DETAIL_INLINE number_feed(index_t from, index_t by) : first(static_cast<T>(from)), delta(static_cast<T>(by)) {}
   JAGGED_DETAIL_INLINE T advance(index_t at) const { return static_cast<T>(to_size(at) / sizeof(T)) * delta; }
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
-    return reinterpret_cast<words>((lane_numbers<T>() * delta + first) + (vector<T>{} + advance(at)));
+    return bits_as<words>((lane_numbers<T>() * delta + first) + (vector<T>{} + advance(at)));
   }
   JAGGED_DETAIL_INLINE words part(index_t at, words /*lanes*/, index_t /*left*/) const { return whole(at); }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {

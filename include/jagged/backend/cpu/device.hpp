@@ -86,9 +86,13 @@ inline index_t task_count(const cpu& dev, index_t bytes) {
 /// Where part `part` of `parts` nearly equal parts of [0, n) begins.
 inline index_t part_begin(index_t n, index_t parts, index_t part) { return n / parts * part + min(part, n % parts); }
 
-/// Runs the tasks on the executor, and rethrows the first exception here.
-JAGGED_DETAIL_NOINLINE inline void run_shared(executor& threads, index_t count, task work) {
-#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+inline void run_plainly(executor& threads, index_t count, task_ref work) { threads.run(count, work); }
+
+/// Runs the tasks on the executor, and rethrows the first exception here. A pointer, as `throw_error` is.
+inline void (*run_shared)(executor&, index_t, task_ref) = run_plainly;
+
+#if defined(__cpp_exceptions)
+inline void run_catching(executor& threads, index_t count, task_ref work) {
   std::atomic<bool> failed{false};
   std::exception_ptr thrown;
   threads.run(count, [&](index_t i) {
@@ -99,10 +103,9 @@ JAGGED_DETAIL_NOINLINE inline void run_shared(executor& threads, index_t count, 
     }
   });
   if (thrown) std::rethrow_exception(thrown);
-#else
-  threads.run(count, work);
-#endif
 }
+inline const bool catch_installed = (run_shared = run_catching, true);
+#endif
 
 /// Calls `body(begin, end)` on ranges that cover [0, n), where an item costs about `item_bytes` of memory traffic.
 template <class Body>

@@ -5,11 +5,11 @@
 
 namespace jagged {
 
-/// A reference to a callable that takes a task number.
-class task {
+/// Refers to a function object that takes a task number, and must outlive it. Meant as a parameter.
+class task_ref {
  public:
-  template <class F, detail::when<!std::is_same_v<F, task>> = 0>
-  task(const F& f)
+  template <class F, detail::when<!std::is_same_v<F, task_ref>> = 0>
+  task_ref(const F& f)
       : callable_(&f), call_([](const void* callable, index_t i) { (*static_cast<const F*>(callable))(i); }) {}
 
   void operator()(index_t i) const { call_(callable_, i); }
@@ -29,7 +29,7 @@ class executor {
 
   /// Calls `work(i)` once for each i in [0, count), in any order and on any threads, and returns when all have ended.
   /// The library's tasks never throw.
-  virtual void run(index_t count, task work) = 0;
+  virtual void run(index_t count, task_ref work) = 0;
 };
 
 }  // namespace jagged

@@ -5,11 +5,6 @@
 
 namespace jagged::detail {
 
-/// The index of a plain copy.
-struct same_row {
-  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return i; }
-};
-
 /// Row i < `job.to.slots` comes from row `index(i)`, or is the fill if that is `none`.
 /// Rows are numbered from each side's `base` by its `token_stride`.
 template <class Index>

@@ -26,6 +26,14 @@ JAGGED_DETAIL_INLINE void store_vector(index_t address, Vector value) {
   __builtin_memcpy(pointer_to(address), &value, sizeof value);
 }
 
+/// nvcc rejects a cast between vector types in a template.
+template <class To, class From>
+JAGGED_DETAIL_INLINE To bits_as(From value) {
+  To result;
+  __builtin_memcpy(&result, &value, sizeof result);
+  return result;
+}
+
 /// 0, 1, 2, ...
 template <class T, int... Lane>
 JAGGED_DETAIL_INLINE vector<T> lane_numbers(std::integer_sequence<int, Lane...>) {

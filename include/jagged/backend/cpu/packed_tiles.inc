@@ -90,7 +90,7 @@ struct origin_feed {
   T plus;
 
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
-    return reinterpret_cast<words>(load_vector<vector<T>>(origins + at) + plus);
+    return bits_as<words>(load_vector<vector<T>>(origins + at) + plus);
   }
   JAGGED_DETAIL_INLINE words part(index_t at, words /*lanes*/, index_t /*left*/) const { return whole(at); }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {

@@ -14,9 +14,9 @@ struct rolled_feed {
   JAGGED_DETAIL_INLINE rolled_feed(index_t from, index_t delta, index_t by, index_t n)
       : unwrapped(from - by * delta, delta), lap(static_cast<T>(n * delta)), shift(static_cast<S>(by)) {}
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
-    const auto numbers = reinterpret_cast<vector<T>>(unwrapped.whole(at));
-    return reinterpret_cast<words>(lane_numbers<S>() < shift - static_cast<S>(to_size(at) / sizeof(T)) ? numbers + lap
-                                                                                                       : numbers);
+    const auto numbers = bits_as<vector<T>>(unwrapped.whole(at));
+    return bits_as<words>(lane_numbers<S>() < shift - static_cast<S>(to_size(at) / sizeof(T)) ? numbers + lap
+                                                                                              : numbers);
   }
   JAGGED_DETAIL_INLINE words part(index_t at, words /*lanes*/, index_t /*left*/) const { return whole(at); }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {

@@ -37,7 +37,7 @@ class thread_pool final : public executor {
 
   int concurrency() const override { return static_cast<int>(workers_.size()) + 1; }
 
-  void run(index_t count, task work) override {
+  void run(index_t count, task_ref work) override {
     job mine{work, count};
     if (count < 2 || workers_.empty() || taken_.exchange(true)) return mine.drain();
     current_ = &mine;
@@ -55,7 +55,7 @@ class thread_pool final : public executor {
   static constexpr std::chrono::microseconds patience{100};
 
   struct job {
-    task work;
+    task_ref work;
     index_t count;
     std::atomic<index_t> next{0};
 

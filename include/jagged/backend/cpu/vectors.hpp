@@ -54,10 +54,10 @@ using words = std::int32_t __attribute__((vector_size(32)));
 
 JAGGED_DETAIL_INLINE words lanes_below(words lanes, index_t count) { return lanes < static_cast<std::int32_t>(count); }
 JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask) {
-  return __builtin_ia32_maskloadd256(pointer_to<const words>(address), mask);
+  return __builtin_ia32_maskloadd256(static_cast<const words*>(pointer_to<void>(address)), mask);
 }
 JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask) {
-  __builtin_ia32_maskstored256(pointer_to<words>(address), mask, value);
+  __builtin_ia32_maskstored256(static_cast<words*>(pointer_to<void>(address)), mask, value);
 }
 
 }  // namespace jagged::detail::avx2

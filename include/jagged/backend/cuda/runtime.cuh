@@ -1,0 +1,160 @@
+// The CUDA runtime behind the GPU back end: the only CUDA calls, and the only launch.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "../gpu/backend.hpp"
+
+namespace jagged {
+
+/// A source of stream-ordered device scratch memory, aligned to 256 bytes. Memory is given back as soon as the work
+/// that uses it is queued, so it may be handed out again at once on the same stream only.
+class cuda_allocator {
+ public:
+  virtual ~cuda_allocator() = default;
+  virtual void* allocate(std::size_t bytes, cudaStream_t stream) = 0;
+  virtual void deallocate(void* data, std::size_t bytes, cudaStream_t stream) noexcept = 0;
+};
+
+namespace detail {
+
+inline void require_success(cudaError_t code, const char* call) {
+  if (code == cudaSuccess) return;
+  static_cast<void>(cudaGetLastError());  // reported here, so not again by whoever checks next
+  raise(error(std::string(call) + " failed: " + cudaGetErrorString(code), call, none, code));
+}
+
+/// Destructors cannot throw. Memory that outlives the runtime at exit has been freed with it.
+inline void report_failure(cudaError_t code, const char* call) noexcept {
+  if (code == cudaSuccess || code == cudaErrorCudartUnloading) return;
+  std::fprintf(stderr, "jagged: %s failed: %s\n", call, cudaGetErrorString(code));
+}
+
+struct cuda_thread {
+  static __device__ int index() { return static_cast<int>(threadIdx.x); }
+  static __device__ index_t block() { return blockIdx.x; }
+  static __device__ index_t blocks() { return gridDim.x; }
+  static __device__ void barrier() { __syncthreads(); }
+  static __device__ void fence() { __threadfence(); }
+
+  /// The value of another lane. The whole warp must call it.
+  template <class T>
+  static __device__ T shuffle(T value, int lane) {
+    unsigned words[(sizeof(T) + 3) / 4] = {};
+    memcpy(words, &value, sizeof value);
+    for (unsigned& word : words) word = __shfl_sync(0xFFFFFFFFU, word, lane);
+    memcpy(&value, words, sizeof value);
+    return value;
+  }
+
+  static __device__ std::uint64_t atomic_add(std::uint64_t* target, std::uint64_t value) {
+    return atomicAdd(reinterpret_cast<unsigned long long*>(target), static_cast<unsigned long long>(value));
+  }
+  static __device__ std::uint64_t atomic_max(std::uint64_t* target, std::uint64_t value) {
+    return atomicMax(reinterpret_cast<unsigned long long*>(target), static_cast<unsigned long long>(value));
+  }
+};
+
+template <class Kernel>
+__global__ void __launch_bounds__(block_threads, resident_blocks) run_kernel(const __grid_constant__ Kernel kernel) {
+  using shared = typename Kernel::shared;
+  __shared__ alignas(shared) unsigned char memory[sizeof(shared)];
+  kernel(cuda_thread{}, *reinterpret_cast<shared*>(memory));
+}
+
+class cuda_runtime {
+ public:
+  cuda_runtime(cudaStream_t stream, cuda_allocator* source) : stream_(stream), source_(source) {
+    int device = 0;
+    require_success(cudaGetDevice(&device), "cudaGetDevice");
+    require_success(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device),
+                    "cudaDeviceGetAttribute");
+  }
+
+  cudaStream_t stream() const { return stream_; }
+  index_t most_blocks() const { return index_t{multiprocessors_} * blocks_per_multiprocessor; }
+
+  allocation allocate(index_t bytes, lifetime life) const {
+    if (life == lifetime::scratch && source_ != nullptr) {
+      return allocation({source_->allocate(to_size(bytes), stream_), bytes, release_to_source, source_, stream_});
+    }
+    void* data = nullptr;
+    require_success(cudaMallocAsync(&data, to_size(bytes), stream_), "cudaMallocAsync");
+    return allocation({data, bytes, release_on_stream, nullptr, stream_});
+  }
+
+  static allocation allocate_pinned(index_t bytes) {
+    void* data = nullptr;
+    require_success(cudaMallocHost(&data, to_size(bytes)), "cudaMallocHost");
+    return allocation({data, bytes, release_pinned});
+  }
+
+  void transfer(void* to, const void* from, index_t bytes) const {
+    // A graph would keep the host address, and use it on each replay, long after the memory is gone.
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    require_success(cudaStreamIsCapturing(stream_, &capture), "cudaStreamIsCapturing");
+    if (capture != cudaStreamCaptureStatusNone) fail_in_capture();
+    require_success(cudaMemcpyAsync(to, from, to_size(bytes), cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
+  }
+
+  void clear(void* data, index_t bytes) const {
+    require_success(cudaMemsetAsync(data, 0, to_size(bytes), stream_), "cudaMemsetAsync");
+  }
+
+  void synchronize() const { require_success(cudaStreamSynchronize(stream_), "cudaStreamSynchronize"); }
+
+  template <class Kernel>
+  void launch(index_t blocks, Kernel kernel) const {
+    void* arguments[] = {&kernel};
+    require_success(cudaLaunchKernel(run_kernel<Kernel>, dim3(static_cast<unsigned>(blocks)), dim3(block_threads),
+                                     arguments, 0, stream_),
+                    "cudaLaunchKernel");
+  }
+
+  /// Exclusive and in place. This and the sort are templates so that CUB is compiled only where it is used.
+  template <class T>
+  void prefix_sum(T* data, index_t n) const {
+    run_cub("cub::DeviceScan", [&](void* memory, std::size_t& bytes) {
+      return cub::DeviceScan::ExclusiveSum(memory, bytes, data, n, stream_);
+    });
+  }
+
+  /// Stable, by the low `bits` bits.
+  template <class Key>
+  void sort_pairs(const Key* keys, Key* sorted_keys, const index_t* items, index_t* sorted_items, index_t n,
+                  int bits) const {
+    run_cub("cub::DeviceRadixSort", [&](void* memory, std::size_t& bytes) {
+      return cub::DeviceRadixSort::SortPairs(memory, bytes, keys, sorted_keys, items, sorted_items, n, 0, bits,
+                                             stream_);
+    });
+  }
+
+ private:
+  template <class Call>
+  void run_cub(const char* name, const Call& call) const {
+    std::size_t bytes = 0;
+    require_success(call(nullptr, bytes), name);
+    const allocation memory = allocate(max(static_cast<index_t>(bytes), 1), lifetime::scratch);
+    require_success(call(memory.data(), bytes), name);
+  }
+
+  static void release_to_source(const allocation::record& r) noexcept {
+    static_cast<cuda_allocator*>(r.owner)->deallocate(r.data, to_size(r.bytes), static_cast<cudaStream_t>(r.stream));
+  }
+  static void release_on_stream(const allocation::record& r) noexcept {
+    report_failure(cudaFreeAsync(r.data, static_cast<cudaStream_t>(r.stream)), "cudaFreeAsync");
+  }
+  static void release_pinned(const allocation::record& r) noexcept {
+    report_failure(cudaFreeHost(r.data), "cudaFreeHost");
+  }
+
+  cudaStream_t stream_;
+  cuda_allocator* source_;
+  int multiprocessors_ = 0;
+};
+
+}  // namespace detail
+}  // namespace jagged

@@ -1,0 +1,134 @@
+// A GPU device tag over any runtime: CUDA's, or the simulator in the tests. Plain C++.
+//
+// A runtime has `allocate`, `allocate_pinned`, `transfer`, `clear`, `synchronize`, `prefix_sum`, `sort_pairs`,
+// `most_blocks` and `launch(blocks, kernel)`. A kernel is a functor `(thread, shared memory)` with a member type
+// `shared`. A thread has `index`, `block`, `blocks`, `barrier`, `shuffle`, `fence`, `atomic_add` and `atomic_max`.
+#pragma once
+
+#include <memory>
+
+#include "../cpu/device.hpp"
+#include "tuning.hpp"
+
+namespace jagged::detail {
+
+/// In device memory. All zero means that nothing has failed.
+struct gpu_status {
+  fault problem;
+  std::uint64_t earliest;  // during a check: the items from the first bad one to the end
+  std::uint64_t finished;  // during a check: the blocks that are done
+};
+
+template <class Runtime>
+class gpu {
+ public:
+  static constexpr memory space = memory::device;
+
+  /// Waits for all work, and throws the first fault that a kernel has found since the last wait.
+  void wait() const {
+    fault problem;
+    runtime_of(*this).transfer(&problem, status_of(*this), size_of<fault>);
+    runtime_of(*this).synchronize();
+    if (!problem) return;
+    runtime_of(*this).clear(status_of(*this), size_of<gpu_status>);
+    raise(to_error(problem));
+  }
+
+ protected:
+  explicit gpu(const Runtime& runtime) : shared_(std::make_shared<shared_state>(runtime)) {}
+
+ private:
+  struct shared_state {
+    Runtime runtime;
+    allocation status = runtime.allocate(size_of<gpu_status>, lifetime::result);
+    workspace host_scratch;
+    cpu host{host_scratch};
+
+    explicit shared_state(const Runtime& given) : runtime(given) { runtime.clear(status.data(), size_of<gpu_status>); }
+  };
+
+  friend const Runtime& runtime_of(const gpu& dev) { return dev.shared_->runtime; }
+  friend gpu_status* status_of(const gpu& dev) { return dev.shared_->status.template data<gpu_status>(); }
+  friend const cpu& host_of(const gpu& dev) { return dev.shared_->host; }
+
+  std::shared_ptr<shared_state> shared_;
+};
+
+template <class Runtime>
+allocation allocate(const gpu<Runtime>& dev, index_t bytes, lifetime life) {
+  return require_addressable("allocation", bytes) == 0 ? allocation() : runtime_of(dev).allocate(bytes, life);
+}
+
+template <class Runtime>
+allocation allocate_pinned(const gpu<Runtime>& dev, index_t bytes) {
+  return bytes == 0 ? allocation() : runtime_of(dev).allocate_pinned(bytes);
+}
+
+/// Copies between the host and the device, in stream order.
+template <class Runtime>
+void transfer(const gpu<Runtime>& dev, void* to, const void* from, index_t bytes) {
+  if (bytes > 0) runtime_of(dev).transfer(to, from, bytes);
+}
+
+[[noreturn]] inline void fail_in_capture() {
+  fail("stream",
+       "is being captured, so the call cannot wait or copy host data; declare device data with with_total or "
+       "with_capacity");
+}
+
+struct no_shared {};
+
+/// After a fault, every kernel does nothing. Only a check's last block sets one, so a block's threads always agree.
+template <class Kernel>
+struct unless_failed {
+  using shared = typename Kernel::shared;
+
+  const gpu_status* status;
+  Kernel kernel;
+
+  template <class Thread>
+  JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& memory) const {
+    if (!status->problem) kernel(thread, memory);
+  }
+};
+
+/// Runs `kernel` on `blocks` blocks, or on fewer, which it must allow for.
+template <class Runtime, class Kernel>
+void launch(const gpu<Runtime>& dev, index_t blocks, const Kernel& kernel) {
+  static_assert(std::is_trivially_copyable_v<Kernel>, "jagged: a map or operator for a GPU must be trivially copyable");
+  if (blocks <= 0) return;
+  runtime_of(dev).launch(min(blocks, runtime_of(dev).most_blocks()), unless_failed<Kernel>{status_of(dev), kernel});
+}
+
+struct verdict_kernel {
+  using shared = no_shared;
+
+  const gpu_status* status;
+  fault* verdict;
+
+  template <class Thread>
+  JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& /*memory*/) const {
+    if (thread.index() == 0) *verdict = status->problem;
+  }
+};
+
+/// Keeps the current fault, if any, with the object that it left unwritten.
+template <class Runtime>
+void record_verdict(const gpu<Runtime>& dev, fault* verdict) {
+  runtime_of(dev).launch(1, verdict_kernel{status_of(dev), verdict});
+}
+
+/// The share of [0, n) that a block works through.
+struct block_share {
+  index_t begin;
+  index_t end;
+
+  template <class Thread>
+  JAGGED_DETAIL_DEVICE block_share(const Thread& thread, index_t n) {
+    const index_t each = divide_up(n, thread.blocks());
+    begin = min(thread.block() * each, n);
+    end = min(begin + each, n);
+  }
+};
+
+}  // namespace jagged::detail

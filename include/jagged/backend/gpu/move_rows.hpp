@@ -1,0 +1,81 @@
+// Launch planning for the primitives that move rows on a GPU. Each is one launch.
+#pragma once
+
+#include <cstring>
+
+#include "../../layout/maps.hpp"
+#include "transpose.hpp"
+
+namespace jagged::detail {
+
+/// The widest access, up to 16 bytes, to which every address of the job is aligned.
+inline index_t widest_word(const move_job& job) {
+  index_t bits = size_of<word16> | job.row.bytes;
+  if (size_of<word16> % job.fill_bytes != 0 || (job.row.axes > 0 && (job.to.own_rank | job.from.own_rank) != 0))
+    bits |= job.fill_bytes;
+  for (const addressing* side : {&job.to, &job.from}) {
+    bits |= side->base | side->token_stride | side->sequence_stride | side->own_bits;
+    for (int axis = 0; axis < job.row.axes; ++axis) bits |= side->inner[axis];
+  }
+  return bits & -bits;
+}
+
+/// An element whose size does not divide 16 is uploaded to scratch memory.
+template <class Runtime>
+device_fill fill_for(const gpu<Runtime>& dev, const move_job& job, scratch<char>& uploaded) {
+  device_fill fill{{}, nullptr, job.fill_bytes};
+  if (size_of<word16> % job.fill_bytes == 0) {
+    for (index_t at = 0; at < size_of<word16>; at += job.fill_bytes) {
+      std::memcpy(reinterpret_cast<char*>(&fill.small) + at, job.fill, to_size(job.fill_bytes));
+    }
+  } else {
+    uploaded = scratch<char>(dev, job.fill_bytes);
+    transfer(dev, uploaded.data(), job.fill, job.fill_bytes);
+    fill.large = uploaded.data();
+  }
+  return fill;
+}
+
+inline bool is_single_word(const move_job& job) {
+  return job.row.pieces == 1 && job.row.bytes <= 8 && job.row.bytes == widest_word(job);
+}
+
+template <payload What, class Runtime, class Route>
+void move_along(const gpu<Runtime>& dev, const Route& route) {
+  const move_job& job = route.job;
+  const index_t slots = job.to.slots;
+  if (slots == 0 || job.row.bytes * job.row.pieces == 0) return;
+  scratch<char> uploaded;
+  const device_fill fill = fill_for(dev, job, uploaded);
+  if constexpr (What == payload::rows) {
+    if (!is_single_word(job)) {
+      const index_t word = widest_word(job);
+      const index_t words = job.row.bytes / word * job.row.pieces;
+      const index_t parts = divide_up(words, tile_words);
+      const index_t rows = clamp(tile_words / words, 1, tile_rows);
+      return launch(dev, divide_up(slots, rows) * parts,
+                    wide_kernel<Route>{route, fill, word, job.row.bytes / word, words, parts, rows});
+    }
+  }
+  launch(dev, divide_up(slots, tile_slots), narrow_kernel<What, Route>{route, fill});
+}
+
+template <payload What, class Runtime, class Map>
+void move_rows(const gpu<Runtime>& dev, const move_job& job, const Map& map) {
+  if (job.to.count == 0) return;
+  if constexpr (What == payload::rows && map_traits<Map>::has_runs) {
+    const bool one_packed = (job.to.steps != nullptr) != (job.from.steps != nullptr);
+    const bool plain = !job.to.padded() && !job.fit.uneven && job.to.own_rank == 0 && job.from.own_rank == 0;
+    if (one_packed && plain && is_single_word(job)) {
+      return launch(dev, divide_up(job.to.slots, tile_slots), transpose_kernel<Map>{job, map});
+    }
+  }
+  move_along<What>(dev, layout_route<Map>{job, map});
+}
+
+template <class Runtime, class Index>
+void gather_rows(const gpu<Runtime>& dev, const move_job& job, const Index& index) {
+  move_along<payload::rows>(dev, index_route<Index>{job, index});
+}
+
+}  // namespace jagged::detail

@@ -1,0 +1,43 @@
+// The sizes that shape GPU kernels.
+#pragma once
+
+#include "../../core/config.hpp"
+
+// Arrays stay in registers only if every loop over them is unrolled, and unrolling the rest spills them.
+#if defined(__CUDA_ARCH__)
+#define JAGGED_DETAIL_UNROLL _Pragma("unroll")
+#define JAGGED_DETAIL_NO_UNROLL _Pragma("unroll 1")
+#else
+#define JAGGED_DETAIL_UNROLL
+#define JAGGED_DETAIL_NO_UNROLL
+#endif
+
+namespace jagged::detail {
+
+inline constexpr int warp_threads = 32;
+inline constexpr int block_threads = 256;
+inline constexpr int block_warps = block_threads / warp_threads;
+
+/// A grid has at most this many blocks for each multiprocessor: enough waves that the last one hardly shows.
+inline constexpr int blocks_per_multiprocessor = 32;
+
+/// Blocks that must fit on a multiprocessor at once. Naming it gives the compiler 80 registers; left alone it spills.
+inline constexpr int resident_blocks = 3;
+
+/// Slots that a block locates at a time.
+inline constexpr int tile_slot_bits = 11;
+inline constexpr int tile_slots = 1 << tile_slot_bits;
+inline constexpr int thread_slots = tile_slots / block_threads;
+
+/// Loads that a thread issues before its first store.
+inline constexpr int loads_in_flight = 4;
+
+/// With rows of several words, a block moves about this many words, in at most this many rows, at a time.
+inline constexpr int tile_words = 4096;
+inline constexpr int tile_rows = 512;
+
+/// A transposing tile has up to this many ranks, and as many steps as make `tile_slots` tokens.
+inline constexpr int tile_rank_bits = 7;
+inline constexpr int tile_ranks = 1 << tile_rank_bits;
+
+}  // namespace jagged::detail

@@ -1,0 +1,28 @@
+# Everything here builds without a device, and what needs one reports "skipped".
+add_library(cuda_suite OBJECT)
+target_compile_definitions(cuda_suite PUBLIC JAGGED_TEST_CUDA)
+target_link_libraries(cuda_suite PUBLIC jagged::cuda test_main)
+# Two large units, since each one spends most of its time on CUB's kernels.
+set(unit 0)
+foreach(source IN LISTS operation_tests ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/streams.cpp)
+  string(APPEND includes_${unit} "#include \"${source}\"\n")
+  math(EXPR unit "1 - ${unit}")
+endforeach()
+foreach(unit 0 1)
+  file(CONFIGURE OUTPUT suite_${unit}.cu CONTENT "${includes_${unit}}")
+  target_sources(cuda_suite PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/suite_${unit}.cu)
+endforeach()
+
+jagged_catch_test(cuda_tests cuda_devices.cu)
+target_link_libraries(cuda_tests PRIVATE cuda_suite)
+
+jagged_test(api_cuda ../api/cuda.cu)
+target_link_libraries(api_cuda PRIVATE jagged::cuda)
+
+foreach(language cpp cu)
+  add_library(link_${language} OBJECT link_order.${language})
+  target_link_libraries(link_${language} PRIVATE jagged::cuda jagged_warnings)
+endforeach()
+jagged_test(link_cpp_first $<TARGET_OBJECTS:link_cpp> $<TARGET_OBJECTS:link_cu>)
+jagged_test(link_cu_first $<TARGET_OBJECTS:link_cu> $<TARGET_OBJECTS:link_cpp>)
+set_target_properties(link_cpp_first link_cu_first PROPERTIES LINKER_LANGUAGE CUDA)

@@ -1,0 +1,117 @@
+// What is particular to GPU back ends: graphs, deferred errors, pinned memory, and the seams between tiles.
+#include "../support/random_layouts.hpp"
+
+TEST_CASE("lengths to offsets to unpad to repad is captured once and replayed with new lengths") {
+  on_each_device([](const device& dev) {
+    constexpr i64 count = 4, width = 6, capacity = 20;
+    auto lengths = upload<std::int32_t>(dev, {1, 1, 1, 1});
+    auto offsets = jagged::make_buffer<std::int32_t>(dev, count + 1);
+    const auto input = upload(dev, model::iota(count * width));
+    auto tokens = jagged::make_buffer<i64>(dev, capacity);
+    guarded output(dev, count * width);
+    jagged::padded<space> pad;
+    jagged::catted<space> cat;
+    const auto serve = [&] {
+      jagged::lengths_to_offsets(dev, lengths, offsets);
+      jagged::catted_from_offsets(dev, jagged::with_capacity(offsets, capacity, width), cat);
+      jagged::padded_from_lengths(dev, cat, width, pad);
+      jagged::copy(dev, pad.over(jagged::reshape(input.view(), {count, width})), cat.over(tokens));
+      jagged::copy(dev, cat.over(tokens), pad.over(jagged::reshape(output.out(), {count, width}), -1),
+                   jagged::reverse{});
+    };
+    serve();
+    const auto replay = capture(dev, serve);
+    const auto replay_with = [&](const ints& values) {
+      jagged::copy(dev, upload<std::int32_t>(dev, values), lengths);
+      replay();
+    };
+    for (const ints& values : {ints{6, 0, 3, 5}, ints{0, 0, 0, 0}, ints{2, 6, 6, 6}}) {
+      replay_with(values);
+      const nested cells = model::padded(values, width, false);
+      const ints want = model::arranged(model::each(cells, model::reversed), cells, count * width);
+      REQUIRE(output.read() == want);
+      REQUIRE(fetch(dev, offsets) == model::offsets(values));
+      require_error(dev, "offsets[4] is 24, above the limit 20", [&] { replay_with({6, 6, 6, 6}); });
+      require_error(dev, "lengths[1] is -1", [&] { replay_with({1, -1, 1, 1}); });
+      REQUIRE(output.read() == want);
+    }
+    require_error(dev, "being captured",
+                  [&] { capture(dev, [&] { jagged::catted_from_lengths(dev, ints{1}, cat); }); });
+  });
+}
+
+TEST_CASE("a layout built from bad device data fails at each use, and touches nothing") {
+  on_each_device([](const device& dev) {
+    const auto lengths = upload(dev, {2, -9, 1'000'000'000});
+    const auto values = upload(dev, model::iota(5));
+    const auto good = jagged::catted_from_lengths(dev, ints{2, 1, 2});
+    guarded out(dev, 5);
+    const auto bad = jagged::packed_from_lengths(dev, jagged::with_total(lengths, 5));
+    jagged::copy(dev, good.over(values), good.over(out.out()));  // queued after the fault, so skipped too
+    require_error(dev, "lengths[1] is -9", [] {});
+    require_error(dev, "lengths[1] is -9", [&] { jagged::reversed_indices(dev, bad, out.out()); });
+    require_error(dev, "lengths[1] is -9", [&] { jagged::copy(dev, bad.over(values), good.over(out.out())); });
+    require_error(dev, "lengths[1] is -9",
+                  [&] { jagged::row_ids(dev, jagged::catted_from_lengths(dev, bad), out.out()); });
+    require_error(dev, "lengths[1] is -9", [&] { jagged::tail_indices(dev, bad, 0, out.out()); });
+    require_error(dev, "read_back", [&] { (void)bad.length(0); });
+    REQUIRE(out.untouched());
+    jagged::copy(dev, good.over(values), good.over(out.out()));
+    REQUIRE(out.read() == model::iota(5));
+  });
+}
+
+TEST_CASE("lengths that exist only on the device are compared there, and the first fault wins") {
+  on_each_device([](const device& dev) {
+    ints lengths = filled<i64>(5000, 1);
+    const auto even = jagged::catted_from_lengths(dev, lengths);
+    lengths[1500] = 2;
+    lengths[4000] = 0;
+    const auto on_device = upload(dev, lengths);
+    const auto other = jagged::catted_from_lengths(dev, jagged::with_total(on_device, 5000));
+    guarded out(dev, 5000);
+    require_error(dev, "destination[1500] has length 2", [&] { jagged::gather_indices(dev, even, other, out.out()); });
+    REQUIRE(out.untouched());
+  });
+}
+
+TEST_CASE("buffers and packed sequences move through pinned memory") {
+  const device& dev = devices().front().dev;
+  const auto pinned = jagged::to_pinned(dev, upload(dev, {1, 2, 3}));
+  static_assert(decltype(pinned)::space == jagged::memory::pinned);
+  REQUIRE(cast<i64>(pinned) == ints{1, 2, 3});
+  const auto sequence = jagged::to_pinned(dev, jagged::pack_sequence(jagged::cpu{}, nested{{1, 2}, {3}}));
+  const auto there = jagged::to_device(dev, sequence);
+  REQUIRE(fetch(dev, there.data()) == ints{1, 3, 2});
+  REQUIRE(fetch(dev, there.batch_sizes()) == ints{2, 1});
+}
+
+TEST_CASE("tiles meet exactly, across long gaps, long sequences and long rows", "[tiles]") {
+  ints lengths = filled<i64>(7000, 0);
+  dice roll(1);
+  for (i64 b = 3000; b < 3400; ++b) at(lengths, b) = roll(24);
+  lengths[1] = 2048;
+  lengths[6990] = 2500;
+  const i64 total = model::sum(lengths);
+  const nested rows = model::catted(lengths);
+  const ints want = model::arranged(rows, model::packed(lengths, model::by_falling_length(lengths)), total);
+  on_each_device([&](const device& dev) {
+    const auto on_device = upload(dev, lengths);
+    const auto cat = jagged::catted_from_lengths(dev, lengths);
+    const auto pack = jagged::packed_from_lengths(dev, jagged::with_total(on_device, total, 2500));
+    const auto numbers = upload<std::int32_t>(dev, model::iota(total));
+    guarded<std::int32_t> out(dev, total);
+    jagged::copy(dev, cat.over(numbers), pack.over(out.out()));
+    require_equal(out.read(), want);
+    require_equal(fetch(dev, jagged::gather_indices(dev, cat, pack)), want);
+    require_equal(fetch(dev, jagged::gather_indices(dev, pack, cat)), model::inverse(want));
+
+    constexpr i64 columns = 9001;
+    const auto wide = upload(dev, model::iota(2 * columns));
+    const auto pair = jagged::catted_from_lengths(dev, ints{0, 2});
+    guarded swapped(dev, 2 * columns);
+    jagged::copy(dev, pair.over(jagged::reshape(wide.view(), {2, columns})),
+                 pair.over(jagged::reshape(swapped.out(), {2, columns})), jagged::reverse{});
+    require_equal(swapped.read(), model::rolled(model::iota(2 * columns), columns));
+  });
+}

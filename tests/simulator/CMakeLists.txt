@@ -1,0 +1,28 @@
+add_library(simulator OBJECT fibers.cpp threads.cpp runtime.cpp)
+target_compile_definitions(simulator PUBLIC JAGGED_TEST_SIMULATOR)
+target_compile_options(simulator PUBLIC -fno-strict-aliasing) # kernels move rows as words
+target_compile_options(simulator PRIVATE -O1 -fcf-protection=none)
+target_link_libraries(simulator PUBLIC jagged::jagged jagged_warnings)
+
+add_executable(planted planted.cpp)
+target_link_libraries(planted PRIVATE simulator)
+function(planted_test name report)
+  add_test(NAME planted_${name} COMMAND planted ${name} ${ARGN})
+  set_tests_properties(planted_${name} PROPERTIES PASS_REGULAR_EXPRESSION ${report})
+endfunction()
+
+# ThreadSanitizer cannot follow fibers. It gets real threads instead, which are too slow for the whole suite.
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  jagged_catch_test(simulator_tests ../gpu/streams.cpp devices.cpp)
+  target_compile_definitions(simulator_tests PRIVATE JAGGED_TEST_THREADS)
+  planted_test(nothing "^nothing found\n$" threads)
+  planted_test(missing_barrier "ThreadSanitizer: data race" threads)
+else()
+  jagged_catch_test(simulator_tests ${operation_tests} ../gpu/streams.cpp counts.cpp devices.cpp)
+  planted_test(nothing "^nothing found\n$")
+  planted_test(missing_barrier "depends on the schedule")
+  planted_test(missing_tail_guard "wrote past the end|AddressSanitizer")
+  planted_test(early_exit "exited while others wait")
+  planted_test(partial_shuffle "part of a warp")
+endif()
+target_link_libraries(simulator_tests PRIVATE simulator)
