@@ -81,12 +81,26 @@ class timed_race final : public race {
       body();
       return std::hash<std::string_view>{}({static_cast<const char*>(out), size});
     };
-    if (result_of(ours) == result_of(theirs)) return;
+    if (result_of(ours) != result_of(theirs)) differ();
+  }
+
+  void agree_closely(const call& ours, const call& theirs, float* out, i64 count) override {
+    std::fill_n(out, count, 77.0F);
+    ours();
+    const std::vector<float> mine(out, out + count);
+    theirs();
+    const auto close = [](float a, float b) {
+      return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= 1e-4F + 1e-2F * std::abs(b);
+    };
+    if (!std::equal(mine.begin(), mine.end(), out, close)) differ();
+  }
+
+ private:
+  void differ() {
     current().failed = true;
     state_.SkipWithError("the results differ");
   }
 
- private:
   benchmark::State& state_;
   std::string name_;
   std::string workload_;
@@ -148,6 +162,7 @@ int main(int argc, char** argv) try {
   session.workloads = bench::load_workloads(session.folder);
   bench::add_index_races();
   bench::add_copy_races();
+  bench::add_reduction_races();
   benchmark::RunSpecifiedBenchmarks();
   session.results.print();
   return session.failed ? 1 : 0;

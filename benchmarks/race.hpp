@@ -17,6 +17,9 @@ class race {
   /// Times `ours` against each named baseline. `prefix` says that the workload had to be cut.
   virtual void run(const call& ours, const std::vector<std::pair<std::string, call>>& baselines, bool prefix) = 0;
 
+  /// Fails the benchmark unless the two calls leave nearly the same `count` floats in `out`.
+  virtual void agree_closely(const call& ours, const call& theirs, float* out, i64 count) = 0;
+
   /// Leaves out a workload of which nothing fits.
   virtual void skip() = 0;
 
@@ -67,5 +70,6 @@ struct plain_layout {
 
 void add_index_races();
 void add_copy_races();
+void add_reduction_races();
 
 }  // namespace bench

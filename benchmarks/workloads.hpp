@@ -25,7 +25,7 @@ struct workload {
   i64 total() const { return std::accumulate(lengths.begin(), lengths.end(), i64{0}); }
   i64 longest() const { return lengths.empty() ? 0 : *std::max_element(lengths.begin(), lengths.end()); }
 
-  /// The longest prefix whose rows, with a spare one for each sequence or with padding, fit in `limit` bytes.
+  /// The longest prefix whose rows, with a spare one for each sequence and with padding, fit in `limit` bytes.
   workload prefix(i64 row_bytes, bool padded, i64 limit = array_limit) const {
     workload result{name, {}, real};
     i64 tokens = 0;
@@ -33,7 +33,7 @@ struct workload {
     for (const i64 n : lengths) {
       tokens += n + 1;
       width = std::max(width, n);
-      if ((padded ? width * (result.count() + 1) : tokens) * row_bytes > limit) break;
+      if (std::max(padded ? width * (result.count() + 1) : 0, tokens) * row_bytes > limit) break;
       result.lengths.push_back(n);
     }
     return result;

@@ -1,5 +1,14 @@
 jagged_dependency(Catch2 https://github.com/catchorg/Catch2.git v3.7.1)
 
+find_package(Eigen3 QUIET CONFIG)
+if(NOT Eigen3_FOUND)
+  # Only its headers are needed, and its own build would add hundreds of targets.
+  FetchContent_Declare(eigen GIT_REPOSITORY https://gitlab.com/libeigen/eigen.git GIT_TAG 3.4.0 GIT_SHALLOW ON SOURCE_SUBDIR none)
+  FetchContent_MakeAvailable(eigen)
+  add_library(Eigen3::Eigen INTERFACE IMPORTED)
+  target_include_directories(Eigen3::Eigen INTERFACE ${eigen_SOURCE_DIR})
+endif()
+
 add_library(test_main OBJECT support/main.cpp)
 if(TARGET Catch2::Catch2WithMain AND NOT Catch2_VERSION_MAJOR EQUAL 2)
   target_compile_definitions(test_main PUBLIC JAGGED_TEST_CATCH_MAJOR=3)
@@ -7,7 +16,7 @@ else()
   target_compile_definitions(test_main PUBLIC JAGGED_TEST_CATCH_MAJOR=2)
 endif()
 target_compile_definitions(test_main PUBLIC JAGGED_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(test_main PUBLIC jagged::jagged jagged_warnings Catch2::Catch2)
+target_link_libraries(test_main PUBLIC jagged::jagged jagged_warnings Catch2::Catch2 Eigen3::Eigen)
 
 function(jagged_test name)
   add_executable(${name} ${ARGN})

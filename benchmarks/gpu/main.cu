@@ -1,6 +1,8 @@
 // Prints the GPU ratio table. Usage: jagged_gpu_benchmarks gpu|rehearse OUTPUT_FOLDER [folder of workload files]
 // `rehearse` runs the same races on the CPU at a small size. It tests this program, and its figures mean nothing.
 #include <cstring>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
 #include <jagged/cuda.cuh>
 
 #include "races.hpp"
@@ -64,9 +66,34 @@ struct on_gpu : platform<on_gpu, jagged::cuda> {
     for (cudaEvent_t event : events) require_success(cudaEventDestroy(event), "cudaEventDestroy");
     return result;
   }
+  template <class Call>
+  double cub_seconds(const Call& call) const {
+    std::size_t bytes = 0;
+    require_success(call(nullptr, bytes), "CUB");
+    auto memory = jagged::make_buffer<char>(dev, bytes + 1);
+    return seconds([&] { require_success(call(memory.data(), bytes), "CUB"); });
+  }
+  double read_seconds(i64 size) const {
+    const auto from = values(size / 4, 1);
+    auto to = values(1, 1);
+    return cub_seconds([&](void* memory, std::size_t& bytes) {
+      return cub::DeviceReduce::Sum(memory, bytes, from.data(), to.data(), size / 4, dev.stream());
+    });
+  }
+  double segmented_sum_seconds(const float* x, const i64* offsets, i64 count, float* out) const {
+    return cub_seconds([&](void* memory, std::size_t& bytes) {
+      return cub::DeviceSegmentedReduce::Sum(memory, bytes, x, out, count, offsets, offsets + 1, dev.stream());
+    });
+  }
 };
 
 struct rehearsal : platform<rehearsal, jagged::cpu> {
+  double read_seconds(i64 size) const { return memcpy_seconds(size / 2); }
+  static double segmented_sum_seconds(const float* x, const i64* offsets, i64 count, float* out) {
+    return seconds([&] {
+      for (i64 b = 0; b < count; ++b) out[b] = std::accumulate(x + offsets[b], x + offsets[b + 1], 0.0F);
+    });
+  }
   static void set(void* to, i64 bytes) { std::memset(to, 0x3C, bytes); }
   static void copy(void* to, const void* from, i64 bytes) { std::memcpy(to, from, bytes); }
   static double seconds(const std::function<void()>& call) {

@@ -27,13 +27,14 @@ class gpu_races {
       const workload big = enlarged(w, columns);
       if (big.total() == 0) continue;
       copies(big, columns);
+      reductions(big, columns);
       if (columns == 1) indices(big);
     }
   }
 
   /// Adds rows that hold each workload's time for a byte against the even one's.
   void compare_with_even() {
-    for (const auto& [row, costs] : seconds_per_byte_) {
+    for (const auto& [row, costs] : seconds_per_terabyte_) {
       for (const auto& [name, cost] : costs)
         results_.add(row + " vs even, per byte", name, {cost, costs.at("even"), false});
     }
@@ -54,7 +55,7 @@ class gpu_races {
     const double ours = platform_.seconds(call);
     const std::string row = operation + " D=" + std::to_string(columns);
     results_.add(row + " vs " + floor_name, w.name, {ours, floor, false});
-    seconds_per_byte_[row][w.name] = ours / static_cast<double>(traffic + 8 * w.count());
+    seconds_per_terabyte_[row][w.name] = ours / static_cast<double>(traffic + 8 * w.count()) * 1e12;
     times_ << operation << '\t' << columns << '\t' << w.name << '\t' << w.count() << '\t' << ours << '\n';
   }
 
@@ -85,6 +86,21 @@ class gpu_races {
     copy("padded>catted", part, padded, head.over(y));
   }
 
+  void reductions(const workload& w, i64 columns) {
+    const auto cat = jagged::catted_from_lengths(dev_, w.lengths);
+    const auto x = platform_.values(cat.total(), columns);
+    auto out = platform_.values(cat.count(), columns);
+    const i64 traffic = (cat.total() + cat.count()) * columns * 4;
+    const double floor = platform_.read_seconds(traffic);
+    const auto sum = [&] { jagged::reduce(dev_, cat.over(x), out, jagged::sum{}); };
+    record("sum", columns, w, traffic, "reading", floor, sum);
+    record("max", columns, w, traffic, "reading", floor,
+           [&] { jagged::reduce(dev_, cat.over(x), out, jagged::max{}); });
+    if (columns > 1) return;
+    const double theirs = platform_.segmented_sum_seconds(x.data(), cat.offsets().data(), cat.count(), out.data());
+    results_.add("sum D=1 vs cub::DeviceSegmentedReduce", w.name, {platform_.seconds(sum), theirs, false});
+  }
+
   void indices(const workload& w) {
     const auto cat = jagged::catted_from_lengths(dev_, w.lengths);
     const auto pack = jagged::packed_from_lengths(dev_, cat);
@@ -106,7 +122,7 @@ class gpu_races {
   std::string folder_;
   std::ofstream times_;
   table& results_;
-  std::map<std::string, std::map<std::string, double>> seconds_per_byte_;
+  std::map<std::string, std::map<std::string, double>> seconds_per_terabyte_;
 };
 
 }  // namespace bench

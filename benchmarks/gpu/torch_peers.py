@@ -50,6 +50,8 @@ def peer(operation: str, lengths: torch.Tensor, columns: int) -> Call | None:
         return lambda: torch.repeat_interleave(lengths, output_size=total)
     if operation == "reversed_indices catted":
         return reversed_indices
+    if operation in ("sum", "max"):
+        return lambda: torch.segment_reduce(x, operation, lengths=lengths, unsafe=True)
     if operation == "reverse catted":
         return gather(x, reversed_indices())
     if operation in ("catted>packed", "packed>catted"):

@@ -106,6 +106,10 @@ TEST_CASE("tiles meet exactly, across long gaps, long sequences and long rows", 
     require_equal(fetch(dev, jagged::gather_indices(dev, cat, pack)), want);
     require_equal(fetch(dev, jagged::gather_indices(dev, pack, cat)), model::inverse(want));
 
+    const ints sums = fetch(dev, jagged::inclusive_scan(dev, cat.over(numbers), jagged::sum{}));
+    REQUIRE(sums.back() == model::sum(rows[6990]));
+    REQUIRE(fetch(dev, jagged::sort(dev, cat.over(numbers), jagged::direction::descending)).back() == rows[6990][0]);
+
     constexpr i64 columns = 9001;
     const auto wide = upload(dev, model::iota(2 * columns));
     const auto pair = jagged::catted_from_lengths(dev, ints{0, 2});

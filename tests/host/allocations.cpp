@@ -79,7 +79,13 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
     auto views = jagged::unpack_sequence(dev, pack.over(a));
     auto listed = jagged::list_from_views(dev, views);
     jagged::tree_plan<> plan;
+    jagged::grouping<> groups;
     const auto everything = [&] {
+      jagged::scatter_index_to_ptr(dev, lengths, 9000, groups);
+      jagged::reduce(dev, groups.over(lengths), c, jagged::sum{});
+      jagged::scatter_add(dev, lengths, lengths, c);
+      jagged::inclusive_scan(dev, pack.over(a), b, jagged::max{});
+      jagged::argsort(dev, pack.over(a), b);
       jagged::init_indices(dev, pack, 1, jagged::view(a.data(), shorter));
       jagged::batch_sizes_to_ptr(dev, batch_sizes, a, b, c);
       jagged::token_sizes_to_ptr(dev, lengths, a, b, c);

@@ -100,3 +100,30 @@ TEST_CASE("parts of a copy never write the same bytes") {
     require_equal(in_parts, copy_on(device{}));
   });
 }
+
+TEST_CASE("results are the same bits on 1, 2 and 7 threads, and a giant sequence is shared among them") {
+  std::vector<float> x(1'200'000);
+  dice roll(1);
+  for (float& value : x) value = static_cast<float>(roll(100'000)) / 9973 - 5;
+  for (const i64 columns : {1, 12}) {
+    const auto results_on = [&](const device& dev) {
+      const auto batch = jagged::catted_from_lengths(dev, ints{7, len(x) / columns - 3007, 0, 3000})
+                             .over(jagged::view(x.data(), len(x) / columns, columns));
+      std::vector<float> all;
+      const auto keep = [&](const auto& result) { all.insert(all.end(), result.begin(), result.end()); };
+      keep(jagged::reduce(dev, batch, jagged::sum{}));
+      keep(jagged::reduce(dev, batch, jagged::variance{}, 0));
+      keep(jagged::softmax(dev, batch));
+      keep(jagged::inclusive_scan(dev, batch, jagged::sum{}));
+      return all;
+    };
+    const std::vector<float> serial = results_on(device{});
+    for (const int threads : {2, 7}) {
+      jagged::thread_pool pool(threads);
+      require_equal(results_on(device{pool}), serial);
+    }
+  }
+  backwards mine;
+  (void)jagged::reduce(device{mine}, jagged::catted_from_lengths(device{}, ints{len(x)}).over(x), jagged::sum{});
+  REQUIRE(mine.tasks > 4);
+}

@@ -40,22 +40,31 @@ void describe(const device& dev, const Plan& plan, const std::string& prefix, re
               {prefix + "node_count", {plan.node_count()}}});
 }
 
-i64 combine(i64 x, i64 y) { return (31 * x + 17 * y + 1) % 1000003; }
+JAGGED_HOST_DEVICE i64 mix(i64 x, i64 y) { return (31 * x + 17 * y + 1) % 1000003; }
 
-/// Runs a plan on the values of its slots; an empty sequence gives -1.
+struct mix_pair {
+  JAGGED_HOST_DEVICE void operator()(view<const i64, 0> x, view<const i64, 0> y, view<i64, 0> z) const {
+    z() = mix(x(), y());
+  }
+};
+
+/// Runs a plan on the values of its slots, by pairs and by levels; an empty sequence gives -1.
 template <class Plan>
 ints fold(const device& dev, const Plan& plan, const ints& values) {
-  reference_case p;
-  describe(dev, plan, "", p);
-  ints nodes = filled<i64>(plan.node_count(), -1);
-  for (i64 i = 0; i < len(values); ++i) {
-    if (at(p["leaves"], i) != jagged::none) at(nodes, at(p["leaves"], i)) = at(values, i);
-  }
-  const ints &xs = p["xs"], &ys = p["ys"], &zs = p["zs"];
-  for (i64 i = 0; i < len(zs); ++i) at(nodes, at(zs, i)) = combine(at(nodes, at(xs, i)), at(nodes, at(ys, i)));
-  ints results = p["roots"];
-  for (i64& root : results) root = root == jagged::none ? -1 : at(nodes, root);
-  return results;
+  guarded by_pairs(dev, plan.roots().size());
+  jagged::tree_reduce(dev, plan, upload(dev, values), by_pairs.out(), mix_pair{}, -1);
+  guarded by_levels(dev, plan.roots().size(), 2);
+  i64 levels = 0;
+  const auto mix_level = [&](view<const i64> xs, view<const i64> ys, view<i64> zs) {
+    ints results = fetch(dev, xs);
+    std::transform(results.begin(), results.end(), fetch(dev, ys).begin(), results.begin(), mix);
+    jagged::copy(dev, upload(dev, results), zs);
+    ++levels;
+  };
+  jagged::tree_reduce_levels(dev, plan, upload(dev, values), by_levels.out(), mix_level, -1);
+  REQUIRE(levels == plan.level_count());
+  require_equal(by_levels.read(), by_pairs.read());
+  return by_pairs.read();
 }
 
 /// Pairs up just enough leading tokens to leave a power of two, and repeats.
@@ -65,7 +74,7 @@ i64 model_fold(ints level) {
     while (2 * next < level.size()) next *= 2;
     const std::size_t pairs = level.size() - next;
     for (std::size_t i = 0; i < next; ++i)
-      level[i] = i < pairs ? combine(level[2 * i], level[2 * i + 1]) : level[i + pairs];
+      level[i] = i < pairs ? mix(level[2 * i], level[2 * i + 1]) : level[i + pairs];
     level.resize(next);
   }
   return level.empty() ? -1 : level[0];

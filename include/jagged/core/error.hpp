@@ -95,7 +95,8 @@ inline const char* sentence(rule broken) {
     case rule::above_type: return "would hold %lld, above its integer type's limit %lld; use int64";
     case rule::unaddressable: return "needs a size of at least %lld, above the addressable limit %lld";
     case rule::mask_hole: return "has a hole or the other alignment: see column %lld of %lld";
-    case rule::length_differs: return "has length %lld, but the source gives %lld; ask to truncate if this is meant";
+    case rule::length_differs:
+      return "has length %lld, but the source gives %lld; only a copy that asks to truncate allows that";
     case rule::size_differs: return "has size %lld, but %lld is needed";
     case rule::extent_differs: return "has extent %lld, but %lld is needed";
     case rule::too_few_rows: return "has %lld rows, but the layout needs %lld";

@@ -112,10 +112,19 @@ class tensor_view {
     }
   }
 
+  /// The shape and strides of `like`, at `data`.
+  template <class U>
+  JAGGED_HOST_DEVICE tensor_view(detail::unchecked, T* data, const tensor_view<U, Rank, Space>& like) : data_(data) {
+    for (int axis = 0; axis < Rank; ++axis) {
+      shape_[axis] = like.extent(axis);
+      strides_[axis] = like.stride(axis);
+    }
+  }
+
   /// Adds const.
   template <class U, detail::when<std::is_same_v<const U, T> && !std::is_const_v<U>> = 0>
-  tensor_view(const tensor_view<U, Rank, Space>& other)
-      : tensor_view(detail::unchecked{}, other.data(), other.shape(), other.strides()) {}
+  JAGGED_HOST_DEVICE tensor_view(const tensor_view<U, Rank, Space>& other)
+      : tensor_view(detail::unchecked{}, other.data(), other) {}
 
   JAGGED_HOST_DEVICE T* data() const { return data_; }
   JAGGED_HOST_DEVICE index_t extent(int axis) const { return shape_[axis]; }

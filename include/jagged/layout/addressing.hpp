@@ -43,8 +43,8 @@ struct addressing {
   JAGGED_HOST_DEVICE index_t token_stride_of(index_t b) const {
     return own_strides != nullptr ? own_strides[b * own_rank] : token_stride;
   }
-  JAGGED_HOST_DEVICE index_t inner_stride_of(index_t b, int axis) const {
-    return own_strides != nullptr ? own_strides[b * own_rank + 1 + axis] : inner[axis];
+  JAGGED_HOST_DEVICE const index_t* inner_strides_of(index_t b) const {
+    return own_strides != nullptr ? own_strides + b * own_rank + 1 : inner;
   }
   JAGGED_HOST_DEVICE index_t address(index_t b, index_t t) const { return origin(b) + step(t) * token_stride_of(b); }
 };
@@ -58,14 +58,17 @@ struct row_shape {
 
   JAGGED_HOST_DEVICE row_shape() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
 
-  /// How far piece `piece` of a row of sequence b lies from the row's address.
-  JAGGED_HOST_DEVICE index_t offset(const addressing& side, index_t b, index_t piece) const {
-    index_t sum = 0;
+  /// How far piece `piece` of a row with these strides lies from the row's address.
+  JAGGED_HOST_DEVICE index_t offset(const index_t* strides, index_t piece) const {
+    index_t total = 0;
     for (int axis = axes - 1; axis > 0; --axis) {
-      sum += piece % extents[axis] * side.inner_stride_of(b, axis);
+      total += piece % extents[axis] * strides[axis];
       piece /= extents[axis];
     }
-    return axes > 0 ? sum + piece * side.inner_stride_of(b, 0) : 0;
+    return axes > 0 ? total + piece * strides[0] : 0;
+  }
+  JAGGED_HOST_DEVICE index_t offset(const addressing& side, index_t b, index_t piece) const {
+    return offset(side.inner_strides_of(b), piece);
   }
 };
 

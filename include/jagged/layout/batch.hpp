@@ -87,6 +87,7 @@ class batch {
   /// Sequence b, without its padding.
   tensor_view<T, Rank, space> operator[](index_t b) const {
     static_assert(!is_packed, "jagged: a packed sequence is not evenly spaced; use steps(), or copy to another layout");
+    static_assert(Layout::kind != detail::layout_kind::grouped, "jagged: a group is not evenly spaced; gather it");
     detail::require_index("sequence", b, size());
     const detail::layout_state& state = detail::state_of(layout_);
     const detail::addressing at =
@@ -95,7 +96,7 @@ class batch {
     dims<Rank> strides{at.token_stride_of(b) / detail::size_of<T>};
     for (int axis = 1; axis < Rank; ++axis) {
       shape[detail::to_size(axis)] = values_.extent(axis + token_axis);
-      strides[detail::to_size(axis)] = at.inner_stride_of(b, axis - 1) / detail::size_of<T>;
+      strides[detail::to_size(axis)] = at.inner_strides_of(b)[axis - 1] / detail::size_of<T>;
     }
     return {detail::unchecked{}, detail::pointer_to<T>(at.origin(b)), shape, strides};
   }

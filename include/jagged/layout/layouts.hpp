@@ -118,4 +118,33 @@ class spans : public detail::basic_layout<spans<Space>, detail::layout_kind::spa
 template <memory Space = memory::host>
 class list : public detail::basic_layout<list<Space>, detail::layout_kind::list, Space> {};
 
+namespace detail {
+
+/// A view of one of a layout's arrays that keeps the layout alive.
+template <memory Space>
+class held_view : public tensor_view<const index_t, 1, Space> {
+ public:
+  held_view(layout_handle owner, index_t* layout_arrays::*array, index_t size)
+      : tensor_view<const index_t, 1, Space>(
+            array_view<Space, const index_t>(owner.state(layout_kind::grouped).arrays.*array, size)),
+        owner_(std::move(owner)) {}
+
+ private:
+  layout_handle owner_;
+};
+
+template <memory Space>
+inline constexpr bool is_view<held_view<Space>> = true;
+
+}  // namespace detail
+
+/// Rows grouped by key, from `scatter_index_to_ptr`: token t of group g is row `sorted_indices[offsets[g] + t]`.
+/// `over(values)` gives a batch for reductions, softmax, scans, `combine` and sorts.
+template <memory Space = memory::host>
+class grouping : public detail::basic_layout<grouping<Space>, detail::layout_kind::grouped, Space> {
+ public:
+  detail::held_view<Space> sorted_indices{{}, &detail::layout_arrays::sorted, 0};
+  detail::held_view<Space> offsets{{}, &detail::layout_arrays::offsets, 1};
+};
+
 }  // namespace jagged

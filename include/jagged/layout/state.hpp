@@ -16,7 +16,7 @@ enum class truncation { never, front, back };
 
 namespace detail {
 
-enum class layout_kind { catted, packed, padded, spans, list };
+enum class layout_kind { catted, packed, padded, spans, list, grouped };
 
 /// Equal non-zero stamps prove equal lengths. The counter's address tells apart its copies in shared libraries.
 struct stamp {
@@ -56,7 +56,7 @@ struct layout_sizes {
 struct layout_arrays {
   index_t* offsets = nullptr;
   index_t* starts = nullptr;  // packed: each sequence's rank; list: its address
-  index_t* sorted = nullptr;  // list: the views by rising address
+  index_t* sorted = nullptr;  // list: the views by rising address; grouped: each token's row
   index_t* sorted_offsets = nullptr;
   index_t* steps = nullptr;
   index_t* batch_sizes = nullptr;
@@ -75,9 +75,10 @@ inline index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays
     return array;
   };
   const bool packed = sizes.kind == layout_kind::packed;
-  arrays.offsets = take(true, sizes.count + 1);
+  arrays.offsets = take(true, sizes.count + 2);  // a grouping may have a spare group
   arrays.starts = sizes.has_starts ? take(true, sizes.count + 1) : arrays.offsets;
-  arrays.sorted = take(packed || sizes.kind == layout_kind::list, sizes.count);
+  const bool grouped = sizes.kind == layout_kind::grouped;
+  arrays.sorted = take(packed || grouped || sizes.kind == layout_kind::list, grouped ? sizes.total : sizes.count);
   arrays.sorted_offsets = take(packed, sizes.count + 1);
   arrays.steps = take(packed, sizes.max_length + 1);
   arrays.batch_sizes = take(packed, sizes.max_length);
@@ -126,11 +127,9 @@ class layout_handle {
   static const layout_state& empty(layout_kind kind) {
     static index_t zero = 0;
     static constexpr layout_arrays a{&zero, &zero, &zero, &zero, &zero, &zero};
-    static constexpr layout_state states[] = {{{layout_kind::catted}, a, a},
-                                              {{layout_kind::packed}, a, a},
-                                              {{layout_kind::padded}, a, a},
-                                              {{layout_kind::spans}, a, a},
-                                              {{layout_kind::list}, a, a}};
+    static constexpr layout_state states[] = {{{layout_kind::catted}, a, a}, {{layout_kind::packed}, a, a},
+                                              {{layout_kind::padded}, a, a}, {{layout_kind::spans}, a, a},
+                                              {{layout_kind::list}, a, a},   {{layout_kind::grouped}, a, a}};
     return states[static_cast<int>(kind)];
   }
 
@@ -178,7 +177,8 @@ inline addressing address_rows(const layout_sizes& sizes, const layout_arrays& a
   a.max_length = sizes.max_length;
   switch (sizes.kind) {
     case layout_kind::catted: a.abutting = true; break;
-    case layout_kind::spans: break;
+    case layout_kind::spans:
+    case layout_kind::grouped: break;
     case layout_kind::packed:
       a.steps = arrays.steps;
       a.sorted = arrays.sorted;

@@ -36,6 +36,12 @@ constexpr void require_like_elements() {
   static_assert(From::rank == To::rank && To::rank > 0, "jagged: source and destination rows must have one rank");
 }
 
+template <class... Batch>
+constexpr void require_movable() {
+  static_assert(((Batch::layout_type::kind != layout_kind::grouped) && ...),
+                "jagged: rows move to and from groups by gather");
+}
+
 /// `none` or a row below `rows`. An unsigned type has no `none`.
 template <class T>
 struct valid_index {
@@ -62,6 +68,7 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   const detail::operand from = detail::batch_input(dev, source);
   const detail::operand to = detail::batch_output(dev, destination);
   detail::require_like_elements<Source, Destination>();
+  detail::require_movable<Source, Destination>();
   const detail::length_fit fit = detail::match_lengths(dev, from.layout, to.layout, map, cut);
   detail::require_same_rows("destination", from, to);
   detail::require_batches_apart(dev, from, to);

@@ -16,6 +16,7 @@ template <class Device, class Layout>
 const layout_state& indexed_input(const Device& dev, const Layout& layout) {
   const layout_state& state = layout_input(dev, layout);
   static_assert(Layout::kind != layout_kind::list, "jagged: a list has no rows to index");
+  static_assert(Layout::kind != layout_kind::grouped, "jagged: the rows of a grouping are its sorted_indices");
   return state;
 }
 

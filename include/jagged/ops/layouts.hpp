@@ -35,7 +35,7 @@ void catted_from_offsets(const Device& dev, const Offsets& offsets, catted<Devic
     sizes.has_starts = true;
     if constexpr (bare<decltype(site)>::space == memory::host) {
       sizes.first_row = offset(0);
-      sizes.rows = max(sizes.rows, offset(count));
+      sizes.rows = detail::max(sizes.rows, offset(count));
       sizes.has_starts = sizes.first_row > 0;
     }
     build(dev, site, source, sizes, into(out), [&](const layout_arrays& a) {

@@ -1,6 +1,8 @@
 // Checks that operations make of their batches: shapes, lengths and overlap.
 #pragma once
 
+#include <optional>
+
 #include "../backend/cpu/backend.hpp"
 #include "../layout/layouts.hpp"
 
@@ -49,35 +51,36 @@ struct same_length {
   }
 };
 
-/// Checks that `to` has the lengths that `map` gives `from`, as far as truncation allows.
+/// Checks that `to` has the lengths that `map` gives `from`, as far as truncation allows. Without `cut`, it never does.
 template <class Device, class Map>
 length_fit match_lengths(const Device& dev, const layout_state& from, const layout_state& to, const Map& map,
-                         truncation cut) {
+                         std::optional<truncation> cut, const char* argument = "destination") {
   static_assert(is_map<Map>, "jagged: a token map needs members length(n) and source(t, n)");
   const index_t count = to.sizes.count;
-  require_size("destination", count, from.sizes.count);
+  require_size(argument, count, from.sizes.count);
   const bool on_host = from.on_host.offsets != nullptr && to.on_host.offsets != nullptr;
-  if (map_traits<Map>::keeps_length && on_host &&
-      (from.sizes.lengths.proves_equal(to.sizes.lengths) ||
-       std::memcmp(from.on_host.offsets, to.on_host.offsets, to_size(count + 1) * sizeof(index_t)) == 0)) {
+  if (map_traits<Map>::keeps_length &&
+      (&from == &to || (on_host && (from.sizes.lengths.proves_equal(to.sizes.lengths) ||
+                                    std::memcmp(from.on_host.offsets, to.on_host.offsets,
+                                                to_size(count + 1) * sizeof(index_t)) == 0)))) {
     return {};
   }
-  if (cut == truncation::never) {
+  truncation end = cut.value_or(truncation::never);
+  if (end == truncation::never) {
     // A layout that was built to truncate has asked already; lengths must then agree up to its width.
     index_t cap = index_max;
     for (const layout_sizes* side : {&from.sizes, &to.sizes}) {
-      if (side->cut == truncation::never) continue;
+      if (!cut || side->cut == truncation::never) continue;
       cap = min(cap, side->width);
-      cut = side->cut;
+      end = side->cut;
     }
     if (on_host) {
-      check(host_of(dev), "destination", count,
-            same_length<Map>{{from.on_host.offsets, map}, {to.on_host.offsets}, cap});
-    } else if (&from != &to || !map_traits<Map>::keeps_length) {
-      check(dev, "destination", count, same_length<Map>{{from.arrays.offsets, map}, {to.arrays.offsets}, cap});
+      check(host_of(dev), argument, count, same_length<Map>{{from.on_host.offsets, map}, {to.on_host.offsets}, cap});
+    } else {
+      check(dev, argument, count, same_length<Map>{{from.arrays.offsets, map}, {to.arrays.offsets}, cap});
     }
   }
-  return {cut != truncation::never, cut == truncation::front};
+  return {end != truncation::never, end == truncation::front};
 }
 
 /// A batch without its types.
@@ -129,7 +132,10 @@ inline row_shape split_row(const index_t* extents, int rank, index_t axes, index
 
 /// Refuses rows of different shapes. An empty list has no rows, so it suits any.
 inline void require_same_rows(const char* argument, const operand& from, const operand& to) {
-  if (to.layout.sizes.count == 0 && (from.is(layout_kind::list) || to.is(layout_kind::list))) return;
+  const auto has_no_rows = [](const operand& side) {
+    return side.is(layout_kind::list) && side.layout.sizes.count == 0;
+  };
+  if (has_no_rows(from) || has_no_rows(to)) return;
   for (int axis = 0; axis < to.row_rank(); ++axis) {
     require_extent(argument, to.first_row_axis() + axis, to.row_extent(axis), from.row_extent(axis));
   }

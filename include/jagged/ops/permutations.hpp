@@ -1,8 +1,8 @@
 // Stable orders: by falling size, by key, and the inverse of any.
 #pragma once
 
+#include "build.hpp"
 #include "rules.hpp"
-#include "sources.hpp"
 
 namespace jagged {
 
@@ -10,12 +10,6 @@ template <class Index, memory Space>
 struct sorting {
   buffer<Index, 1, Space> sorted_indices;
   buffer<Index, 1, Space> unsorted_indices;
-};
-
-template <memory Space>
-struct grouping {
-  buffer<index_t, 1, Space> sorted_indices;
-  buffer<index_t, 1, Space> offsets;
 };
 
 namespace detail {
@@ -48,6 +42,22 @@ struct write_both_ways {
   }
 };
 
+/// Groups n items by a valid `key`. With `spare` = 1, key `groups` is valid too, and its items are in no group.
+template <class Device, class Key, class Target>
+void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups, index_t spare, const Target& target,
+                    const void* reads) {
+  layout_sizes sizes{layout_kind::grouped, groups, n, n};
+  sizes.rows = n;
+  sizes.lengths = stamp::fresh();
+  layout_writer<Device, Device> out(dev, target.handle, target.life, sizes, reads);
+  group_by_key(dev, n, key, groups + spare, writer(out.arrays.sorted), writer(out.arrays.offsets));
+  if constexpr (Device::space == memory::host) {
+    sizes.max_length = 0;
+    for (index_t g = 0; g < groups; ++g) sizes.max_length = max(sizes.max_length, length_at<>{out.arrays.offsets}(g));
+  }
+  out.commit();
+}
+
 }  // namespace detail
 
 /// The stable order by falling size, and its inverse.
@@ -63,7 +73,7 @@ void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& so
   require_apart("sorted_indices", sorted, unsorted);
   check(dev, "sizes", n, valid_length<read_at<T>>{reader(values.view), index_max, rule::above});
   index_t most = largest<T>;  // a GPU sorts all the bits rather than wait for the maximum
-  if constexpr (Device::space == memory::host) most = max(largest_entry(values.view), 0);
+  if constexpr (Device::space == memory::host) most = detail::max(largest_entry(values.view), 0);
   const scratch<> order(dev, 2 * n);
   sort_by_key(dev, n, below_largest<T>{reader(values.view), most}, most, order.data(), order.data() + n);
   for_each_index(dev, n,
@@ -112,12 +122,27 @@ void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_cou
   group_by_key(dev, n, reader(values.view), group_count, writer(order), writer(starts));
 }
 
+/// Rebuilds `out`. On a GPU, its `max_length()` is the number of keys.
+template <class Device, class Keys>
+void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, grouping<Device::space>& out) {
+  using namespace detail;
+  require_within("group_count", group_count, 0);
+  const auto values = resident(dev, keys);
+  const index_t n = values.view.size();
+  check(dev, "keys", n, below{reader(values.view), group_count});
+  grouping<Device::space> next;  // `out`'s views would keep its memory from being reused
+  std::swap(access::handle(next), access::handle(out));
+  out = {};
+  build_grouping(dev, n, reader(values.view), group_count, 0, into(next), values.view.data());
+  next.sorted_indices = {access::handle(next), &layout_arrays::sorted, n};
+  next.offsets = {access::handle(next), &layout_arrays::offsets, group_count + 1};
+  out = std::move(next);
+}
+
 template <class Device, class Keys>
 grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count) {
-  detail::require_within("group_count", group_count, 0);
-  grouping<Device::space> out{make_buffer<index_t>(dev, detail::integers(keys).size()),
-                              make_buffer<index_t>(dev, group_count + 1)};
-  scatter_index_to_ptr(dev, keys, group_count, out.sorted_indices, out.offsets);
+  grouping<Device::space> out;
+  scatter_index_to_ptr(dev, keys, group_count, out);
   return out;
 }
 
@@ -127,7 +152,7 @@ grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys
   using namespace detail;
   const auto values = stage_integers<memory::host>(dev, keys);
   const index_t most = largest_entry(values.view);
-  require_addressable("keys", saturating_product(max(most, 0), size_of<index_t>));
+  require_addressable("keys", saturating_product(detail::max(most, 0), size_of<index_t>));
   return scatter_index_to_ptr(dev, values.view, most + 1);
 }
 

@@ -156,12 +156,13 @@ class tree_plan {
  private:
   friend detail::tree_builder;
 
+  Index* entries() const { return reinterpret_cast<Index*>(memory_.data<detail::fault>() + 1); }
   index_view part(index_t begin, index_t size) const {
-    return detail::array_view<Space>(memory_.data<const Index>() + begin, size);
+    return detail::array_view<Space, const Index>(sizes_.sequences > 0 ? entries() + begin : nullptr, size);
   }
 
   detail::tree_sizes sizes_;
-  detail::allocation memory_;  // xs, ys, zs, leaves, roots
+  detail::allocation memory_;  // a GPU's verdict, then xs, ys, zs, leaves and roots
 };
 
 namespace detail {
@@ -173,13 +174,14 @@ struct tree_builder {
     require_fits<Index>("plan", sizes.nodes - 1);
     const index_t count = sizes.sequences;
     const index_t pairs = sizes.pairs();
-    const index_t bytes = require_addressable("plan", (3 * pairs + sizes.slots + count) * size_of<Index>);
+    const index_t bytes =
+        require_addressable("plan", (3 * pairs + sizes.slots + count) * size_of<Index> + size_of<fault>);
     const scratch<> first_nodes(dev, count + 1);
     if (plan.memory_.bytes() < bytes) {
       plan.memory_ = allocate(dev, bytes + (plan.memory_.bytes() > 0 ? bytes / 4 : 0), lifetime::result);
     }
     plan.sizes_ = {};
-    Index* const data = plan.memory_.template data<Index>();
+    Index* const data = plan.entries();
     scan(dev, count, node_count_at{{layout.arrays.offsets}}, writer(first_nodes.data()));
     for_each_index(dev, count, assign{root_at{first_nodes.data()}, write_at<Index>{data + 3 * pairs + sizes.slots, 1}});
 
@@ -193,7 +195,17 @@ struct tree_builder {
       combine.shift[sizes.levels - 1 - level] = sizes.level_starts[level] - before;
     }
     for_each_by_step(dev, count, layout.arrays.offsets, layout.sizes.total, layout.sizes.max_length, combine);
+    if constexpr (Device::space == memory::device) record_verdict(dev, plan.memory_.template data<fault>());
     plan.sizes_ = sizes;
+  }
+
+  /// The number of combines. A plan that a GPU left unwritten fails here as its build did.
+  template <class Device, class Plan>
+  static index_t usable_pairs([[maybe_unused]] const Device& dev, const Plan& plan) {
+    if constexpr (Device::space == memory::device) {
+      if (plan.sizes_.sequences > 0) check(dev, "plan", 1, stored_fault{plan.memory_.template data<fault>()});
+    }
+    return plan.sizes_.pairs();
   }
 };
 

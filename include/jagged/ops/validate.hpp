@@ -27,7 +27,7 @@ template <class Lengths>
 [[nodiscard]] std::optional<error> validate_lengths(const Lengths& lengths, index_t rows = detail::size_limit,
                                                     index_t max_length = detail::size_limit) {
   using namespace detail;
-  const claims limits{false, false, min(rows, size_limit), clamp(max_length, -1, size_limit)};
+  const claims limits{false, false, detail::min(rows, size_limit), clamp(max_length, -1, size_limit)};
   return verdict("lengths", measure(array_source("lengths", host_integers(lengths), limits)).problem);
 }
 
@@ -37,7 +37,7 @@ template <class Offsets>
   using namespace detail;
   const auto v = host_integers(offsets);
   if (v.empty()) return verdict("offsets", {rule::size_differs, none, 0, 1});
-  return verdict("offsets", first_fault(cpu{}, v.size(), rising{reader(v), min(rows, size_limit)}));
+  return verdict("offsets", first_fault(cpu{}, v.size(), rising{reader(v), detail::min(rows, size_limit)}));
 }
 
 /// Batch sizes are in [0, count] and never increase, and their total fits their type and is at most `rows`.
@@ -47,9 +47,10 @@ template <class BatchSizes>
                                                         index_t count = detail::size_limit) {
   using namespace detail;
   const auto v = host_integers(batch_sizes);
-  const fault order = first_fault(cpu{}, v.size(), falling{reader(v), min(count, size_limit), rule::increasing});
+  const fault order =
+      first_fault(cpu{}, v.size(), falling{reader(v), detail::min(count, size_limit), rule::increasing});
   return verdict("batch_sizes",
-                 order ? order : measure(array_source("", v, {false, false, min(rows, size_limit)})).problem);
+                 order ? order : measure(array_source("", v, {false, false, detail::min(rows, size_limit)})).problem);
 }
 
 /// Each span lies within `rows`.
@@ -79,7 +80,7 @@ template <class Keys>
 [[nodiscard]] std::optional<error> validate_keys(const Keys& keys, index_t group_count) {
   using namespace detail;
   const auto v = host_integers(keys);
-  return verdict("keys", first_fault(cpu{}, v.size(), below{reader(v), max(group_count, 0)}));
+  return verdict("keys", first_fault(cpu{}, v.size(), below{reader(v), detail::max(group_count, 0)}));
 }
 
 /// Row ids are in [0, count) and never decrease.
@@ -87,7 +88,7 @@ template <class Ids>
 [[nodiscard]] std::optional<error> validate_row_ids(const Ids& row_ids, index_t count) {
   using namespace detail;
   const auto v = host_integers(row_ids);
-  return verdict("row_ids", first_fault(cpu{}, v.size(), rising{reader(v), max(count, 0) - 1}));
+  return verdict("row_ids", first_fault(cpu{}, v.size(), rising{reader(v), detail::max(count, 0) - 1}));
 }
 
 /// Each index below the size appears once.

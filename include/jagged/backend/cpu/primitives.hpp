@@ -9,10 +9,10 @@
 
 namespace jagged::detail {
 
-/// Calls `f(i)` for each i in [0, n), in any order.
+/// Calls `f(i)` for each i in [0, n), in any order. A call costs about as much as moving `item_bytes`.
 template <class F>
-void for_each_index(const cpu& dev, index_t n, const F& f) {
-  for_each_range(dev, n, 2 * size_of<index_t>, [&f](index_t begin, index_t end) {
+void for_each_index(const cpu& dev, index_t n, const F& f, index_t item_bytes = 2 * size_of<index_t>) {
+  for_each_range(dev, n, item_bytes, [&f](index_t begin, index_t end) {
     const F local = f;  // stores cannot alias a local, so its members stay in registers
     for (index_t i = begin; i < end; ++i) local(i);
   });

@@ -32,14 +32,22 @@ inline constexpr bool has_masks = false;
 inline constexpr int vector_bytes = 16;
 using words = std::int32_t __attribute__((vector_size(16)));
 
-// Too slow to choose, so kernels ask `has_masks` first.
+// These are slow, so kernels that have a choice ask `has_masks` first.
 inline words lanes_below(words lanes, index_t count) { return lanes < static_cast<std::int32_t>(count); }
-inline words load_masked(index_t address, words mask) {
-  words value{};
-  for (int i = 0; i < 4; ++i) value[i] = mask[i] != 0 ? pointer_to<const std::int32_t>(address)[i] : 0;
-  return value;
+inline words load_masked(index_t address, words mask, words rest = words{}) {
+  for (int i = 0; i < 4; ++i) {
+    std::int32_t word = rest[i];
+    if (mask[i] != 0) std::memcpy(&word, pointer_to(address + 4 * i), sizeof word);
+    rest[i] = word;
+  }
+  return rest;
 }
-void store_masked(index_t address, words value, words mask);  // only named in discarded branches
+inline void store_masked(index_t address, words value, words mask) {
+  for (int i = 0; i < 4; ++i) {
+    const std::int32_t word = value[i];
+    if (mask[i] != 0) std::memcpy(pointer_to(address + 4 * i), &word, sizeof word);
+  }
+}
 
 }  // namespace jagged::detail::portable
 
@@ -55,6 +63,9 @@ using words = std::int32_t __attribute__((vector_size(32)));
 JAGGED_DETAIL_INLINE words lanes_below(words lanes, index_t count) { return lanes < static_cast<std::int32_t>(count); }
 JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask) {
   return __builtin_ia32_maskloadd256(static_cast<const words*>(pointer_to<void>(address)), mask);
+}
+JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask, words rest) {
+  return load_masked(address, mask) | (rest & ~mask);
 }
 JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask) {
   __builtin_ia32_maskstored256(static_cast<words*>(pointer_to<void>(address)), mask, value);
@@ -74,8 +85,8 @@ JAGGED_DETAIL_INLINE std::uint16_t lanes_below(words lanes, index_t count) {
   constexpr int less_than = 1;
   return __builtin_ia32_cmpd512_mask(lanes, words{} + static_cast<std::int32_t>(count), less_than, 0xFFFF);
 }
-JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint16_t mask) {
-  return __builtin_ia32_loaddqusi512_mask(pointer_to<const int>(address), words{}, mask);
+JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint16_t mask, words rest = words{}) {
+  return __builtin_ia32_loaddqusi512_mask(pointer_to<const int>(address), rest, mask);
 }
 JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint16_t mask) {
   __builtin_ia32_storedqusi512_mask(pointer_to<int>(address), value, mask);

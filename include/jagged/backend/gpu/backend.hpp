@@ -3,3 +3,5 @@
 
 #include "move_rows.hpp"
 #include "primitives.hpp"
+#include "run_program.hpp"
+#include "sort_sequences.hpp"

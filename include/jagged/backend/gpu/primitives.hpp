@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../../core/arguments.hpp"
+#include "../../layout/token_rows.hpp"
 #include "device.hpp"
 
 namespace jagged::detail {
@@ -32,7 +33,7 @@ struct for_each_kernel {
 };
 
 template <class Runtime, class F>
-void for_each_index(const gpu<Runtime>& dev, index_t n, const F& f) {
+void for_each_index(const gpu<Runtime>& dev, index_t n, const F& f, index_t /*item_bytes*/ = 0) {
   launch(dev, divide_up(n, block_threads), for_each_kernel<F>{n, f});
 }
 
@@ -172,11 +173,6 @@ void first_positions(const gpu<Runtime>& dev, index_t n, const Key& key, index_t
   launch(dev, divide_up(n, block_threads),
          first_positions_kernel<Key>{n, key, reinterpret_cast<std::uint64_t*>(first)});
   for_each_index(dev, n, complement{first, n});
-}
-
-/// The last of `count` segments that starts at or before item i; so the one that holds i, if any does.
-JAGGED_HOST_DEVICE inline index_t segment_of(const index_t* offsets, index_t count, index_t i) {
-  return partition_point(1, count, [&](index_t b) { return offsets[b] <= i; }) - 1;
 }
 
 /// A token's position; items past the last token sort after all of those.

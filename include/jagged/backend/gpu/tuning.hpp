@@ -36,6 +36,9 @@ inline constexpr int loads_in_flight = 4;
 inline constexpr int tile_words = 4096;
 inline constexpr int tile_rows = 512;
 
+/// In a reduction, a lane folds at most this many tokens; longer sequences are cut into chunks.
+inline constexpr int lane_tokens = 64;
+
 /// A transposing tile has up to this many ranks, and as many steps as make `tile_slots` tokens.
 inline constexpr int tile_rank_bits = 7;
 inline constexpr int tile_ranks = 1 << tile_rank_bits;

@@ -1,0 +1,181 @@
+// Picks vector or scalar code for a program, on whole short sequences and on chunks of long ones.
+#pragma once
+
+#include "row_queue.hpp"
+#include "vectors.hpp"
+
+#define JAGGED_DETAIL_KERNELS "vector_folds.inc"
+#include "vectors.inc"
+#define JAGGED_DETAIL_KERNELS "vector_softmax.inc"
+#include "vectors.inc"
+
+namespace jagged::detail {
+
+/// `op` is the operation of vector_folds.inc that does a program's fold, or void.
+template <class Program>
+struct vector_fold {
+  using op = void;
+};
+
+template <class Op, class T, class Weight>
+struct vector_fold<reducing<Op, T, Weight, T>> {
+  static constexpr bool divides = std::is_same_v<Op, mean>;
+  static constexpr bool suits = (std::is_same_v<T, float> || std::is_same_v<T, double>)&&(
+      divides || std::is_same_v<Op, sum> || std::is_same_v<Op, jagged::min> || std::is_same_v<Op, jagged::max>);
+  using op = std::conditional_t<suits, std::conditional_t<divides, sum, Op>, void>;
+};
+
+template <class Program>
+class program_kernels {
+  using state = typename Program::state;
+  using T = typename Program::x;
+  using out_type = typename Program::out;
+  using vector_op = typename vector_fold<Program>::op;
+  static constexpr pass kind = Program::kind;
+  static constexpr bool folds_vectors = !std::is_void_v<vector_op>;
+  static constexpr bool sums_exponentials =
+      std::is_same_v<state, exponentials<float>> && std::is_same_v<T, float> && !Program::has_y && kind != pass::scan;
+  static constexpr bool takes_log = std::is_same_v<Program, softmaxing<float, true>>;
+  static constexpr index_t block_columns = max(2048 / size_of<state>, 1);
+
+ public:
+  program_kernels(const cpu& dev, const program_job& job, const Program& program)
+      : job_(job),
+        program_(program),
+        vectors_(settings_of(dev).vectors),
+        arrays_(job.columns == 1 && !Program::has_y && job.x.is_dense(size_of<T>) &&
+                (kind == pass::reduce || job.out.is_dense(size_of<T>))) {}
+
+  /// Does everything for sequences [begin, end), none longer than a chunk.
+  void whole(index_t begin, index_t end) const {
+    if constexpr (folds_vectors) {
+      if (arrays_ && job_.pieces == 1 && vectors_ != isa::portable) {
+        return JAGGED_DETAIL_DISPATCH(
+            vectors_, fold_arrays<vector_op, T>(job_, begin, end, vector_fold<Program>::divides, program_.if_empty));
+      }
+      if (job_.columns > 1) return queue_whole(begin, end);
+    } else if constexpr (sums_exponentials && kind == pass::normalize) {
+      if (arrays_ && job_.pieces == 1)
+        return JAGGED_DETAIL_DISPATCH(vectors_, softmax_arrays<takes_log>(job_, begin, end));
+    }
+    state states[block_columns];
+    for (index_t b = begin; b < end; ++b) {
+      const index_t n = job_.length(b);
+      if (kind != pass::reduce && n == 0) continue;
+      const index_t from = Program::tokens == reach::last ? max(n - 1, 0) : 0;
+      for_blocks(b, from, Program::tokens == reach::first ? min(n, 1) : n,
+                 [&](const block_of_rows& block, index_t /*first*/) {
+                   if constexpr (kind == pass::reduce || kind == pass::normalize) {
+                     fold_block(block, states);
+                     conclude_block(block, states);
+                   } else {
+                     for (index_t c = 0; c < block.columns; ++c) states[c] = program_.identity();
+                   }
+                   if constexpr (kind != pass::reduce) apply_block(block, states);
+                 });
+    }
+  }
+
+  /// Sets a row of states to the fold of tokens [begin, end).
+  void fold(index_t b, index_t begin, index_t end, state* row) const {
+    if constexpr (folds_vectors) {
+      if (job_.columns > 1) {
+        return with_queue([&](const auto& add) {
+          for (index_t piece = 0; piece < job_.pieces; ++piece) {
+            add({b, begin, end, piece, 0, 0},
+                {address_of(row + piece * job_.columns), 0, 0, program_.identity(), 0, false});
+          }
+        });
+      }
+    }
+    for_blocks(b, begin, end, [&](const block_of_rows& block, index_t first) { fold_block(block, row + first); });
+  }
+
+  /// Given the states of a whole sequence, writes its result or prepares them for `apply`.
+  void conclude(index_t b, state* row) const {
+    for_blocks(b, 0, 0, [&](const block_of_rows& block, index_t first) { conclude_block(block, row + first); });
+  }
+
+  /// Writes tokens [begin, end). A map has no `row` of states.
+  void apply(index_t b, index_t begin, index_t end, const state* row) const {
+    state states[block_columns];
+    for_blocks(b, begin, end, [&](const block_of_rows& block, index_t first) {
+      for (index_t c = 0; kind != pass::map && c < block.columns; ++c) states[c] = row[first + c];
+      apply_block(block, states);
+    });
+  }
+
+ private:
+  /// Calls `use(block, the place of its first column in the row)`.
+  template <class Use>
+  JAGGED_DETAIL_INLINE void for_blocks(index_t b, index_t begin, index_t end, const Use& use) const {
+    for (index_t piece = 0; piece < job_.pieces; ++piece) {
+      for (index_t c = 0; c < job_.columns; c += block_columns) {
+        use(block_of_rows{b, begin, end, piece, c, min(block_columns, job_.columns - c)}, piece * job_.columns + c);
+      }
+    }
+  }
+
+  /// The vector kernels take a single column for an array of tokens, so any other is left to scalar code.
+  bool suits_vectors(const block_of_rows& block) const { return block.columns > 1 || arrays_; }
+
+  JAGGED_DETAIL_INLINE void fold_block(const block_of_rows& block, state* states) const {
+    if constexpr (sums_exponentials) {
+      if (suits_vectors(block)) return JAGGED_DETAIL_DISPATCH(vectors_, fold_exponentials(job_, block, states));
+    } else if constexpr (folds_vectors) {
+      if (arrays_ && block.end - block.begin > 16) {
+        *states = JAGGED_DETAIL_DISPATCH(
+            vectors_, fold_array<vector_op, T>(block.in<T>(job_.x)(block.begin), block.end - block.begin));
+        return;
+      }
+    }
+    fold_columns(job_, program_, block, states);
+  }
+
+  JAGGED_DETAIL_INLINE void conclude_block(const block_of_rows& block, state* states) const {
+    if constexpr (kind == pass::reduce) {
+      out_type* const out = pointer_to<out_type>(block.in<out_type>(job_.out).origin);
+      const index_t n = job_.length(block.sequence);
+      for (index_t c = 0; c < block.columns; ++c) out[c] = program_.finish(states[c], n);
+    } else {
+      for (index_t c = 0; c < block.columns; ++c) states[c] = program_.conclude(states[c]);
+    }
+  }
+
+  void apply_block(const block_of_rows& block, state* states) const {
+    if constexpr (sums_exponentials) {
+      if (suits_vectors(block)) return JAGGED_DETAIL_DISPATCH(vectors_, apply_softmax<takes_log>(job_, block, states));
+    }
+    apply_columns(job_, program_, block, states);
+  }
+
+  template <class Fill>
+  void with_queue(const Fill& fill) const {
+    row_queue<T> queue(job_.columns);
+    const auto carry_out = [&] { JAGGED_DETAIL_DISPATCH(vectors_, fold_queue<vector_op, T, Program::has_y>(queue)); };
+    fill([&](const block_of_rows& block, const row_stretch<T>& s) {
+      queue.template add<Program::has_y>(job_, block, s, carry_out);
+    });
+    queue.flush(carry_out);
+  }
+
+  void queue_whole(index_t begin, index_t end) const {
+    with_queue([&](const auto& add) {
+      for (index_t b = begin; b < end; ++b) {
+        const index_t n = job_.length(b);
+        const T start = n > 0 ? program_.identity() : program_.if_empty;
+        const T divisor = vector_fold<Program>::divides ? static_cast<T>(n) : 0;
+        for (index_t piece = 0; piece < job_.pieces; ++piece) {
+          add({b, 0, n, piece, 0, 0}, {job_.out.cursor(b, piece).origin, 0, 0, start, divisor, false});
+        }
+      }
+    });
+  }
+
+  const program_job& job_;
+  const Program& program_;
+  isa vectors_;
+  bool arrays_;  // each piece of each sequence is one array of elements
+};
+
+}  // namespace jagged::detail

@@ -1,0 +1,79 @@
+// What a sequence can be reduced or scanned by. The first four are also binary functions, for `combine`.
+#pragma once
+
+#include "numbers.hpp"
+
+namespace jagged {
+namespace detail {
+
+/// Integers add and multiply modulo 2^64, so overflow is defined.
+template <class T>
+using wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, accumulated<T>>;
+
+}  // namespace detail
+
+/// Empty: 0. Integers wrap around in the output's type.
+struct sum {
+  template <class T>
+  JAGGED_HOST_DEVICE T operator()(T a, T b) const {
+    return static_cast<T>(static_cast<detail::wrapping<T>>(a) + static_cast<detail::wrapping<T>>(b));
+  }
+};
+
+/// Empty: 1.
+struct prod {
+  template <class T>
+  JAGGED_HOST_DEVICE T operator()(T a, T b) const {
+    return static_cast<T>(static_cast<detail::wrapping<T>>(a) * static_cast<detail::wrapping<T>>(b));
+  }
+};
+
+/// Empty: infinity, or the highest integer. NaN propagates.
+struct min {
+  template <class T>
+  JAGGED_HOST_DEVICE T operator()(T a, T b) const {
+    const auto y = static_cast<detail::accumulated<T>>(b);
+    return y < static_cast<detail::accumulated<T>>(a) || detail::is_nan(y) ? b : a;
+  }
+};
+
+/// Empty: minus infinity, or the lowest integer. NaN propagates.
+struct max {
+  template <class T>
+  JAGGED_HOST_DEVICE T operator()(T a, T b) const {
+    const auto y = static_cast<detail::accumulated<T>>(b);
+    return y > static_cast<detail::accumulated<T>>(a) || detail::is_nan(y) ? b : a;
+  }
+};
+
+/// Empty: NaN.
+struct mean {};
+
+/// The squared deviations over `length - correction`, or NaN unless that is positive. PyTorch's default is 1.
+struct variance {
+  int correction = 0;
+};
+
+/// Empty: minus infinity.
+struct logsumexp {};
+
+/// The position in the sequence of the first NaN, or else of the first extreme. Empty: `none`.
+struct argmin {};
+struct argmax {};
+
+/// Empty: 0.
+struct first {};
+struct last {};
+
+/// Your own associative `operation(left, right)` on elements of any trivially copyable type; operands never swap.
+/// Empty: `identity`.
+template <class T, class Operation>
+struct monoid {
+  T identity;
+  Operation operation;
+};
+
+template <class T, class Operation>
+monoid(T, Operation) -> monoid<T, Operation>;
+
+}  // namespace jagged

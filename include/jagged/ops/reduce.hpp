@@ -1,0 +1,199 @@
+// Reductions: of each sequence, of gathered rows, and by an unsorted index.
+#pragma once
+
+#include "permutations.hpp"
+#include "programs.hpp"
+
+namespace jagged {
+namespace detail {
+
+/// What `op` gives for no elements.
+template <class Op, class T, class Out>
+Out empty_result(const Op& op) {
+  const fold<Op, T> f{{}, op};
+  return number_as<Out>(f.finish(f.identity(), 0));
+}
+
+template <class Op, class T, class Out, class Given>
+Out empty_result(const Op& /*op*/, const Given& given) {
+  return number_as<Out>(given);
+}
+
+/// Checks the output of a reduction of `tokens` whose rows are those of `shaped`, and runs it.
+template <class T, class Weight, class Device, class View, class Op>
+void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped, const token_rows& x,
+                 const token_rows& weights, const View& out, const Op& op, const typename View::value_type& if_empty) {
+  using Out = typename View::value_type;
+  require_positions<Op, Out>(tokens.layout.sizes.max_length);
+  const sequence_rows to("out", out, tokens);
+  require_same_rows("out", shaped, to);
+  if (may_overlap(tokens, to.values)) fail_on_overlap("out");
+  const index_t axes = max(scattered_axes(shaped), scattered_axes(to));
+  run_program(dev, job_of(x, weights, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total),
+              reducing<Op, T, Weight, Out>{{{}, {{}, op}}, if_empty});
+}
+
+/// `[count, ...]` for the rows of a batch or of a table.
+template <class T, int Rank, class Device, class View>
+auto buffer_of_rows(const Device& dev, index_t count, const View& values) {
+  dims<Rank> shape{count};
+  for (int axis = 1; axis < Rank; ++axis) shape[to_size(axis)] = values.extent(axis + View::rank - Rank);
+  return make_buffer<T>(dev, shape);
+}
+
+inline void require_single_elements(const char* argument, const operand& batch) {
+  for (int axis = 0; axis < batch.row_rank() && batch.layout.sizes.count > 0; ++axis) {
+    require_extent(argument, batch.first_row_axis() + axis, batch.row_extent(axis), 1);
+  }
+}
+
+/// Checks `grain` consecutive tokens of a batch of indices. A fault's position counts tokens in catted order.
+template <class Index>
+struct indices_below {
+  token_rows indices;
+  index_t rows;
+  index_t grain;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t part) const {
+    const addressing& at = indices.at;
+    index_t i = part * grain;
+    const index_t end = min(i + grain, at.offsets[at.count]);
+    const bool flat = at.abutting && indices.pick_bytes == 0;  // then it is all one sequence
+    for (index_t b = 0; i < end;) {
+      if (!flat) b = gallop(b, at.count, [&](index_t s) { return at.offsets[s + 1] <= i; });
+      const token_cursor cursor = indices.cursor(b);
+      for (const index_t start = at.offsets[b], stop = flat ? end : min(end, at.offsets[b + 1]); i < stop; ++i) {
+        const auto row = static_cast<index_t>(*pointer_to<const Index>(cursor(i - start)));
+        if (outside(row, rows)) return {rule::out_of_range, i, row, rows};
+      }
+    }
+    return {};
+  }
+};
+
+template <class Weight, class Device, class Table, class Indices, class View, class Op>
+void reduce_gathered(const Device& dev, const Table& table, const Indices& indices, const token_rows& weights,
+                     const View& out, const Op& op, const typename View::value_type& if_empty) {
+  using Index = typename Indices::fill_type;
+  static_assert(is_integer<Index> && sizeof(Index) >= 4, "jagged: indices are 32-bit or 64-bit integers");
+  static_assert(Indices::layout_type::kind != layout_kind::grouped,
+                "jagged: gather the indices into a catted layout first");
+  static_assert(Table::rank == View::rank, "jagged: the table and the output must have one rank");
+  const operand tokens = batch_input(dev, indices);
+  const operand rows{layout_handle::empty(layout_kind::catted), raw(table)};
+  require_single_elements("indices", tokens);
+  require_apart("out", out, table);
+  token_rows x = rows_of(tokens);
+  constexpr index_t grain = Device::space == memory::host ? 4096 : 2;
+  check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{x, table.extent(0), grain});
+  x.pick_bytes = sizeof(Index);
+  x.table = rows.values.address;
+  x.table_stride = rows.values.strides[0];
+  for (int axis = 1; axis < Table::rank; ++axis) x.table_inner[axis - 1] = rows.values.strides[axis];
+  reduce_rows<typename Table::value_type, Weight>(dev, tokens, rows, x, weights, out, op, if_empty);
+}
+
+template <class T>
+inline constexpr bool is_operator = !is_array<T> && !is_batch<bare<T>>;
+
+/// Sends `none` to an extra group after the real ones.
+template <class T>
+struct key_or_spare {
+  read_at<T> index;
+  index_t spare;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return index(i) == none ? spare : index(i); }
+};
+
+}  // namespace detail
+
+/// Reduces each sequence to one row of `out`, `[count, ...]`, column by column. An empty one gives `if_empty`.
+/// The result is the same on every run and any number of threads.
+template <class Device, class Batch, class Out, class Op, detail::when<detail::is_array<Out>> = 0>
+void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op, const detail::value_of<Out>& if_empty) {
+  const detail::operand x = detail::batch_input(dev, batch);
+  static_assert(detail::view_of<Out>::rank == Batch::rank, "jagged: the output is [count, ...], with the batch's rows");
+  detail::reduce_rows<typename Batch::fill_type, detail::nothing>(dev, x, x, detail::rows_of(x), {},
+                                                                  detail::output<Device>("out", out), op, if_empty);
+}
+
+/// An empty sequence gives what the operator defines.
+template <class Device, class Batch, class Out, class Op, detail::when<detail::is_array<Out>> = 0>
+void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op) {
+  jagged::reduce(dev, batch, out, op, detail::empty_result<Op, typename Batch::fill_type, detail::value_of<Out>>(op));
+}
+
+template <class Device, class Batch, class Op, class... IfEmpty, detail::when<detail::is_operator<Op>> = 0>
+auto reduce(const Device& dev, const Batch& batch, const Op& op, const IfEmpty&... if_empty) {
+  using result = typename detail::fold<Op, typename Batch::fill_type>::result;
+  auto out = detail::buffer_of_rows<result, Batch::rank>(dev, batch.size(), detail::access::values(batch));
+  jagged::reduce(dev, batch, out, op, detail::number_as<result>(if_empty)...);
+  return out;
+}
+
+/// An embedding bag: reduces the rows of `table` that each sequence of the batch `indices` names, without storing
+/// them. An index outside the table, `none` included, is an error.
+template <class Device, class Table, class Indices, class Out, class Op, class... IfEmpty,
+          detail::when<detail::is_array<Out> && detail::is_operator<Op>> = 0>
+void gather_reduce(const Device& dev, const Table& table, const Indices& indices, Out&& out, const Op& op,
+                   const IfEmpty&... if_empty) {
+  using result = detail::value_of<Out>;
+  detail::reduce_gathered<detail::nothing>(
+      dev, detail::input<Device>(table), indices, {}, detail::output<Device>("out", out), op,
+      detail::empty_result<Op, detail::value_of<const Table>, result>(op, if_empty...));
+}
+
+/// Each row is first multiplied by its token's weight. `weights` is a batch, or values in the layout of `indices`.
+template <class Device, class Table, class Indices, class Weights, class Out, class Op, class... IfEmpty,
+          detail::when<detail::is_array<Out>> = 0>
+void gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Weights& weights, Out&& out,
+                   const Op& op, const IfEmpty&... if_empty) {
+  using T = detail::value_of<const Table>;
+  static_assert(std::is_same_v<T, detail::element_in<const Weights>> && detail::is_real<T>,
+                "jagged: the table and weights must have one floating-point type");
+  const auto factors = detail::laid_out_like(indices, weights);
+  const detail::operand y = detail::batch_input(dev, factors);
+  const auto to = detail::output<Device>("out", out);
+  detail::match_lengths(dev, detail::batch_input(dev, indices).layout, y.layout, identity{}, std::nullopt, "weights");
+  detail::require_single_elements("weights", y);
+  if (detail::may_overlap(y, detail::raw(to))) detail::fail_on_overlap("out");
+  detail::reduce_gathered<T>(dev, detail::input<Device>(table), indices, detail::rows_of(y), to, op,
+                             detail::empty_result<Op, T, detail::value_of<Out>>(op, if_empty...));
+}
+
+/// The owning form, without weights.
+template <class Device, class Table, class Indices, class Op, detail::when<detail::is_operator<Op>> = 0>
+auto gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Op& op) {
+  using result = typename detail::fold<Op, detail::value_of<const Table>>::result;
+  auto out = detail::buffer_of_rows<result, detail::view_of<const Table>::rank>(dev, indices.size(),
+                                                                                detail::input<Device>(table));
+  gather_reduce(dev, table, indices, out, op);
+  return out;
+}
+
+/// The adjoint of `gather`: row r of `out` becomes the sum of the `values[i]` whose `indices[i]` is r, or 0.
+/// `none` goes nowhere. To reuse the sort that this makes, reduce over a `scatter_index_to_ptr` plan.
+template <class Device, class Values, class Indices, class Out, detail::when<detail::is_array<Out>> = 0>
+void scatter_add(const Device& dev, const Values& values, const Indices& indices, Out&& out) {
+  using namespace detail;
+  using Index = value_of<const Indices>;
+  const auto rows = input<Device>(detail::integers(indices));
+  const auto to = output<Device>("out", out);
+  require_extent("values", 0, input<Device>(values).extent(0), rows.size());
+  check(dev, "indices", rows.size(), valid_index<Index>{reader(rows), to.extent(0)});
+  grouping<Device::space> groups;
+  build_grouping(dev, rows.size(), key_or_spare<Index>{reader(rows), to.extent(0)}, to.extent(0), 1,
+                 into(groups, lifetime::scratch), nullptr);
+  jagged::reduce(dev, groups.over(values), to, sum{});
+}
+
+/// The owning form, with `rows` rows.
+template <class Device, class Values, class Indices>
+auto scatter_add(const Device& dev, const Values& values, const Indices& indices, index_t rows) {
+  auto out = detail::buffer_of_rows<detail::value_of<const Values>, detail::view_of<const Values>::rank>(
+      dev, rows, detail::input<Device>(values));
+  scatter_add(dev, values, indices, out);
+  return out;
+}
+
+}  // namespace jagged

@@ -1,0 +1,38 @@
+// 16-bit floats, which are accumulated in float: CUDA's types under nvcc, and Eigen's elsewhere.
+#include "../support/harness.hpp"
+
+#if defined(JAGGED_TEST_CUDA)
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+using fp16 = __half;
+using bf16 = __nv_bfloat16;
+#else
+#include <Eigen/Core>
+using fp16 = Eigen::half;
+using bf16 = Eigen::bfloat16;
+#endif
+
+namespace {
+
+template <class Half>
+void try_halves(const device& dev) {
+  static_assert(std::is_same_v<typename jagged::accumulator<Half>::type, float>);
+  const auto ones = jagged::to_device(dev, std::vector<Half>(4096 * 4, Half(1.0F)));
+  const auto batch = jagged::catted_from_lengths(dev, ints{4096, 0}).over(jagged::reshape(ones.view(), {4096, 4}));
+  using floats = std::vector<float>;
+  REQUIRE(fetch<float>(dev, jagged::reduce(dev, batch, jagged::mean{}, 2.0F)) == floats{1, 1, 1, 1, 2, 2, 2, 2});
+  REQUIRE(fetch<float>(dev, jagged::softmax(dev, batch)) == floats(4096 * 4, 1.0F / 4096));
+  auto totals = jagged::make_buffer<float>(dev, 2, 4);
+  jagged::reduce(dev, batch, totals, jagged::sum{});
+  REQUIRE(fetch<float>(dev, totals) == floats{4096, 4096, 4096, 4096, 0, 0, 0, 0});
+  const auto mixed = jagged::to_device(dev, std::vector<Half>{Half(0.5F), Half(-2.0F), Half(-1.0F)});
+  REQUIRE(fetch<float>(dev, jagged::sort(dev, jagged::catted_from_lengths(dev, ints{3}).over(mixed))) ==
+          floats{-2, -1, 0.5});
+}
+
+}  // namespace
+
+TEST_CASE("fp16 and bf16 accumulate in float") {
+  on_each_device(try_halves<fp16>);
+  on_each_device(try_halves<bf16>);
+}
