@@ -101,10 +101,12 @@ TEST_CASE("parts of a copy never write the same bytes") {
   });
 }
 
-TEST_CASE("results are the same bits on 1, 2 and 7 threads, and a giant sequence is shared among them") {
+TEST_CASE("results are the same bits on 1, 2, 7 and 9 threads, and a giant sequence is shared among them") {
   std::vector<float> x(1'200'000);
   dice roll(1);
   for (float& value : x) value = static_cast<float>(roll(100'000)) / 9973 - 5;
+  ints keys = filled(90'000);
+  for (i64& key : keys) key = roll(500);
   for (const i64 columns : {1, 12}) {
     const auto results_on = [&](const device& dev) {
       const auto batch = jagged::catted_from_lengths(dev, ints{7, len(x) / columns - 3007, 0, 3000})
@@ -115,10 +117,12 @@ TEST_CASE("results are the same bits on 1, 2 and 7 threads, and a giant sequence
       keep(jagged::reduce(dev, batch, jagged::variance{}, 0));
       keep(jagged::softmax(dev, batch));
       keep(jagged::inclusive_scan(dev, batch, jagged::sum{}));
+      const auto groups = jagged::scatter_index_to_ptr(dev, keys, 501);
+      keep(jagged::reduce(dev, groups.over(jagged::view(x.data(), len(keys), columns)), jagged::mean{}, 3));
       return all;
     };
     const std::vector<float> serial = results_on(device{});
-    for (const int threads : {2, 7}) {
+    for (const int threads : {2, 7, 9}) {
       jagged::thread_pool pool(threads);
       require_equal(results_on(device{pool}), serial);
     }

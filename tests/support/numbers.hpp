@@ -42,7 +42,7 @@ std::function<T(i64)> numbers(i64 seed, bool specials = false) {
 /// A shape small enough to test quickly, whose rows take every kernel in turn.
 inline batch_request random_request(dice& roll) {
   batch_request request{roll(5), model::random_lengths(roll), roll.pick({1, 1, 1, 2}),
-                        roll.pick({1, 1, 1, 3, 4, 8, 17, 64, 150, 600, 0}), false};
+                        roll.pick({1, 1, 1, 1, 3, 4, 8, 16, 17, 32, 64, 150, 600, 0}), false};
   const i64 budget = on_cpu ? 60000 : 20000;
   if (roll(4) == 0) request.lengths = {roll(3), 260 + roll(300), 0, request.width < 4 ? 2049 + roll(3000) : 256, 1};
   while (!request.lengths.empty() &&

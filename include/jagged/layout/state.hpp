@@ -45,7 +45,8 @@ struct layout_sizes {
   truncation cut = truncation::never;
   bool has_starts = false;  // else the running lengths serve
   bool disjoint = true;     // else spans or listed views may overlap
-  int own_rank = 0;         // strides kept for each view of a list
+  bool has_keys = false;
+  int own_rank = 0;  // strides kept for each view of a list
   index_t own_bits = 0;
   stamp lengths{};
 
@@ -63,6 +64,7 @@ struct layout_arrays {
   index_t* own_strides = nullptr;
   index_t* lowest = nullptr;  // list, by rising address: each view's lowest byte,
   index_t* reach = nullptr;   // and the highest end of it and those before it
+  index_t* keys = nullptr;    // grouped on the host: each row's group
   fault* verdict = nullptr;   // built on a GPU: the fault, if any, that left the arrays unwritten
 };
 
@@ -85,6 +87,7 @@ inline index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays
   arrays.own_strides = take(sizes.own_rank > 0, sizes.count * sizes.own_rank);
   arrays.lowest = take(sizes.kind == layout_kind::list, sizes.count);
   arrays.reach = take(sizes.kind == layout_kind::list, sizes.count);
+  arrays.keys = take(sizes.has_keys, sizes.total);
   return bytes;
 }
 

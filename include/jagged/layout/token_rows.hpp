@@ -29,7 +29,8 @@ struct token_rows {
   index_t table = 0;
   index_t table_stride = 0;
   index_t table_inner[max_rank] = {};
-  row_shape row{};  // of which only the axes of its pieces matter here
+  const index_t* owners = nullptr;  // if each row of the table is picked once: by which sequence
+  row_shape row{};                  // of which only the axes of its pieces matter here
 
   JAGGED_HOST_DEVICE token_cursor cursor(index_t b, index_t piece = 0) const {
     const index_t offset = pick_bytes == 0 ? row.offset(at, b, piece) : row.offset(table_inner, piece);

@@ -48,10 +48,12 @@ void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups
                     const void* reads) {
   layout_sizes sizes{layout_kind::grouped, groups, n, n};
   sizes.rows = n;
+  sizes.has_keys = Device::space == memory::host && spare == 0;
   sizes.lengths = stamp::fresh();
   layout_writer<Device, Device> out(dev, target.handle, target.life, sizes, reads);
   group_by_key(dev, n, key, groups + spare, writer(out.arrays.sorted), writer(out.arrays.offsets));
   if constexpr (Device::space == memory::host) {
+    if (sizes.has_keys) for_each_index(dev, n, assign{key, writer(out.arrays.keys)});
     sizes.max_length = 0;
     for (index_t g = 0; g < groups; ++g) sizes.max_length = max(sizes.max_length, length_at<>{out.arrays.offsets}(g));
   }

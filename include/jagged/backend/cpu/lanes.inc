@@ -55,3 +55,13 @@ JAGGED_DETAIL_INLINE Vector shuffle(Vector a, Vector b, std::integer_sequence<in
   return __builtin_shuffle(a, b, picks{Pick::lane(Lane)...});
 #endif
 }
+
+/// One round of a transpose: swaps the odd blocks of `Block` lanes in one vector with the even ones in another.
+template <int Block, bool Second, class T = std::int32_t>
+struct exchange {
+  static constexpr int lane(int i) {
+    constexpr int other = lane_count<T>;
+    if (Second) return (i & Block) != 0 ? other + i : i + Block;
+    return (i & Block) != 0 ? other + i - Block : i;
+  }
+};

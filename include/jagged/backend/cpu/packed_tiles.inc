@@ -1,15 +1,5 @@
 // Vector kernels for a group of neighbouring ranks of a packed layout, compiled once for each instruction set.
 
-/// One round of a transpose: swaps the odd blocks of `Block` words in one vector with the even ones in another.
-template <int Block, bool Second>
-struct exchange {
-  static constexpr int lane(int i) {
-    constexpr int other = lane_count<std::int32_t>;
-    if (Second) return (i & Block) != 0 ? other + i : i + Block;
-    return (i & Block) != 0 ? other + i - Block : i;
-  }
-};
-
 template <int Block, int RowWords, int... I>
 JAGGED_DETAIL_INLINE void transpose_rows(words* v, std::integer_sequence<int, I...> rows) {
   if constexpr (Block < lane_count<std::int32_t>) {

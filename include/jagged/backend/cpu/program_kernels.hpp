@@ -49,11 +49,7 @@ class program_kernels {
   /// Does everything for sequences [begin, end), none longer than a chunk.
   void whole(index_t begin, index_t end) const {
     if constexpr (folds_vectors) {
-      if (arrays_ && job_.pieces == 1 && vectors_ != isa::portable) {
-        return JAGGED_DETAIL_DISPATCH(
-            vectors_, fold_arrays<vector_op, T>(job_, begin, end, vector_fold<Program>::divides, program_.if_empty));
-      }
-      if (job_.columns > 1) return queue_whole(begin, end);
+      if (fold_whole(begin, end)) return;
     } else if constexpr (sums_exponentials && kind == pass::normalize) {
       if (arrays_ && job_.pieces == 1)
         return JAGGED_DETAIL_DISPATCH(vectors_, softmax_arrays<takes_log>(job_, begin, end));
@@ -157,6 +153,33 @@ class program_kernels {
       queue.template add<Program::has_y>(job_, block, s, carry_out);
     });
     queue.flush(carry_out);
+  }
+
+  /// Returns whether a vector kernel suited the job.
+  bool fold_whole(index_t begin, index_t end) const {
+    constexpr bool divides = vector_fold<Program>::divides;
+    const T if_empty = program_.if_empty;
+    if (job_.columns == 1) {
+      if (!arrays_ || job_.pieces > 1 || vectors_ == isa::portable) return false;
+      if (2 * job_.total < 3 * job_.count()) {
+        JAGGED_DETAIL_DISPATCH(vectors_, fold_sparse_arrays<vector_op, T>(job_, begin, end, divides, if_empty));
+      } else if (job_.total * size_of<T> <= job_.count() * (vectors_ == isa::avx512 ? 40 : 20)) {
+        JAGGED_DETAIL_DISPATCH(vectors_, fold_arrays<vector_op, T, true>(job_, begin, end, divides, if_empty));
+      } else {
+        JAGGED_DETAIL_DISPATCH(vectors_, fold_arrays<vector_op, T, false>(job_, begin, end, divides, if_empty));
+      }
+      return true;
+    }
+    const index_t bytes = job_.columns * size_of<T>;
+    const isa set = bytes <= 16 ? isa::portable : bytes <= 32 && vectors_ == isa::avx512 ? isa::avx2 : vectors_;
+    const index_t one = set == isa::avx512 ? 64 : set == isa::avx2 ? 32 : 16;
+    if (!Program::has_y && job_.pieces == 1 && job_.x.is_dense(job_.x.at.token_stride) &&
+        (bytes == one || bytes == 2 * one || bytes == 4 * one)) {
+      JAGGED_DETAIL_DISPATCH(set, fold_spaced_rows<vector_op, T>(job_, begin, end, divides, if_empty));
+    } else {
+      queue_whole(begin, end);
+    }
+    return true;
   }
 
   void queue_whole(index_t begin, index_t end) const {

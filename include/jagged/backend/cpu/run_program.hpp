@@ -63,6 +63,32 @@ void merge_chunks(const Program& program, index_t chunks, index_t elements, cons
   }
 }
 
+/// Reduces groups of single elements in the order of their rows. That reads no list of rows and has no branch to
+/// mispredict, which outweighs a few threads, and it merges in the same order, so it gives the same bits.
+template <class Program>
+void scatter_elements(const program_job& job, const Program& program) {
+  using T = typename Program::x;
+  const T* const x = pointer_to<const T>(job.x.table);
+  T* const out = pointer_to<T>(job.out.at.base);
+  const index_t* const owners = job.x.owners;
+  const index_t count = job.count();
+  const index_t total = job.total;
+  const auto add = [&](index_t i) { out[owners[i]] = program.merge(out[owners[i]], x[i]); };
+  for_each_column(count, [&](index_t b) { out[b] = program.identity(); });
+  index_t i = 0;
+  for (; i + 4 <= total; i += 4) {
+    add(i);
+    add(i + 1);
+    add(i + 2);
+    add(i + 3);
+  }
+  for (; i < total; ++i) add(i);
+  if (!vector_fold<Program>::divides && program.if_empty == program.identity() &&
+      std::signbit(program.if_empty) == std::signbit(program.identity()))
+    return;
+  for (index_t b = 0; b < count; ++b) out[b] = program.finish(out[b], job.length(b));
+}
+
 /// Runs a program of math/programs.hpp. Which thread does a chunk has no effect on the result.
 template <class Program>
 void run_program(const cpu& dev, const program_job& job, const Program& program) {
@@ -72,6 +98,13 @@ void run_program(const cpu& dev, const program_job& job, const Program& program)
   if (job.count() == 0 || elements == 0) return;
   const chunking cut{job.x.at.offsets, job.count(), elements < 8 ? 2048 : 256};
   const bool any_long = Program::tokens == reach::all && job.x.at.max_length > cut.size;
+  if constexpr (!std::is_void_v<typename vector_fold<Program>::op> && !Program::has_y) {
+    const executor* const threads = settings_of(dev).threads;
+    if (job.x.owners != nullptr && elements == 1 && !any_long && (threads == nullptr || threads->concurrency() < 8) &&
+        job.x.table_stride == size_of<state> && job.out.at.sequence_stride == size_of<state>) {
+      return scatter_elements(job, program);
+    }
+  }
   const index_t slots = any_long && kind != pass::map ? 2 * divide_up(job.total, cut.size) : 0;
   const scratch<state> states(dev, saturating_product(slots, elements));
   const program_kernels<Program> kernels(dev, job, program);

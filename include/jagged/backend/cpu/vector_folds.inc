@@ -1,9 +1,14 @@
 // Sums, minima and maxima of floats and doubles, compiled once for each instruction set.
 
+/// A maximum for when NaN reaches the result by another way.
+struct max_of_numbers {};
+
 template <class Op, class V>
 JAGGED_DETAIL_INLINE V merged(V a, V b) {
   if constexpr (std::is_same_v<Op, sum>) {
     return a + b;
+  } else if constexpr (std::is_same_v<Op, max_of_numbers>) {
+    return b > a ? b : a;
   } else if constexpr (std::is_same_v<Op, jagged::max>) {
     return b != b ? b : (b > a ? b : a);  // NOLINT(misc-redundant-expression): NaN
   } else {
@@ -67,22 +72,110 @@ T fold_array(index_t from, index_t n) {
   return across<Op, T>(fold_lanes<Op, T>(from, n))[0];
 }
 
-/// Reduces sequences [begin, end), each an array of single elements.
-template <class Op, class T>
+/// Lane i becomes the merge of all lanes of `v[i]`, at a third of the cost of merging each vector alone.
+template <class Op, class T, int... I>
+JAGGED_DETAIL_INLINE vector<T> across_each(const vector<T>* v, std::integer_sequence<int, I...>) {
+  constexpr int half = sizeof...(I);
+  const vector<T> halved[] = {merged<Op>(shuffle<exchange<half, false, T>>(v[I], v[I + half], all_lanes<T>{}),
+                                         shuffle<exchange<half, true, T>>(v[I], v[I + half], all_lanes<T>{}))...};
+  if constexpr (half == 1) {
+    return halved[0];
+  } else {
+    return across_each<Op, T>(halved, std::make_integer_sequence<int, half / 2>{});
+  }
+}
+
+/// Reduces sequences [begin, end), each an array of single elements. If `Short`, most fit in one vector.
+template <class Op, class T, bool Short>
 void fold_arrays(const program_job& job, index_t begin, index_t end, bool divides, T if_empty) {
+  constexpr int lanes = lane_count<T>;
   const origins from(job.x.at);
   const index_t* const offsets = job.x.at.offsets;
   const index_t out = job.out.at.base;
   const index_t out_stride = job.out.at.sequence_stride;
+  const vector<T> identity = splat(number_fold<Op, T, T>::identity());
+  vector<T> partial[lanes] = {};
+  for (index_t b = begin; b < end; b += lanes) {
+    const index_t count = min(lanes, end - b);
+    index_t shortest = index_max;
+    for (index_t i = 0; i < count; ++i) {
+      const index_t n = offsets[b + i + 1] - offsets[b + i];
+      shortest = min(shortest, n);
+      partial[i] = Short && __builtin_expect(n <= lanes, 1) ? load_first<T>(from(b + i), n, identity)
+                                                            : fold_lanes<Op, T>(from(b + i), n);
+    }
+    vector<T> results = across_each<Op, T>(partial, std::make_integer_sequence<int, lanes / 2>{});
+    if (divides || shortest == 0) {
+      T lengths[lanes] = {};
+      for (index_t i = 0; i < count; ++i) lengths[i] = static_cast<T>(offsets[b + i + 1] - offsets[b + i]);
+      const auto n = load_vector<vector<T>>(address_of(lengths));
+      results = n == 0 ? splat(if_empty) : divides ? results / (n == 0 ? splat(T{1}) : n) : results;
+    }
+    if (out_stride == size_of<T>) {
+      store_first<T>(out + b * out_stride, count, results);
+    } else {
+      for (int i = 0; i < count; ++i) store<T>(out + (b + i) * out_stride, results[i]);
+    }
+  }
+}
+
+/// As `fold_arrays`, when most sequences are empty: the others are listed first, without a branch.
+template <class Op, class T>
+void fold_sparse_arrays(const program_job& job, index_t begin, index_t end, bool divides, T if_empty) {
+  constexpr index_t block = 512;
+  const origins from(job.x.at);
+  const index_t* const offsets = job.x.at.offsets;
+  const index_t out = job.out.at.base;
+  const index_t out_stride = job.out.at.sequence_stride;
+  index_t busy[block];
+  for (; begin < end; begin += block) {
+    index_t count = 0;
+    for (index_t b = begin, stop = min(begin + block, end); b < stop; ++b) {
+      busy[count] = b;
+      count += offsets[b + 1] != offsets[b];
+      store(out + b * out_stride, if_empty);
+    }
+    for (index_t i = 0; i < count; ++i) {
+      const index_t n = offsets[busy[i] + 1] - offsets[busy[i]];
+      const T total = across<Op, T>(fold_lanes<Op, T>(from(busy[i]), n))[0];
+      store(out + busy[i] * out_stride, divides ? total / static_cast<T>(n) : total);
+    }
+  }
+}
+
+/// Reduces sequences [begin, end) of evenly spaced rows that are exactly the vectors `K`.
+template <class Op, class T, int... K>
+void fold_spaced_rows(const program_job& job, index_t begin, index_t end, bool divides, T if_empty,
+                      std::integer_sequence<int, K...>) {
+  constexpr index_t size = vector_bytes;
+  const origins origin(job.x.at);
+  const index_t* const offsets = job.x.at.offsets;
+  const index_t stride = job.x.at.token_stride;
+  const index_t out = job.out.at.base;
+  const index_t out_stride = job.out.at.sequence_stride;
   for (index_t b = begin; b < end; ++b) {
     const index_t n = offsets[b + 1] - offsets[b];
-    T result = if_empty;
-    if (n > 0) {
-      result = across<Op, T>(fold_lanes<Op, T>(from(b), n))[0];
-      if (divides) result /= static_cast<T>(n);
+    const vector<T> start = splat(n > 0 ? number_fold<Op, T, T>::identity() : if_empty);
+    vector<T> acc[] = {(static_cast<void>(K), start)...};
+    for (index_t t = 0, from = origin(b); t < n; ++t, from += stride) {
+      ((size * sizeof...(K) >= cache_line && K * size % cache_line == 0 ? prefetch(from + prefetch_bytes + K * size)
+                                                                        : void()),
+       ...);
+      ((acc[K] = merged<Op>(acc[K], load_vector<vector<T>>(from + K * size))), ...);
     }
-    store(out + b * out_stride, result);
+    if (divides && n > 0) ((acc[K] /= static_cast<T>(n)), ...);
+    (store_vector(out + b * out_stride + K * size, acc[K]), ...);
   }
+}
+
+/// Rows are 1, 2 or 4 vectors.
+template <class Op, class T>
+void fold_spaced_rows(const program_job& job, index_t begin, index_t end, bool divides, T if_empty) {
+  if (job.columns == lane_count<T>)
+    return fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 1>{});
+  if (job.columns == 2 * lane_count<T>)
+    return fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 2>{});
+  fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 4>{});
 }
 
 /// One stretch of rows, for the columns `at` bytes in. With `Whole`, they fill all the vectors; else there are `left`.

@@ -46,6 +46,7 @@ JAGGED_DETAIL_INLINE floats normalized(floats x, floats peak, floats factor) {
 template <bool Log>
 void softmax_arrays(const program_job& job, index_t begin, index_t end) {
   constexpr index_t lanes = lane_count<float>;
+  const floats lowest = splat(extremes<float>::lowest);
   const origins from_origin(job.x.at);
   const origins to_origin(job.out.at);
   const index_t* const offsets = job.x.at.offsets;
@@ -55,9 +56,20 @@ void softmax_arrays(const program_job& job, index_t begin, index_t end) {
     const index_t from = from_origin(b);
     const index_t to = to_origin(b);
     if (!Log && n <= lanes) {
-      const floats x = load_first<float>(from, n, splat(extremes<float>::lowest));
-      const floats e = exp_of_negative(x - across<jagged::max, float>(x));
+      const floats x = load_first<float>(from, n, lowest);
+      const floats e = exp_of_negative(x - across<max_of_numbers, float>(x));
       store_first<float>(to, n, e / across<sum, float>(e));
+      continue;
+    }
+    if (!Log && n <= 2 * lanes) {
+      const floats x = load_vector<floats>(from);
+      const floats y = load_first<float>(from + vector_bytes, n - lanes, lowest);
+      const floats peak = across<max_of_numbers, float>(merged<max_of_numbers>(x, y));
+      const floats e = exp_of_negative(x - peak);
+      const floats f = exp_of_negative(y - peak);
+      const floats scale = 1.0F / across<sum, float>(e + f);
+      store_vector(to, e * scale);
+      store_first<float>(to + vector_bytes, n - lanes, f * scale);
       continue;
     }
     const exponentials<float> s = softmaxing<float, Log>::conclude(sum_exponentials<!Log>(from, n, to));
