@@ -15,9 +15,6 @@ inline constexpr index_t narrow_tile_sequences = 128;
 inline constexpr index_t narrow_tile_slots = 64;
 inline constexpr index_t wide_tile_sequences = 256;
 
-/// Shorter sequences, on average, do not repay the scattered accesses that going by rank makes on the other side.
-inline constexpr index_t least_ranked_length = 6;
-
 /// Up to this many bytes fit in the first-level cache, where the order of a walk does not matter.
 inline constexpr index_t tiny_bytes = 8192;
 
@@ -201,7 +198,8 @@ template <payload What, class Map>
 void move_rows(const cpu& dev, const move_job& job, const Map& map) {
   if (job.to.slots == 0 || job.row.bytes * job.row.pieces == 0) return;
   const index_t bytes = saturating_product(job.to.slots, job.row.bytes * job.row.pieces);
-  if (bytes <= min(tiny_bytes, settings_of(dev).stream_bytes - 1) && job.to.count <= tiny_bytes &&
+  const bool maybe_one_run = std::is_same_v<Map, identity> && job.to.steps != nullptr && job.from.steps != nullptr;
+  if (!maybe_one_run && bytes <= min(tiny_bytes, settings_of(dev).stream_bytes - 1) && job.to.count <= tiny_bytes &&
       move_whole<What>(format_runs(dev, job, map_traits<Map>::step), map, 0, job.to.count)) {
     return;
   }

@@ -132,7 +132,8 @@ inline run_format format_runs(const cpu& dev, const move_job& job, int step) {
   f.large = to.slots * f.bytes >= settings_of(dev).stream_bytes / 64;
   f.has_pattern = repeat_fill(job, f.pattern);
   if (JAGGED_DETAIL_X86 && job.row.pieces == 1 && to.slots * f.bytes >= settings_of(dev).stream_bytes) {
-    const bool aligned = (f.bytes | f.to_stride | to.base | to.sequence_stride | to.start_stride) % 16 == 0;
+    const bool aligned =
+        (f.bytes | f.to_stride | to.base | to.sequence_stride | to.own_bits) % 16 == 0 && to.own_rank == 0;
     const bool adjacent = f.to_stride == f.bytes || to.sequence_stride == f.bytes;
     f.stream = aligned && adjacent && f.bytes >= cache_line ? streaming::all : streaming::lines;
   }
