@@ -1,16 +1,9 @@
 // `copy` between every two layouts, against the typed loop and, for wide rows, a memcpy of as much traffic.
 // Narrow rows run on one thread. Wide rows and their memcpy run on all, and their loop on one.
-#include <cstring>
-
 #include "race.hpp"
 
 namespace bench {
 namespace {
-
-template <int D>
-struct row {
-  float x[D];
-};
 
 // Each side makes our batch, and tells the plain loop which row holds token t of sequence b.
 
@@ -117,11 +110,7 @@ void race_copy(race& r, const workload& whole) {
     plain_copy(plain, from, to, reinterpret_cast<const row<D>*>(in), reinterpret_cast<row<D>*>(out), fill);
   };
   const i64 written = pads ? w.count() * w.longest() : w.total();
-  const call floor = [&, floats = (w.total() + written) * D / 2] {
-    on_all_threads(floats, [&](i64 begin, i64 end) {
-      std::memcpy(out + begin, in + begin, static_cast<std::size_t>(end - begin) * 4);
-    });
-  };
+  const call floor = [floats = (w.total() + written) * D / 2] { memcpy_on_all_threads(floats); };
   r.agree(ours, loop, out, written * D * 4);
   std::vector<std::pair<std::string, call>> baselines{{"loop", loop}};
   if (wide) baselines.emplace_back("memcpy", floor);

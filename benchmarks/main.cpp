@@ -126,6 +126,14 @@ void add(const std::string& name, const std::function<void(race&, const workload
   }
 }
 
+void add_once(const std::string& name, const std::function<void(race&)>& body) {
+  const auto run = [name, body](benchmark::State& state) {
+    timed_race timed(state, name, "");
+    body(timed);
+  };
+  benchmark::RegisterBenchmark(name.c_str(), run)->Iterations(rounds)->UseManualTime();
+}
+
 const std::string& workload_folder() { return current().folder; }
 
 const jagged::cpu& one_thread() {
@@ -141,6 +149,12 @@ const jagged::cpu& all_threads() {
 void on_all_threads(i64 n, const std::function<void(i64, i64)>& body) {
   const i64 threads = current().pool.concurrency();
   current().pool.run(threads, [&](i64 i) { body(n * i / threads, n * (i + 1) / threads); });
+}
+
+void memcpy_on_all_threads(i64 floats) {
+  on_all_threads(floats, [in = input_array(), out = output_array()](i64 begin, i64 end) {
+    std::memcpy(out + begin, in + begin, static_cast<std::size_t>(end - begin) * sizeof(float));
+  });
 }
 
 float* input_array() {
@@ -163,6 +177,8 @@ int main(int argc, char** argv) try {
   bench::add_index_races();
   bench::add_copy_races();
   bench::add_reduction_races();
+  bench::add_edit_races();
+  bench::add_planner_races();
   benchmark::RunSpecifiedBenchmarks();
   session.results.print();
   return session.failed ? 1 : 0;

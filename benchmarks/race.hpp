@@ -30,6 +30,9 @@ class race {
 /// Registers `body` for every workload, or only for the real ones.
 void add(const std::string& name, const std::function<void(race&, const workload&)>& body, bool real_only = false);
 
+/// Registers a `body` that brings its own input. Its figure stands alone, after the table.
+void add_once(const std::string& name, const std::function<void(race&)>& body);
+
 /// The folder of workload files, or "".
 const std::string& workload_folder();
 
@@ -42,6 +45,14 @@ void on_all_threads(i64 n, const std::function<void(i64, i64)>& body);
 /// Two arrays of `array_limit` bytes, already paged in, at the alignment that `std::vector` gives.
 float* input_array();
 float* output_array();
+
+/// The floor for a move that writes `floats` floats.
+void memcpy_on_all_threads(i64 floats);
+
+template <int D>
+struct row {
+  float x[D];
+};
 
 /// Where the plain loops find their tokens.
 struct plain_layout {
@@ -71,5 +82,7 @@ struct plain_layout {
 void add_index_races();
 void add_copy_races();
 void add_reduction_races();
+void add_edit_races();
+void add_planner_races();
 
 }  // namespace bench

@@ -19,6 +19,7 @@ class table {
   explicit table(const std::vector<workload>& workloads) : workloads_(workloads) {}
 
   void add(const std::string& row, const std::string& workload_name, const cell& value) {
+    if (workload_name.empty()) return singles_.emplace_back(row, value), void();
     if (cells_.count(row) == 0) rows_.push_back(row);
     cells_[row][workload_name] = value;
   }
@@ -31,6 +32,7 @@ class table {
     for (const workload& w : workloads_) std::printf(" %9s ", w.name.c_str());
     std::printf(" %9s\n", "mean");
     for (const std::string& row : rows_) print_row(row, cells_.at(row));
+    for (const auto& [row, c] : singles_) std::printf("%-60s %9.2f\n", row.c_str(), c.baseline / c.ours);
   }
 
  private:
@@ -56,6 +58,7 @@ class table {
 
   const std::vector<workload>& workloads_;
   std::vector<std::string> rows_;
+  std::vector<std::pair<std::string, cell>> singles_;  // on inputs of their own
   std::map<std::string, std::map<std::string, cell>> cells_;
 };
 

@@ -5,3 +5,19 @@ foreach(source IN LISTS examples)
   target_link_libraries(${name} PRIVATE jagged::jagged jagged_warnings)
   add_test(NAME example_${name} COMMAND ${name})
 endforeach()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  add_executable(exchange mpi/exchange.cpp)
+  target_link_libraries(exchange PRIVATE jagged::jagged jagged_warnings MPI::MPI_CXX)
+  add_test(NAME example_exchange COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:exchange>)
+  # Open MPI: stay on this machine, whatever its cores and whoever runs the test.
+  set(open_mpi OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_oob_tcp_if_include=lo
+               OMPI_MCA_plm=isolated OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_ALLOW_RUN_AS_ROOT=1
+               OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+  set_tests_properties(example_exchange PROPERTIES ENVIRONMENT "${open_mpi}" TIMEOUT 120)
+else()
+  add_test(NAME example_exchange COMMAND ${CMAKE_COMMAND} -E echo "skipped: MPI is not installed")
+  set_tests_properties(example_exchange PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()

@@ -2,16 +2,7 @@
 add_library(cuda_suite OBJECT)
 target_compile_definitions(cuda_suite PUBLIC JAGGED_TEST_CUDA)
 target_link_libraries(cuda_suite PUBLIC jagged::cuda test_main)
-# Two large units, since each one spends most of its time on CUB's kernels.
-set(unit 0)
-foreach(source IN LISTS operation_tests ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/streams.cpp)
-  string(APPEND includes_${unit} "#include \"${source}\"\n")
-  math(EXPR unit "1 - ${unit}")
-endforeach()
-foreach(unit 0 1)
-  file(CONFIGURE OUTPUT suite_${unit}.cu CONTENT "${includes_${unit}}")
-  target_sources(cuda_suite PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/suite_${unit}.cu)
-endforeach()
+add_operation_tests(cuda_suite cu streams.cpp)
 
 jagged_catch_test(cuda_tests cuda_devices.cu)
 target_link_libraries(cuda_tests PRIVATE cuda_suite)

@@ -80,7 +80,23 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
     auto listed = jagged::list_from_views(dev, views);
     jagged::tree_plan<> plan;
     jagged::grouping<> groups;
+    jagged::catted<> cat, other;
+    jagged::packed_spans<> picked;
+    jagged::windows<jagged::packed_spans<>> windows;
+    const ints ones = filled<i64>(pack.total(), 1);
+    ints longer = filled(pack.total() + 9000 * 4);
     const auto everything = [&] {
+      jagged::select_sequences(dev, pack, lengths, picked);
+      jagged::slice_sequences(dev, pack, lengths, lengths, picked);
+      jagged::window_sequences(dev, pack, 8, 4, windows);
+      jagged::filter_indices(dev, pack, ones, a, cat);
+      jagged::repeat_indices(dev, pack, ones, a, cat);
+      jagged::group_indices(dev, lengths, 9000, 4, longer, cat);
+      jagged::join_lengths(dev, std::tie(pack), cat);
+      jagged::join_batches(dev, std::tuple{pack.over(a)}, cat.over(b));
+      jagged::split_batch(dev, cat.over(b), std::tuple{pack.over(a)});
+      jagged::concat_lengths(dev, std::tie(c, pack), other);
+      jagged::concat_sequences(dev, std::tuple{jagged::view(c.data(), 9000), pack.over(a)}, other.over(longer));
       jagged::scatter_index_to_ptr(dev, lengths, 9000, groups);
       jagged::reduce(dev, groups.over(lengths), c, jagged::sum{});
       jagged::scatter_add(dev, lengths, lengths, c);

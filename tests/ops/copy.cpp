@@ -4,31 +4,6 @@
 
 namespace {
 
-constexpr int fill = 5;
-
-template <class T>
-T source_value(i64 place) {
-  return static_cast<T>((static_cast<std::uint64_t>(place + 1) * 0x9E3779B97F4A7C15U) >> (64 - 8 * sizeof(T)));
-}
-
-/// The destination's memory after token t of sequence b has come from `sources[b][t]`.
-template <class T>
-std::vector<T> expected(const stored_batch<T>& from, const stored_batch<T>& to, const nested& sources) {
-  std::vector<T> want(to.memory.size(), poison);
-  for (const i64 place : to.padding) at(want, place) = fill;
-  for (i64 b = 0; b < len(sources); ++b) {
-    const ints& to_columns = at(to.columns, b);
-    for (i64 t = 0; t < len(at(sources, b)); ++t) {
-      const i64 source = at(at(sources, b), t);
-      for (i64 c = 0; c < len(to_columns); ++c) {
-        at(want, at(at(to.tokens, b), t) + at(to_columns, c)) =
-            source < 0 ? T{fill} : source_value<T>(source + at(at(from.columns, b), c));
-      }
-    }
-  }
-  return want;
-}
-
 template <class T, class Map>
 void try_copy(const device& dev, dice& roll, i64 from_kind, i64 to_kind, const Map& map,
               const sequence_map& model_map) {
@@ -46,12 +21,10 @@ void try_copy(const device& dev, dice& roll, i64 from_kind, i64 to_kind, const M
     sources = model::each(
         sources, [&](const ints& s) { return model::fitted(s, roll(len(s) + 4), cut == jagged::truncation::front); });
   }
-  const auto poisoned = [](i64) { return T{poison}; };
-  const auto to =
-      batch_maker<T>(dev, roll, {to_kind, model::lengths_of(sources), height, width, false}, poisoned, fill).make();
+  const auto to = poisoned_batch<T>(dev, roll, {to_kind, model::lengths_of(sources), height, width, false});
   CAPTURE(from_kind, to_kind, height, width, cut, len(lengths), model::longest(lengths));
   std::visit([&](const auto& a, const auto& b) { jagged::copy(dev, a, b, map, cut); }, from.any, to.any);
-  require_equal(fetch<T>(dev, to.memory), expected(from, to, sources));
+  require_equal(fetch<T>(dev, to.memory), memory_after(to, elements_of(from, sources)));
 }
 
 template <class T, class Map>

@@ -86,8 +86,9 @@ TEST_CASE("sums, means and extremes match the model on every layout") {
   try_reduce<float>(280, jagged::sum{}, model_sum<float>);
   try_reduce<float>(140, jagged::mean{}, model_mean<float>);
   try_reduce<float>(210, jagged::max{}, model_max);
-  try_reduce<double>(140, jagged::min{},
-                     [](const reals& x) { return estimate{x.empty() ? infinity : at(x, model::extreme(x, false))}; });
+  try_reduce<double>(140, jagged::min{}, [](const reals& x) {
+    return x.empty() ? estimate{infinity} : estimate{at(x, model::extreme(x, false))};
+  });
   try_reduce<std::int8_t, i64>(70, jagged::sum{}, [](const reals& x) { return estimate{model::total(x)}; });
   try_reduce<std::int32_t>(35, jagged::max{},
                            [](const reals& x) { return estimate{x.empty() ? INT32_MIN : model::peak(x)}; });

@@ -24,6 +24,12 @@ i64 launches_for(const ints& lengths, i64 columns) {
     jagged::gather(dev, values, jagged::rolled_indices(dev, pack, 1), steps);
     (void)jagged::tail_indices(dev, pack, 1);
     (void)jagged::token_sizes_to_ptr(dev, cat);
+    (void)jagged::slice_sequences(dev, pack, on_device, on_device);
+    (void)jagged::window_sequences(dev, cat, 2, 1);
+    (void)jagged::filter_indices(dev, cat, jagged::positions(dev, cat));
+    (void)jagged::group_indices(dev, on_device, total + 1, 4);
+    jagged::join_batches(dev, std::tuple{cat.over(values)}, pack.over(steps));
+    jagged::concat_sequences(dev, std::tuple{cat.over(values)}, pack.over(steps));
     (void)jagged::scatter_index_to_ptr(dev, on_device, total + 1);
   });
   REQUIRE(cost.waits + cost.transfers == 0);

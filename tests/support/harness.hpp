@@ -1,6 +1,7 @@
 // What lets one test body run on every back end.
 #pragma once
 
+#include <cstdlib>
 #include <functional>
 
 #include "backend.hpp"
@@ -21,9 +22,12 @@ inline void on_each_device(const std::function<void(const device&)>& body) {
   }
 }
 
-/// Runs `body` for seeds 0, 1, ..., taking the devices in turn. GPU back ends are slower to test, and get fewer.
+/// Runs `body` for seeds 0, 1, ..., taking the devices in turn. GPU back ends are slower to test, and get a fifth.
+/// JAGGED_TEST_PERCENT in the environment scales their number.
 inline void for_seeds(i64 seeds, const std::function<void(const device&, dice&)>& body) {
-  for (i64 seed = 0; seed < (on_cpu ? seeds : seeds / 5); ++seed) {
+  const char* const percent = std::getenv("JAGGED_TEST_PERCENT");
+  seeds = std::max(seeds * (percent != nullptr ? std::stoi(percent) : 100) / (on_cpu ? 100 : 500), len(devices()));
+  for (i64 seed = 0; seed < seeds; ++seed) {
     const named_device& each = at(devices(), seed % len(devices()));
     INFO("device: " << each.name << "; seed: " << seed);
     dice roll(seed);

@@ -95,6 +95,12 @@ inline ints lengths_of(const nested& batch) {
   return out;
 }
 
+inline ints flattened(const nested& batch) {
+  ints out;
+  for (const ints& sequence : batch) out.insert(out.end(), sequence.begin(), sequence.end());
+  return out;
+}
+
 inline nested from_starts(const ints& starts, const ints& lengths) {
   nested rows;
   for (i64 b = 0; b < len(lengths); ++b) rows.push_back(iota(at(lengths, b), at(starts, b)));

@@ -145,3 +145,48 @@ class batch_maker {
   bool plain_;
   stored_batch<T> out_;
 };
+
+inline constexpr int batch_fill = 5;
+
+template <class T>
+T source_value(i64 place) {
+  return static_cast<T>((static_cast<std::uint64_t>(place + 1) * 0x9E3779B97F4A7C15U) >> (64 - 8 * sizeof(T)));
+}
+
+template <class T>
+stored_batch<T> poisoned_batch(const device& dev, dice& roll, const batch_request& request) {
+  return batch_maker<T>(
+             dev, roll, request, [](i64) { return T{poison}; }, batch_fill)
+      .make();
+}
+
+/// For each sequence, the elements of its tokens one after another.
+template <class T>
+using batch_elements = std::vector<std::vector<T>>;
+
+/// Of a batch of `source_value`s, the tokens at `places`. A negative place stands for the fill.
+template <class T>
+batch_elements<T> elements_of(const stored_batch<T>& from, const nested& places) {
+  batch_elements<T> out(places.size());
+  for (i64 b = 0; b < len(places); ++b) {
+    for (const i64 place : at(places, b)) {
+      for (const i64 column : at(from.columns, b))
+        at(out, b).push_back(place < 0 ? T{batch_fill} : source_value<T>(place + column));
+    }
+  }
+  return out;
+}
+
+/// The memory of a `poisoned_batch` once it holds `elements`.
+template <class T>
+std::vector<T> memory_after(const stored_batch<T>& to, const batch_elements<T>& elements) {
+  std::vector<T> want(to.memory.size(), poison);
+  for (const i64 place : to.padding) at(want, place) = batch_fill;
+  for (i64 b = 0; b < len(elements); ++b) {
+    i64 i = 0;
+    for (const i64 place : at(to.tokens, b)) {
+      for (const i64 column : at(to.columns, b)) at(want, place + column) = at(at(elements, b), i++);
+    }
+  }
+  return want;
+}

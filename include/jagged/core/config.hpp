@@ -100,6 +100,15 @@ JAGGED_HOST_DEVICE constexpr int bit_width(index_t x) {
   return width + static_cast<int>(x);
 }
 
+/// The number of zeros below the lowest one in x != 0.
+JAGGED_HOST_DEVICE inline int lowest_bit(std::uint64_t x) {
+#if defined(__CUDA_ARCH__)
+  return __ffsll(static_cast<long long>(x)) - 1;
+#else
+  return __builtin_ctzll(x);
+#endif
+}
+
 /// a * b for non-negative operands, or `index_max` where that would overflow.
 constexpr index_t saturating_product(index_t a, index_t b) {
   if (((a | b) >> 31) == 0) return a * b;

@@ -41,6 +41,7 @@ enum class rule : index_t {
   below,
   above,
   above_width,
+  above_capacity,
   decreasing,
   increasing,
   out_of_range,
@@ -85,6 +86,7 @@ inline const char* sentence(rule broken) {
     case rule::below: return "is %lld, below the minimum %lld";
     case rule::above: return "is %lld, above the limit %lld";
     case rule::above_width: return "is %lld, above the width %lld; widen the layout or ask to truncate";
+    case rule::above_capacity: return "is %lld, above the capacity %lld; truncate it or cut it into windows first";
     case rule::decreasing: return "is %lld, below the entry before it, %lld; entries must not decrease";
     case rule::increasing: return "is %lld, above the entry before it, %lld; entries must not increase";
     case rule::out_of_range: return "is %lld, outside the range [0, %lld)";

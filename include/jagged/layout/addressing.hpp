@@ -23,8 +23,9 @@ struct addressing {
   bool pads_front = false;
 
   const index_t* steps = nullptr;           // packed: max_length + 1 running batch sizes
-  const index_t* sorted = nullptr;          // packed: the sequence of each rank
+  const index_t* sorted = nullptr;          // packed: the sequence of each rank; null for a part of a packed layout
   const index_t* sorted_offsets = nullptr;  // packed: running lengths by rank
+  const index_t* firsts = nullptr;          // a part of a packed layout: the step of each token 0, unless all are 0
 
   index_t inner[max_rank] = {};          // the strides within a row
   const index_t* own_strides = nullptr;  // list: token and inner strides of each sequence, where they differ
@@ -39,6 +40,7 @@ struct addressing {
   /// The cells before token 0 of a sequence of n tokens.
   JAGGED_HOST_DEVICE index_t lead(index_t n) const { return pads_front ? width - n : 0; }
   JAGGED_HOST_DEVICE index_t origin(index_t b) const { return base + b * sequence_stride + starts[b] * start_stride; }
+  JAGGED_HOST_DEVICE index_t first(index_t b) const { return firsts != nullptr ? firsts[b] : 0; }
   JAGGED_HOST_DEVICE index_t step(index_t t) const { return steps != nullptr ? steps[t] : t; }
   JAGGED_HOST_DEVICE index_t token_stride_of(index_t b) const {
     return own_strides != nullptr ? own_strides[b * own_rank] : token_stride;
@@ -46,7 +48,9 @@ struct addressing {
   JAGGED_HOST_DEVICE const index_t* inner_strides_of(index_t b) const {
     return own_strides != nullptr ? own_strides + b * own_rank + 1 : inner;
   }
-  JAGGED_HOST_DEVICE index_t address(index_t b, index_t t) const { return origin(b) + step(t) * token_stride_of(b); }
+  JAGGED_HOST_DEVICE index_t address(index_t b, index_t t) const {
+    return origin(b) + (steps != nullptr ? steps[first(b) + t] : t) * token_stride_of(b);
+  }
 };
 
 /// A row is `pieces` stretches of `bytes` contiguous bytes, arranged along its first `axes` axes.

@@ -86,7 +86,8 @@ class batch {
 
   /// Sequence b, without its padding.
   tensor_view<T, Rank, space> operator[](index_t b) const {
-    static_assert(!is_packed, "jagged: a packed sequence is not evenly spaced; use steps(), or copy to another layout");
+    static_assert(!is_packed && Layout::kind != detail::layout_kind::packed_spans,
+                  "jagged: a packed sequence is not evenly spaced; use steps(), or copy to another layout");
     static_assert(Layout::kind != detail::layout_kind::grouped, "jagged: a group is not evenly spaced; gather it");
     detail::require_index("sequence", b, size());
     const detail::layout_state& state = detail::state_of(layout_);

@@ -7,6 +7,17 @@
 namespace jagged {
 namespace detail {
 
+/// Refuses values that lack a row of the layout. Those of a padded layout have at least two axes.
+template <class View>
+void require_values(const char* argument, const layout_sizes& sizes, const View& v) {
+  if (sizes.kind == layout_kind::padded) {
+    require_extent(argument, 0, v.extent(0), sizes.count);
+    require_extent(argument, 1, v.extent(View::rank > 1), sizes.width);
+  } else if (v.extent(0) < sizes.rows) {
+    fail(argument, {rule::too_few_rows, none, v.extent(0), sizes.rows});
+  }
+}
+
 template <class Layout, layout_kind Kind, memory Space>
 class basic_layout {
   static_assert(Space != memory::pinned, "jagged: a layout is in host or device memory");
@@ -23,7 +34,7 @@ class basic_layout {
   index_t max_length() const { return sizes().max_length; }
   /// The rows that values need.
   index_t rows() const { return sizes().rows; }
-  /// The entries of an index array in this layout's order: `total()`, or `count() * width()` if it is padded.
+  /// The entries of an index array in this layout's order: `total()`, or `rows()` if it has padding.
   index_t slots() const { return sizes().slots(); }
 
   index_t length(index_t b) const {
@@ -42,12 +53,7 @@ class basic_layout {
     constexpr int token_axis = Kind == layout_kind::padded ? 1 : 0;
     static_assert(view_type::rank > token_axis, "jagged: values are [rows, ...], or [count, width, ...] if padded");
     const view_type v = as_view(values);
-    if constexpr (Kind == layout_kind::padded) {
-      require_extent("values", 0, v.extent(0), count());
-      require_extent("values", 1, v.extent(1), sizes().width);
-    } else if (v.extent(0) < rows()) {
-      fail("values", {rule::too_few_rows, none, v.extent(0), rows()});
-    }
+    require_values("values", sizes(), v);
     return batch<Layout, typename view_type::element_type, view_type::rank - token_axis>(
         unchecked{}, static_cast<const Layout&>(*this), v, fill);
   }
@@ -110,6 +116,19 @@ class padded : public detail::basic_layout<padded<Space>, detail::layout_kind::p
 template <memory Space = memory::host>
 class spans : public detail::basic_layout<spans<Space>, detail::layout_kind::spans, Space> {
  public:
+  auto starts() const& { return this->array(&detail::layout_arrays::starts, this->count()); }
+  void starts() const&& = delete;
+};
+
+/// Stretches of a packed layout's sequences, as the edits in select.hpp give them. A batch over it is read-only.
+template <memory Space = memory::host>
+class packed_spans : public detail::basic_layout<packed_spans<Space>, detail::layout_kind::packed_spans, Space> {};
+
+/// Sequences that share bins of equal size, each of which ends in padding. Cell c of bin k is row `k * capacity + c`.
+template <memory Space = memory::host>
+class binned : public detail::basic_layout<binned<Space>, detail::layout_kind::binned, Space> {
+ public:
+  index_t bins() const { return this->sizes().bins; }
   auto starts() const& { return this->array(&detail::layout_arrays::starts, this->count()); }
   void starts() const&& = delete;
 };

@@ -16,7 +16,7 @@ enum class truncation { never, front, back };
 
 namespace detail {
 
-enum class layout_kind { catted, packed, padded, spans, list, grouped };
+enum class layout_kind { catted, packed, padded, spans, list, grouped, packed_spans, binned };
 
 /// Equal non-zero stamps prove equal lengths. The counter's address tells apart its copies in shared libraries.
 struct stamp {
@@ -48,9 +48,12 @@ struct layout_sizes {
   bool has_keys = false;
   int own_rank = 0;  // strides kept for each view of a list
   index_t own_bits = 0;
+  index_t parent_steps = 0;  // packed spans: the steps of the layout that they are cut from
+  index_t bins = 0;
   stamp lengths{};
 
-  index_t slots() const { return kind == layout_kind::padded ? count * width : total; }
+  bool has_padding() const { return kind == layout_kind::padded || kind == layout_kind::binned; }
+  index_t slots() const { return has_padding() ? rows : total; }
 };
 
 /// Pointers into a layout's block. They are null where the kind has no such array.
@@ -62,10 +65,13 @@ struct layout_arrays {
   index_t* steps = nullptr;
   index_t* batch_sizes = nullptr;
   index_t* own_strides = nullptr;
-  index_t* lowest = nullptr;  // list, by rising address: each view's lowest byte,
-  index_t* reach = nullptr;   // and the highest end of it and those before it
-  index_t* keys = nullptr;    // grouped on the host: each row's group
-  fault* verdict = nullptr;   // built on a GPU: the fault, if any, that left the arrays unwritten
+  index_t* lowest = nullptr;       // list, by rising address: each view's lowest byte,
+  index_t* reach = nullptr;        // and the highest end of it and those before it
+  index_t* keys = nullptr;         // grouped on the host: each row's group
+  index_t* firsts = nullptr;       // packed spans: the step of each token 0
+  index_t* gap_offsets = nullptr;  // binned: the running lengths of the bins' padding,
+  index_t* gap_starts = nullptr;   // and where each starts
+  fault* verdict = nullptr;        // built on a GPU: the fault, if any, that left the arrays unwritten
 };
 
 /// Lays the arrays out from `address`, and returns their size in bytes.
@@ -82,12 +88,16 @@ inline index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays
   const bool grouped = sizes.kind == layout_kind::grouped;
   arrays.sorted = take(packed || grouped || sizes.kind == layout_kind::list, grouped ? sizes.total : sizes.count);
   arrays.sorted_offsets = take(packed, sizes.count + 1);
-  arrays.steps = take(packed, sizes.max_length + 1);
+  const bool cut_from_packed = sizes.kind == layout_kind::packed_spans;
+  arrays.steps = take(packed || cut_from_packed, (packed ? sizes.max_length : sizes.parent_steps) + 1);
   arrays.batch_sizes = take(packed, sizes.max_length);
   arrays.own_strides = take(sizes.own_rank > 0, sizes.count * sizes.own_rank);
   arrays.lowest = take(sizes.kind == layout_kind::list, sizes.count);
   arrays.reach = take(sizes.kind == layout_kind::list, sizes.count);
   arrays.keys = take(sizes.has_keys, sizes.total);
+  arrays.firsts = take(cut_from_packed, sizes.count);
+  arrays.gap_offsets = take(sizes.kind == layout_kind::binned, sizes.bins + 1);
+  arrays.gap_starts = take(sizes.kind == layout_kind::binned, sizes.bins);
   return bytes;
 }
 
@@ -130,9 +140,10 @@ class layout_handle {
   static const layout_state& empty(layout_kind kind) {
     static index_t zero = 0;
     static constexpr layout_arrays a{&zero, &zero, &zero, &zero, &zero, &zero};
-    static constexpr layout_state states[] = {{{layout_kind::catted}, a, a}, {{layout_kind::packed}, a, a},
-                                              {{layout_kind::padded}, a, a}, {{layout_kind::spans}, a, a},
-                                              {{layout_kind::list}, a, a},   {{layout_kind::grouped}, a, a}};
+    static constexpr layout_state states[] = {{{layout_kind::catted}, a, a},       {{layout_kind::packed}, a, a},
+                                              {{layout_kind::padded}, a, a},       {{layout_kind::spans}, a, a},
+                                              {{layout_kind::list}, a, a},         {{layout_kind::grouped}, a, a},
+                                              {{layout_kind::packed_spans}, a, a}, {{layout_kind::binned}, a, a}};
     return states[static_cast<int>(kind)];
   }
 
@@ -176,12 +187,17 @@ inline addressing address_rows(const layout_sizes& sizes, const layout_arrays& a
   a.starts = arrays.starts;
   a.base = base;
   a.start_stride = a.token_stride = row_stride;
-  a.slots = sizes.slots();
+  a.slots = sizes.kind == layout_kind::padded ? sizes.rows : sizes.total;
   a.max_length = sizes.max_length;
   switch (sizes.kind) {
     case layout_kind::catted: a.abutting = true; break;
     case layout_kind::spans:
+    case layout_kind::binned:
     case layout_kind::grouped: break;
+    case layout_kind::packed_spans:
+      a.steps = arrays.steps;
+      a.firsts = arrays.firsts;
+      break;
     case layout_kind::packed:
       a.steps = arrays.steps;
       a.sorted = arrays.sorted;

@@ -36,7 +36,7 @@ struct token_rows {
     const index_t offset = pick_bytes == 0 ? row.offset(at, b, piece) : row.offset(table_inner, piece);
     return {at.origin(b) + (pick_bytes == 0 ? offset : 0),
             at.token_stride_of(b),
-            at.steps,
+            at.steps + at.first(b),
             pick_bytes,
             table + offset,
             table_stride};

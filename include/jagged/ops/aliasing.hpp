@@ -158,6 +158,8 @@ template <class Device, class Batch>
 operand batch_output(const Device& dev, const Batch& batch) {
   const operand to = batch_input(dev, batch);
   static_assert(!std::is_const_v<typename Batch::element_type>, "jagged: a destination must be writable");
+  static_assert(Batch::layout_type::kind != layout_kind::packed_spans,
+                "jagged: a selection from a packed layout is read-only");
   const layout_sizes& sizes = to.layout.sizes;
   if constexpr (Batch::layout_type::kind == layout_kind::list) {
     if (!sizes.disjoint) fail("destination", "has views whose elements share memory");

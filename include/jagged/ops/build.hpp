@@ -138,11 +138,31 @@ void build(const Device& dev, const Site& site, const length_source<Length>& sou
   out.commit();
 }
 
+template <class Device, class Site, class Length, class Target>
+void build_catted(const Device& dev, const Site& site, const length_source<Length>& source, const Target& target) {
+  build(dev, site, source, size_up(site, layout_kind::catted, source), target, [](const layout_arrays&) {});
+}
+
 template <class Device, class Lengths, class Target>
 void build_catted(const Device& dev, const char* name, const Lengths& lengths, const Target& target) {
-  with_lengths(dev, name, lengths, target.life, [&](const auto& site, const auto& source) {
-    build(dev, site, source, size_up(site, layout_kind::catted, source), target, [](const layout_arrays&) {});
-  });
+  with_lengths(dev, name, lengths, target.life,
+               [&](const auto& site, const auto& source) { build_catted(dev, site, source, target); });
+}
+
+struct constant {
+  index_t value;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t /*i*/) const { return value; }
+};
+
+/// A passing layout of `count` sequences of one length.
+template <class Device>
+catted<Device::space> equal_lengths(const Device& dev, index_t count, index_t length) {
+  auto source = make_source("lengths", count, constant{length}, {true, true, count * length, length});
+  source.proven = true;
+  catted<Device::space> out;
+  build_catted(dev, dev, source, into(out, lifetime::scratch));
+  return out;
 }
 
 /// The sort key of the sequence at place i of `order`, or of sequence i if that is null.

@@ -73,7 +73,11 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   detail::require_same_rows("destination", from, to);
   detail::require_batches_apart(dev, from, to);
   using detail::move_rows;
-  move_rows<detail::payload::rows>(dev, detail::batch_job(from, to, &destination.fill(), fit), map);
+  const detail::move_job job = detail::batch_job(from, to, &destination.fill(), fit);
+  move_rows<detail::payload::rows>(dev, job, map);
+  if constexpr (Destination::layout_type::kind == detail::layout_kind::binned) {
+    detail::fill_bins<detail::payload::rows>(dev, to.layout, job);
+  }
 }
 
 template <class Device, class Source, class Destination>

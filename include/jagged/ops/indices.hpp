@@ -30,7 +30,8 @@ void write_indices(const Device& dev, const layout_state& from, const layout_sta
 /// A passing layout of the same kind as `layout`, with the lengths that `map` gives.
 template <class Device, class Layout, class Map>
 auto mapped_layout(const Device& dev, const Layout& layout, const Map& map) {
-  std::conditional_t<Layout::kind == layout_kind::spans, catted<Device::space>, Layout> result;
+  constexpr bool keeps_kind = Layout::kind == layout_kind::packed || Layout::kind == layout_kind::padded;
+  std::conditional_t<keeps_kind, Layout, catted<Device::space>> result;
   const auto target = into(result, lifetime::scratch);
   if constexpr (Layout::kind == layout_kind::packed) {
     build_packed(dev, "layout", lengths_after(layout, map), target);

@@ -5,23 +5,30 @@
 
 namespace jagged::detail {
 
-/// Addresses for the layout's tokens as if it were catted from row 0.
-inline addressing in_catted_order(const layout_state& state, index_t base, index_t stride) {
+/// Addresses for `count` sequences, with at most `most_rows` tokens, that follow one another from `base`.
+inline addressing abutting_rows(index_t count, const index_t* offsets, index_t most_rows, index_t base,
+                                index_t stride) {
   addressing a;
-  a.count = state.sizes.count;
-  a.starts = a.offsets = state.arrays.offsets;
+  a.count = count;
+  a.starts = a.offsets = offsets;
   a.base = base;
   a.start_stride = a.token_stride = stride;
-  a.slots = state.sizes.total;
-  a.max_length = state.sizes.max_length;
+  a.slots = a.max_length = most_rows;
   a.abutting = true;
+  return a;
+}
+
+/// Addresses for the layout's tokens as if it were catted from row 0.
+inline addressing in_catted_order(const layout_state& state, index_t base, index_t stride) {
+  addressing a = abutting_rows(state.sizes.count, state.arrays.offsets, state.sizes.total, base, stride);
+  a.max_length = state.sizes.max_length;
   return a;
 }
 
 /// Addresses for the slots of an index array in the layout's order.
 inline addressing in_slot_order(const layout_state& state, index_t base, index_t stride) {
   const layout_kind kind = state.sizes.kind;
-  if (kind != layout_kind::packed && kind != layout_kind::padded) return in_catted_order(state, base, stride);
+  if (kind != layout_kind::packed && !state.sizes.has_padding()) return in_catted_order(state, base, stride);
   return address_rows(state.sizes, state.arrays, base, stride, stride * state.sizes.width);
 }
 
@@ -56,19 +63,20 @@ view_of<Array> index_output(const char* argument, Array& array, index_t size, in
 template <class Write>
 struct clear_tail {
   const index_t* used;
+  index_t first;
   Write write;
 
   JAGGED_HOST_DEVICE void operator()(index_t i) const {
-    if (i >= *used) write(i, none);
+    if (first + i >= *used) write(first + i, none);
   }
 };
 
 /// Writes `none` to the slots that a layout with a declared capacity leaves unused.
 template <class Device, class View>
 void clear_unused_slots(const Device& dev, const layout_state& layout, const View& out) {
-  if (layout.sizes.exact_total || layout.sizes.kind == layout_kind::padded) return;
+  if (layout.sizes.exact_total || layout.sizes.has_padding()) return;
   for_each_index(dev, out.size(),
-                 clear_tail<decltype(writer(out))>{layout.arrays.offsets + layout.sizes.count, writer(out)});
+                 clear_tail<decltype(writer(out))>{layout.arrays.offsets + layout.sizes.count, 0, writer(out)});
 }
 
 /// Lists the number that `from` gives the token that lands in each slot of `layout`, with the slots in `Order`.
@@ -84,6 +92,7 @@ void write_numbers(const Device& dev, const addressing& from, const layout_state
                      size_of<T>,
                      fit};
   move_rows<payload::numbers>(dev, job, map);
+  if (Order == in_slot_order) fill_bins<payload::numbers>(dev, layout, job);
   clear_unused_slots(dev, layout, out);
 }
 

@@ -7,9 +7,9 @@
 namespace jagged {
 namespace detail {
 
-template <class T>
+template <class Length>
 struct rounded_up {
-  read_at<T> length;
+  Length length;
   index_t multiple;
 
   JAGGED_HOST_DEVICE index_t operator()(index_t b) const {
@@ -37,7 +37,8 @@ void running_sums(const Device& dev, const Lengths& lengths, Out& out, index_t e
   const auto to = integer_output<Device>("out", out, count + extra, 0);
   require_apart("out", to, values.view);
   const write_first<value_of<Out>> write{writer(to), count + extra};
-  auto source = make_source("lengths", count, rounded_up<value_of<const Lengths>>{reader(values.view), multiple}, {});
+  auto source =
+      make_source("lengths", count, rounded_up<read_at<value_of<const Lengths>>>{reader(values.view), multiple}, {});
   source.type_limit = largest<value_of<Out>>;
   if constexpr (Device::space == memory::host) {
     require("lengths", measure(source).problem);
@@ -46,8 +47,7 @@ void running_sums(const Device& dev, const Lengths& lengths, Out& out, index_t e
     // A GPU knows the total only after the scan, and must leave `out` untouched if it is too large.
     source.claimed = {true, false, size_limit, min(size_limit, index_max / max(count, 1))};
     catted<Device::space> sums;
-    build(dev, dev, source, size_up(dev, layout_kind::catted, source), into(sums, lifetime::scratch),
-          [](const layout_arrays&) {});
+    build_catted(dev, dev, source, into(sums, lifetime::scratch));
     for_each_index(dev, count + 1, assign{reader(state_of(sums).arrays.offsets), write});
   }
 }

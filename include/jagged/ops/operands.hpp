@@ -141,4 +141,28 @@ inline void require_same_rows(const char* argument, const operand& from, const o
   }
 }
 
+/// Writes the fill to the rows of `job.to` that `gaps` sequences with these running lengths and starts take up.
+template <payload What, class Device>
+void fill_gaps(const Device& dev, move_job job, index_t gaps, const index_t* offsets, const index_t* starts,
+               index_t most_rows) {
+  job.to.count = gaps;
+  job.to.offsets = offsets;
+  job.to.starts = starts;
+  job.to.start_stride = job.to.token_stride;
+  job.to.slots = most_rows;
+  job.to.width = none;
+  job.to.pads_front = false;
+  job.from = job.to;
+  job.fit = {true, false};
+  move_rows<What>(dev, job, slice(0, 0));  // a source of nothing, truncated into the gaps
+}
+
+/// If `job` writes to a binned layout, writes the fill to the ends of its bins.
+template <payload What, class Device>
+void fill_bins(const Device& dev, const layout_state& layout, const move_job& job) {
+  const layout_sizes& sizes = layout.sizes;
+  if (sizes.bins == 0) return;
+  fill_gaps<What>(dev, job, sizes.bins, layout.arrays.gap_offsets, layout.arrays.gap_starts, sizes.rows - sizes.total);
+}
+
 }  // namespace jagged::detail

@@ -92,22 +92,19 @@ struct padding_runs {
   }
 };
 
-/// Writes the fill to a padded batch's padding, which is taken for sequences that a source of nothing truncates into.
+/// Writes the fill to a batch's padding, if it has any.
 template <class Device, class Batch>
 void write_padding([[maybe_unused]] const Device& dev, [[maybe_unused]] const operand& to,
                    [[maybe_unused]] const Batch& batch) {
   if constexpr (Batch::layout_type::kind == layout_kind::padded) {
-    move_job job = batch_job(to, to, &batch.fill(), {true, false});
+    const move_job job = batch_job(to, to, &batch.fill(), {});
     const index_t count = job.to.count;
-    if (count == 0) return;
+    if (count == 0 || (to.layout.sizes.exact_total && to.layout.sizes.total == job.to.slots)) return;
     const scratch<> arrays(dev, 2 * (count + 1));
     for_each_index(dev, count + 1, padding_runs{job.to, arrays.data(), arrays.data() + count + 1});
-    job.to.offsets = arrays.data();
-    job.to.starts = arrays.data() + count + 1;
-    job.to.start_stride = job.to.token_stride;
-    job.to.width = none;
-    job.to.pads_front = false;
-    move_rows<payload::rows>(dev, job, slice(0, 0));
+    fill_gaps<payload::rows>(dev, job, count, arrays.data(), arrays.data() + count + 1, job.to.slots);
+  } else if constexpr (Batch::layout_type::kind == layout_kind::binned) {
+    fill_bins<payload::rows>(dev, to.layout, batch_job(to, to, &batch.fill(), {}));
   }
 }
 

@@ -118,6 +118,7 @@ void broadcast(const Device& dev, const Rows& rows, const Destination& destinati
   move_job job = batch_job(from, to, &destination.fill(), {});
   job.from = from.repeated(to);
   move_rows<payload::rows>(dev, job, identity{});
+  if constexpr (Destination::layout_type::kind == layout_kind::binned) write_padding(dev, to, destination);
 }
 
 /// `out = f(a, b)` for each element, where `b` is a batch in any layout, or `[count, ...]`: a row for each sequence.

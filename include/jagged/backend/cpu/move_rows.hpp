@@ -39,8 +39,8 @@ bool move_whole(const run_format& f, const Map& map, index_t begin, index_t end)
 
 struct walk_plan {
   itinerary route;
-  index_t tile_slots;  // 0: each sequence in one go
-  bool has_fills;
+  index_t tile_slots;        // 0: each sequence in one go
+  bool needs_queue;          // it has fills, or tokens that only the queue can address
   const addressing* ranked;  // the packed side whose order is followed, if any
   bool same_ranks;           // both sides are packed in one order
 };
@@ -50,12 +50,12 @@ inline walk_plan plan_walk(const move_job& job, payload what, bool map_has_runs)
   const addressing& from = job.from;
   const index_t bytes = job.row.bytes;
   walk_plan plan{{to.count, nullptr, to.padded() ? nullptr : to.offsets, to.width, 1}, 0, false, nullptr, false};
-  plan.has_fills = to.padded() || job.fit.uneven || !map_has_runs;
+  plan.needs_queue = to.padded() || job.fit.uneven || !map_has_runs || to.firsts != nullptr || from.firsts != nullptr;
   if (to.own_strides != nullptr || from.own_strides != nullptr) return plan;
 
   const bool narrow = bytes < wide_row_bytes;
-  const addressing* ranked = to.steps != nullptr ? &to : nullptr;
-  if (ranked == nullptr && from.steps != nullptr && narrow && !plan.has_fills) ranked = &from;
+  const addressing* ranked = to.sorted != nullptr ? &to : nullptr;
+  if (ranked == nullptr && from.sorted != nullptr && narrow && !plan.needs_queue) ranked = &from;
   if (ranked != nullptr) {
     // By rank, neighbours have like lengths and adjacent rows, and the empty sequences come last.
     const index_t busy = ranked->max_length > 0 ? ranked->steps[1] : 0;
@@ -64,7 +64,7 @@ inline walk_plan plan_walk(const move_job& job, payload what, bool map_has_runs)
     plan.route = {busy, ranked->sorted, ranked->sorted_offsets, 0, rank_group::capacity};
     plan.tile_slots = narrow ? narrow_tile_slots : 1;
     plan.ranked = ranked;
-    plan.same_ranks = to.steps != nullptr && from.steps != nullptr && !plan.has_fills &&
+    plan.same_ranks = to.sorted != nullptr && from.sorted != nullptr && !plan.needs_queue &&
                       (to.sorted == from.sorted || std::memcmp(to.sorted, from.sorted, to_size(busy * 8)) == 0);
     return plan;
   }
@@ -111,7 +111,7 @@ class walker {
   void visit_group(index_t begin, index_t end, index_t low, index_t high) {
     const itinerary& route = plan_.route;
     if constexpr (traits::has_runs) {
-      if (plan_.ranked != nullptr && !plan_.has_fills && job_.row.pieces == 1) {
+      if (plan_.ranked != nullptr && !plan_.needs_queue && job_.row.pieces == 1) {
         const run_format& f = queue_.format;
         ranked_walk<What, Map> ranks(f, map_, *plan_.ranked);
         const bool adjacent = f.to_stride == f.bytes && (What == payload::numbers || f.from_stride == f.bytes);
@@ -134,7 +134,7 @@ class walker {
 
   void add_tile(index_t begin, index_t end, index_t low, index_t high) {
     if constexpr (traits::has_runs) {
-      if (plan_.ranked != nullptr && !plan_.has_fills && suits_direct_walk(queue_.format, What)) {
+      if (plan_.ranked != nullptr && !plan_.needs_queue && suits_direct_walk(queue_.format, What)) {
         return move_directly<What>(queue_.format, map_, {plan_.route.order, begin, end, low, high});
       }
     }
@@ -157,9 +157,11 @@ class walker {
       const placement p = detail::place(job_.fit.keep_last, room, map.length(n));
       const index_t first = clamp(p.begin, start, stop);
       const index_t last = clamp(p.end, start, stop);
+      const index_t to_first = to.first(b);
+      const index_t from_first = job_.from.first(b);
       const auto add = [&, to_origin = to_origins(b), from_origin = from_origins(b)](index_t t, index_t source,
                                                                                      index_t count) {
-        queue_.add(at, {to_origin, from_origin, t, source, count});
+        queue_.add(at, {to_origin, from_origin, to_first + t, source == none ? none : from_first + source, count});
       };
       add(start, none, first - start);
       if constexpr (traits::has_runs) {
@@ -198,7 +200,7 @@ template <payload What, class Map>
 void move_rows(const cpu& dev, const move_job& job, const Map& map) {
   if (job.to.slots == 0 || job.row.bytes * job.row.pieces == 0) return;
   const index_t bytes = saturating_product(job.to.slots, job.row.bytes * job.row.pieces);
-  const bool maybe_one_run = std::is_same_v<Map, identity> && job.to.steps != nullptr && job.from.steps != nullptr;
+  const bool maybe_one_run = std::is_same_v<Map, identity> && job.to.sorted != nullptr && job.from.sorted != nullptr;
   if (!maybe_one_run && bytes <= min(tiny_bytes, settings_of(dev).stream_bytes - 1) && job.to.count <= tiny_bytes &&
       move_whole<What>(format_runs(dev, job, map_traits<Map>::step), map, 0, job.to.count)) {
     return;

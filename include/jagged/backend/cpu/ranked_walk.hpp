@@ -9,7 +9,7 @@
 
 namespace jagged::detail {
 
-/// For jobs with no fills, rows of one piece, and a map made of runs. `packed` is the destination if that is packed.
+/// For jobs with no fills, rows of one piece, and a map made of runs. `packed` is the destination if that has ranks.
 template <payload What, class Map>
 class ranked_walk {
   using traits = map_traits<Map>;
@@ -43,7 +43,7 @@ class ranked_walk {
   /// Moves ranks [begin, end) from step `low` for as long as going step by step pays. Returns where it stopped.
   index_t move_group(index_t begin, index_t end, index_t low, index_t high) {
     const index_t bytes = f_.bytes;
-    const bool to_packed = f_.to_steps != nullptr;
+    const bool to_packed = &packed_ == &f_.job->to;
     const bool dense = other_.steps == nullptr && packed_.token_stride == bytes;
     if constexpr (What == payload::numbers && shifts_only) {
       if (!dense || !to_packed || bytes < 4 || end - begin < least_tile_sequences) return low;

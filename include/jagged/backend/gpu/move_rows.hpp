@@ -64,7 +64,8 @@ template <payload What, class Runtime, class Map>
 void move_rows(const gpu<Runtime>& dev, const move_job& job, const Map& map) {
   if (job.to.count == 0) return;
   if constexpr (What == payload::rows && map_traits<Map>::has_runs) {
-    const bool one_packed = (job.to.steps != nullptr) != (job.from.steps != nullptr);
+    const bool one_packed = (job.to.sorted != nullptr && job.from.steps == nullptr) ||
+                            (job.from.sorted != nullptr && job.to.steps == nullptr);
     const bool plain = !job.to.padded() && !job.fit.uneven && job.to.own_rank == 0 && job.from.own_rank == 0;
     if (one_packed && plain && is_single_word(job)) {
       return launch(dev, divide_up(job.to.slots, tile_slots), transpose_kernel<Map>{job, map});

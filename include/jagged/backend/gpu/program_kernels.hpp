@@ -91,7 +91,8 @@ struct chunk_kernel {
   /// Calls `use(t, x, y)` on a lane's tokens in order, with several loads in flight.
   template <class Use>
   JAGGED_DETAIL_DEVICE void for_tokens(const share& mine, const Use& use) const {
-    constexpr int in_flight = sizeof(x_pack) + sizeof(y_pack) > 20 ? 2 : loads_in_flight;
+    constexpr int in_flight =
+        clamp(bytes_in_flight / (size_of<x_pack> + (Program::has_y ? size_of<y_pack> : 0)), 2, loads_in_flight);
     if (mine.begin >= mine.end) return;
     const token_cursor x = job.x.cursor(mine.sequence, mine.piece);
     const token_cursor y = Program::has_y ? job.y.cursor(mine.sequence, Program::one_y ? 0 : mine.piece) : x;

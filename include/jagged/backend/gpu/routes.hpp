@@ -39,8 +39,8 @@ struct layout_route {
       at.segment = begin / to.width;
       return;
     }
-    const index_t* offsets = to.steps != nullptr ? to.steps : to.offsets;
-    const index_t count = to.steps != nullptr ? to.max_length : to.count;
+    const index_t* offsets = to.sorted != nullptr ? to.steps : to.offsets;
+    const index_t count = to.sorted != nullptr ? to.max_length : to.count;
     expand_tile(thread, owners, offsets, count, at.segment == none ? segment_of(offsets, count, begin) : at.segment,
                 begin, end);
     at.segment = owners[static_cast<int>(end - begin - 1)];
@@ -58,7 +58,7 @@ struct layout_route {
       b = at.segment + rows;
       address = to.base + b * to.sequence_stride + (cell - rows * to.width) * to.token_stride;
       t = cell - rows * to.width - to.lead(to.length(b));
-    } else if (to.steps != nullptr) {
+    } else if (to.sorted != nullptr) {
       t = owners[i];
       b = to.sorted[at.begin + i - to.steps[t]];
       address = to.base + (at.begin + i) * to.token_stride;

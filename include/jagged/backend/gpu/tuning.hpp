@@ -32,6 +32,9 @@ inline constexpr int thread_slots = tile_slots / block_threads;
 /// Loads that a thread issues before its first store.
 inline constexpr int loads_in_flight = 4;
 
+/// In a reduction, the most bytes that those loads may hold before registers spill.
+inline constexpr int bytes_in_flight = 64;
+
 /// With rows of several words, a block moves about this many words, in at most this many rows, at a time.
 inline constexpr int tile_words = 4096;
 inline constexpr int tile_rows = 512;

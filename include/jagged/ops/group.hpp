@@ -1,0 +1,65 @@
+// Groups rows by key into whole blocks. See token_edits.hpp for the form of the result.
+#pragma once
+
+#include "offsets.hpp"
+#include "token_edits.hpp"
+
+namespace jagged {
+namespace detail {
+
+template <class Device, class Keys, class Output>
+void group_in_blocks(const Device& dev, const Keys& keys, index_t groups, index_t block, const Output& output,
+                     catted<Device::space>& layout) {
+  require_within("group_count", groups, 0);
+  require_within("block", block, 1);
+  const auto given = unwrap(dev, keys);
+  const auto group = [&](const auto& site, const layout_arrays& /*at*/, const auto& values) {
+    using Index = typename decltype(output(0, 0))::value_type;
+    const auto key = reader(detail::integers(values));
+    const index_t n = values.size();
+    require_fits<Index>("out", n - 1);
+    check(site, "keys", n, below{key, groups});
+    const scratch<Index> order(site, n);
+    const scratch<> starts(site, groups + 1);
+    group_by_key(site, n, key, groups, write_at<Index>{order.data(), 1}, writer(starts.data()));
+
+    const index_t most = saturating_sum(n, saturating_product(min(groups, n), block - 1)) / block * block;
+    const auto source = make_source("keys", groups, rounded_up<length_at<>>{{starts.data()}, block},
+                                    claims_at(site, given.claimed, most, divide_up(n, block) * block));
+    build_with_indices(dev, site, source, n, values, output, layout, [&](const index_t* offsets, const auto& out) {
+      const auto runs = [&](const index_t* running, const Index* data, index_t stride) {
+        return abutting_rows(groups, running, out.size(), address_of(data), stride * size_of<Index>);
+      };
+      const Index fill = none;
+      move_rows<payload::rows>(site,
+                               move_job{runs(offsets, out.data(), out.stride(0)),
+                                        runs(starts.data(), order.data(), 1),
+                                        number_row(size_of<Index>),
+                                        &fill,
+                                        size_of<Index>,
+                                        {true, false}},
+                               identity{});
+    });
+  };
+  at_edit_site(dev, layout_handle::empty(layout_kind::catted), group, given);
+}
+
+}  // namespace detail
+
+/// Sequence g lists the rows whose key is g, in order, and then `none` up to a multiple of `block`.
+/// `keys.size() + group_count * (block - 1)` entries are always enough.
+template <class Device, class Keys, class Out>
+void group_indices(const Device& dev, const Keys& keys, index_t group_count, index_t block, Out&& out,
+                   catted<Device::space>& layout) {
+  detail::group_in_blocks(dev, keys, group_count, block, detail::given_output<Device>(out), layout);
+}
+
+template <class Index = index_t, class Device, class Keys>
+conversion<Index, catted<Device::space>> group_indices(const Device& dev, const Keys& keys, index_t group_count,
+                                                       index_t block) {
+  conversion<Index, catted<Device::space>> result;
+  detail::group_in_blocks(dev, keys, group_count, block, detail::owned_output(dev, result.indices), result.layout);
+  return result;
+}
+
+}  // namespace jagged
