@@ -107,6 +107,26 @@ read_at<std::remove_cv_t<T>> reader(const tensor_view<T, 1, Space>& v) {
 
 inline read_at<index_t> reader(const index_t* data) { return {data, 1}; }
 
+/// A functor for `check`: entries are in [0, end) or, with `OrNone` and a signed type, are `none`.
+template <class T, bool OrNone = false>
+struct below {
+  static constexpr index_t lowest = OrNone && std::is_signed_v<T> ? none : 0;
+
+  read_at<T> entry;
+  index_t end;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
+    const bool bad = static_cast<std::uint64_t>(entry(i)) + -lowest >= static_cast<std::uint64_t>(end - lowest);
+    return bad ? fault{rule::out_of_range, i, entry(i), end} : fault{};
+  }
+};
+
+template <class T>
+below(read_at<T>, index_t) -> below<T>;
+
+template <class T>
+using valid_index = below<T, true>;
+
 /// A functor for the primitives: stores to entry i of a view of integers.
 template <class T>
 struct write_at {

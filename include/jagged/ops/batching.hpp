@@ -86,13 +86,20 @@ namespace detail {
 /// that allows.
 inline std::vector<index_t> shard_boundaries(const index_t* offsets, index_t count, index_t longest, index_t workers) {
   const index_t total = offsets[count];
-  const auto reach = [&](index_t begin, index_t most) {
-    return gallop(begin, count, [&](index_t b) { return offsets[b + 1] - offsets[begin] <= most; });
+  const auto reach = [&](index_t begin, index_t low, index_t high, index_t most) {
+    return partition_point(low, high, [&](index_t b) { return offsets[b + 1] - offsets[begin] <= most; });
   };
+  // Greedy shards end later as their limit rises, so each trial narrows the searches of the next.
+  std::vector<index_t> memory(to_size(3 * workers), count);
+  index_t* ends = memory.data();
+  index_t* earliest = ends + workers;
+  index_t* latest = earliest + workers;
+  std::fill_n(earliest, workers, 0);
   const index_t even = divide_up(total, workers);
   const index_t most = partition_point(max(even, longest), even + longest, [&](index_t limit) {
     index_t end = 0;
-    for (index_t w = 0; w < workers && end < count; ++w) end = reach(end, limit);
+    for (index_t w = 0; w < workers; ++w) end = ends[w] = reach(end, max(end, earliest[w]), latest[w], limit);
+    std::swap(ends, end < count ? earliest : latest);
     return end < count;
   });
   // First the earliest that each boundary may be, for the workers after it to hold the rest.
@@ -103,7 +110,7 @@ inline std::vector<index_t> shard_boundaries(const index_t* offsets, index_t cou
   }
   for (index_t w = 1; w < workers; ++w) {
     const index_t low = max(at[w], at[w - 1]);
-    const index_t high = reach(at[w - 1], most);
+    const index_t high = reach(at[w - 1], low, count, most);
     const index_t left = workers - w + 1;
     const index_t goal = offsets[at[w - 1]] + divide_up(total - offsets[at[w - 1]], left);
     index_t b = partition_point(low, high, [&](index_t i) { return offsets[i] < goal; });
@@ -124,13 +131,22 @@ inline std::vector<index_t> shard_boundaries(const index_t* offsets, index_t cou
 template <class Index = index_t, class Lengths>
 shard_plan<Index> shard_by_tokens(const Lengths& lengths, index_t workers, index_t row_elements = 1) {
   using namespace detail;
-  require_within("workers", workers, 1, size_limit / size_of<index_t>);
+  require_within("workers", workers, 1, size_limit / (3 * size_of<index_t>));
   require_within("row_elements", row_elements, 0);
-  catted<> layout;
-  with_host_lengths(lengths, [&](const auto& source) { build_catted(cpu{}, cpu{}, source, into(layout)); });
-  require_addressable("row_elements", saturating_product(layout.total(), row_elements));
-  const index_t* const offsets = state_of(layout).arrays.offsets;
-  const std::vector<index_t> at = shard_boundaries(offsets, layout.count(), layout.max_length(), workers);
+  scratch<> memory;
+  index_t count = 0;
+  measurement found;
+  with_host_lengths(lengths, [&](const auto& source) {
+    count = source.count;
+    memory = scratch<>(cpu{}, count + 1);
+    *memory.data() = 0;
+    found = measure(source, rule::above,
+                    [ends = memory.data() + 1](index_t b, index_t /*n*/, index_t total) { ends[b] = total; });
+  });
+  require("lengths", found.problem);
+  require_addressable("row_elements", saturating_product(found.total, row_elements));
+  const index_t* const offsets = memory.data();
+  const std::vector<index_t> at = shard_boundaries(offsets, count, found.max_length, workers);
   shard_plan<Index> plan;
   const auto list = [&](const char* name, std::vector<Index>& out, const auto& figure) {
     out.resize(to_size(workers));

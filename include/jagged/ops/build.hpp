@@ -127,7 +127,11 @@ void build(const Device& dev, const Site& site, const length_source<Length>& sou
            const Target& target, const Finish& finish) {
   target.approve(sizes);
   layout_writer<Device, Site> out(dev, target.handle, target.life, sizes, source.reads);
-  scan(site, source.count, source.length, writer(out.arrays.offsets));
+  if constexpr (std::is_same_v<Length, length_at<>> && Site::space == memory::host) {
+    std::memcpy(out.arrays.offsets, source.length.offsets, to_size(source.count + 1) * sizeof(index_t));
+  } else {
+    scan(site, source.count, source.length, writer(out.arrays.offsets));
+  }
   if constexpr (Site::space == memory::device) {
     if (!source.proven) {
       check(site, source.name, source.count + 1,

@@ -42,19 +42,6 @@ constexpr void require_movable() {
                 "jagged: rows move to and from groups by gather");
 }
 
-/// `none` or a row below `rows`. An unsigned type has no `none`.
-template <class T>
-struct valid_index {
-  read_at<T> index;
-  index_t rows;
-
-  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
-    constexpr index_t extra = std::is_signed_v<T> ? 1 : 0;
-    const bool bad = static_cast<std::uint64_t>(index(i)) + extra >= static_cast<std::uint64_t>(rows + extra);
-    return bad ? fault{rule::out_of_range, i, index(i), rows} : fault{};
-  }
-};
-
 }  // namespace detail
 
 /// Writes every row of `destination`, padding included, from `source` transformed by `map`, in one pass.

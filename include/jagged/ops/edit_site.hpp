@@ -49,6 +49,48 @@ claims claims_at(const Site& /*site*/, claims given, index_t most_tokens, index_
   return given;
 }
 
+/// Builds `out` from lengths that are not negative and add up to at most `most_tokens`. `shape(sizes)` sets what is
+/// particular to the layout, and `writer_for(arrays)` gives a functor that writes entry b of its other arrays.
+/// The host does all that in one pass, unless something has to be checked first.
+template <class Device, class Site, class Length, class Layout, class Shape, class WriterFor>
+void build_edited(const Device& dev, const Site& site, length_source<Length> source, index_t most_tokens, Layout& out,
+                  const Shape& shape, const WriterFor& writer_for) {
+  const bool one_pass = Site::space == memory::host && !source.claimed.declared && most_tokens <= size_limit;
+  source.proven = source.proven || one_pass;
+  layout_sizes sizes = size_up(site, Layout::kind, source);
+  shape(sizes);
+  if constexpr (Site::space == memory::host) {
+    if (one_pass) {
+      layout_writer<Device, Site> target(dev, access::handle(out), lifetime::result, sizes, source.reads);
+      const auto write = writer_for(target.arrays);
+      const Length length = source.length;
+      index_t* const offsets = target.arrays.offsets;
+      index_t total = offsets[0] = 0;
+      index_t longest = 0;
+      for (index_t b = 0, count = source.count; b < count; ++b) {
+        const index_t n = length(b);
+        write(b);
+        offsets[b + 1] = total += n;
+        longest = max(longest, n);
+      }
+      sizes.total = sizes.rows = total;
+      sizes.max_length = longest;
+      shape(sizes);
+      return target.commit();
+    }
+  }
+  build(dev, site, source, sizes, into(out), [&](const layout_arrays& a) {
+    if constexpr (Layout::kind != layout_kind::catted) for_each_index(site, sizes.count, writer_for(a));
+  });
+}
+
+template <class Device, class Site, class Length>
+void build_edited(const Device& dev, const Site& site, const length_source<Length>& source, index_t most_tokens,
+                  catted<Device::space>& out) {
+  build_edited(
+      dev, site, source, most_tokens, out, [](layout_sizes&) {}, [](const layout_arrays&) { return [](index_t) {}; });
+}
+
 /// The first of `pointers` that is in the memory of the layout `out`, which a rebuild must then leave as it is.
 template <class Layout, class... Pointer>
 const void* first_held(const Layout& out, const Pointer*... pointers) {

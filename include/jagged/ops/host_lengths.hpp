@@ -21,11 +21,11 @@ index_t read_lengths(const Lengths& lengths, index_t limit, rule too_long, buffe
   index_t longest = 0;
   with_host_lengths(lengths, [&](auto source) {
     source.claimed.max_length = min(limit, size_limit);
-    const measurement found = measure(source, too_long);
+    out = make_buffer<index_t>(cpu{}, source.count);
+    const measurement found =
+        measure(source, too_long, [copy = out.data()](index_t b, index_t n, index_t /*total*/) { copy[b] = n; });
     require("lengths", found.problem);
     longest = found.max_length;
-    out = make_buffer<index_t>(cpu{}, source.count);
-    for_each_index(cpu{}, source.count, assign{source.length, writer(out.data())});
   });
   return longest;
 }

@@ -131,7 +131,7 @@ void combine_lengths(const Device& dev, const Parts& parts, bool within, catted<
     });
     auto source = make_source("parts", count, reader(lengths.data()), on_host ? claims{} : bounds);
     source.proven = !on_host;
-    build_catted(dev, site, source, into(out));
+    build_edited(dev, site, source, bounds.total, out);
   };
   on_host ? build_at(host_of(dev)) : build_at(dev);
 }
@@ -149,6 +149,21 @@ struct part_fits {
     return {rule::length_differs, begin + b, joins ? n : part(b), joins ? part(b) : n};
   }
 };
+
+/// Whether running lengths from 0 and running lengths from anywhere describe the same `count` sequences.
+inline bool same_lengths(const index_t* own, const index_t* shifted, index_t count) {
+  constexpr index_t group = 8;  // which g++ vectorises at -O2
+  index_t differences[group] = {};
+  const index_t shift = shifted[0];
+  index_t b = 0;
+  for (; b + group <= count + 1; b += group) {
+    for (index_t k = 0; k < group; ++k) differences[k] |= shifted[b + k] - shift - own[b + k];
+  }
+  index_t any = 0;
+  for (; b <= count; ++b) any |= shifted[b] - shift - own[b];
+  for (const index_t difference : differences) any |= difference;
+  return any == 0;
+}
 
 /// The sequences of `whole` from `begin`, which have the lengths of `part`.
 inline addressing sequences_from(addressing whole, index_t begin, const layout_state& part) {
@@ -182,8 +197,10 @@ void move_parts(const Device& dev, const part_list<Device>& parts, const operand
     for (const auto* other = parts.begin(); !joins && other != &part; ++other)
       require_batches_apart(dev, other->batch, to);
     if (own.on_host.offsets != nullptr && whole.layout.on_host.offsets != nullptr) {
-      check(host_of(dev), written, own.sizes.count,
-            part_fits{{own.on_host.offsets}, {whole.layout.on_host.offsets}, begin, joins});
+      if (!same_lengths(own.on_host.offsets, whole.layout.on_host.offsets + begin, own.sizes.count)) {
+        check(host_of(dev), written, own.sizes.count,
+              part_fits{{own.on_host.offsets}, {whole.layout.on_host.offsets}, begin, joins});
+      }
     } else {
       check(dev, written, own.sizes.count,
             part_fits{{own.arrays.offsets}, {whole.layout.arrays.offsets}, begin, joins});

@@ -1,4 +1,4 @@
-// What valid offsets, batch sizes, keys and permutations look like, as functors for `check`.
+// What valid offsets, batch sizes and permutations look like, as functors for `check`.
 #pragma once
 
 #include "../core/arguments.hpp"
@@ -35,20 +35,6 @@ struct falling {
 
 template <class Entry>
 falling(Entry, index_t, rule) -> falling<Entry>;
-
-/// Entries are in [0, end).
-template <class T>
-struct below {
-  read_at<T> entry;
-  index_t end;
-
-  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
-    return outside(entry(i), end) ? fault{rule::out_of_range, i, entry(i), end} : fault{};
-  }
-};
-
-template <class T>
-below(read_at<T>, index_t) -> below<T>;
 
 /// No entry repeats, given the result of `first_positions`.
 template <class T>

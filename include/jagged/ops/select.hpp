@@ -63,21 +63,21 @@ void build_selection(const Device& dev, const Site& site, const layout_sizes& pa
   constexpr bool packed = Out::kind == layout_kind::packed_spans;
   auto source = make_source(request.name, request.count, stretch_length<Pick>{pick}, request.claimed);
   source.reads = request.reads;
-  layout_sizes sizes = size_up(site, Out::kind, source);
-  sizes.has_starts = true;
-  sizes.first_row = parent.first_row;
-  sizes.rows = parent.rows;
-  sizes.disjoint = parent.disjoint && !request.may_repeat;
-  sizes.parent_steps = parent.kind == layout_kind::packed ? parent.max_length : parent.parent_steps;
+  const index_t steps = parent.kind == layout_kind::packed ? parent.max_length : parent.parent_steps;
+  const auto shape = [&](layout_sizes& sizes) {
+    sizes.has_starts = true;
+    sizes.first_row = parent.first_row;
+    sizes.rows = parent.rows;
+    sizes.disjoint = parent.disjoint && !request.may_repeat;
+    sizes.parent_steps = steps;
+  };
   const addressing rows = address_rows(parent, at, 0, 1, parent.width);
-  build(dev, site, source, sizes, into(out), [&](const layout_arrays& a) {
-    for_each_index(site, sizes.count,
-                   place_stretch<Pick, packed>{pick, rows.starts, rows.firsts, rows.sequence_stride, rows.start_stride,
-                                               a.starts, a.firsts});
-    if constexpr (packed) {
-      for_each_index(site, sizes.parent_steps + 1, assign{reader(at.steps), writer(a.steps)});
-    }
-  });
+  const auto writer_for = [&](const layout_arrays& a) {
+    if constexpr (packed) for_each_index(site, steps + 1, assign{reader(at.steps), writer(a.steps)});
+    return place_stretch<Pick, packed>{pick,     rows.starts, rows.firsts, rows.sequence_stride, rows.start_stride,
+                                       a.starts, a.firsts};
+  };
+  build_edited(dev, site, source, saturating_product(request.count, parent.max_length), out, shape, writer_for);
 }
 
 template <class Index>
@@ -257,18 +257,17 @@ void window_sequences(const Device& dev, const Layout& layout, index_t size, ind
     const window_count shape{{at.offsets}, size, stride};
     const claims counts =
         claims_at(site, {}, detail::min(held.count() + total / stride, total), divide_up(longest, stride));
-    const auto source = make_source("windows", held.count(), shape, counts);
-    const layout_sizes sizes = size_up(site, layout_kind::catted, source);
-    const scratch<> owners(site, sizes.total);
-    build(dev, site, source, sizes, into(out.by_sequence), [&](const layout_arrays& a) {
-      for_each_token(site, sizes.count, a.offsets, sizes.total, note_owner{a.offsets, owners.data()});
-      const index_t most =
-          detail::min(saturating_product(sizes.total, size), saturating_product(total, divide_up(size, stride)));
-      build_selection(
-          dev, site, parent.sizes, at,
-          {"windows", sizes.total, claims_at(site, {}, most, detail::min(size, longest)), stride < size, nullptr},
-          window_at{shape, a.offsets, sizes.count, owners.data()}, out.layout);
-    });
+    build_edited(dev, site, make_source("windows", held.count(), shape, counts), total, out.by_sequence);
+    const layout_state& owned = state_of(out.by_sequence);
+    const index_t* const firsts = (bare<decltype(site)>::space == memory::host ? owned.on_host : owned.arrays).offsets;
+    const index_t count = owned.sizes.total;
+    const scratch<> owners(site, count);
+    for_each_token(site, held.count(), firsts, count, note_owner{firsts, owners.data()});
+    const index_t most =
+        detail::min(saturating_product(count, size), saturating_product(total, divide_up(size, stride)));
+    build_selection(dev, site, parent.sizes, at,
+                    {"windows", count, claims_at(site, {}, most, detail::min(size, longest)), stride < size, nullptr},
+                    window_at{shape, firsts, held.count(), owners.data()}, out.layout);
   });
 }
 

@@ -153,21 +153,44 @@ struct measurement {
   fault problem;
 };
 
-template <class Length>
-measurement measure(const length_source<Length>& source, rule too_long = rule::above) {
+struct note_nothing {
+  void operator()(index_t /*b*/, index_t /*length*/, index_t /*total*/) const {}
+};
+
+/// Calls `note(b, length, the total so far)` for each valid length on the way.
+template <class Length, class Note = note_nothing>
+measurement measure(const length_source<Length>& source, rule too_long = rule::above, const Note note = {}) {
   const claims& claimed = source.claimed;
   const index_t most = min(claimed.total, source.type_limit);
   const index_t bound = claimed.max_length + 1;
   const Length length = source.length;
   index_t total = 0;
   index_t longest = 0;
-  for (index_t b = 0; b < source.count; ++b) {
+  const index_t count = source.count;
+  index_t b = 0;
+  // Four at a time, for as long as nothing is wrong.
+  for (; b + 4 <= count; b += 4) {
+    const index_t n[] = {length(b), length(b + 1), length(b + 2), length(b + 3)};
+    const index_t bits = n[0] | n[1] | n[2] | n[3];
+    if (outside(bits, size_limit)) break;
+    const index_t after = total + (n[0] + n[1] + n[2] + n[3]);
+    const index_t top = max(max(n[0], n[1]), max(n[2], n[3]));
+    if (top >= bound || after > most) break;
+    note(b, n[0], total + n[0]);
+    note(b + 1, n[1], total + n[0] + n[1]);
+    note(b + 2, n[2], after - n[3]);
+    note(b + 3, n[3], after);
+    longest = max(longest, top);
+    total = after;
+  }
+  for (; b < count; ++b) {
     const index_t n = length(b);
     if (outside(n, bound)) return {0, 0, unless_within(b, n, 0, claimed.max_length, too_long)};
     total += n;
     if (total > most)
       return {0, 0, {most < claimed.total ? rule::total_above_type : rule::total_above, b, total, most}};
     longest = max(longest, n);
+    note(b, n, total);
   }
   if (claimed.exact_total && total != claimed.total) return {0, 0, {rule::total_differs, none, total, claimed.total}};
   return {total, longest, {}};

@@ -5,7 +5,10 @@
 
 #include "../../core/arguments.hpp"
 #include "../../layout/state.hpp"
-#include "device.hpp"
+#include "vectors.hpp"
+
+#define JAGGED_DETAIL_KERNELS "ranges.inc"
+#include "vectors.inc"
 
 namespace jagged::detail {
 
@@ -18,12 +21,35 @@ void for_each_index(const cpu& dev, index_t n, const F& f, index_t item_bytes = 
   });
 }
 
+/// True only if entries [begin, end) are all in [low, high). It may be false for strided or narrow ones regardless.
+template <class T>
+bool surely_within(const cpu& dev, const read_at<T>& entry, index_t begin, index_t end, index_t low, index_t high) {
+  if constexpr (sizeof(T) >= 4) {
+    using word = std::make_unsigned_t<T>;
+    if (entry.stride != 1 || high <= low) return false;
+    return JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors,
+                                  all_within<word>(address_of(entry.data + begin), end - begin, static_cast<word>(low),
+                                                   static_cast<word>(min(high - 1, largest<T>) - low)));
+  }
+  return false;
+}
+
+template <class Test>
+bool surely_passes(const cpu& /*dev*/, const Test& /*test*/, index_t /*begin*/, index_t /*end*/) {
+  return false;
+}
+
+template <class T, bool OrNone>
+bool surely_passes(const cpu& dev, const below<T, OrNone>& test, index_t begin, index_t end) {
+  return end - begin >= 32 && surely_within(dev, test.entry, begin, end, test.lowest, test.end);
+}
+
 /// The fault `test(i)` of the lowest i in [0, n) that has one.
 template <class Test>
 fault first_fault(const cpu& dev, index_t n, const Test& test, index_t item_bytes = size_of<index_t>) {
   std::atomic<index_t> first{n};
   for_each_range(dev, n, item_bytes, [&](index_t begin, index_t end) {
-    index_t i = begin;
+    index_t i = surely_passes(dev, test, begin, end) ? end : begin;
     while (i < end && !test(i)) ++i;
     for (index_t seen = n; i < end && i < seen && !first.compare_exchange_weak(seen, i);) {
     }
