@@ -179,6 +179,8 @@ int main(int argc, char** argv) try {
   bench::add_reduction_races();
   bench::add_edit_races();
   bench::add_planner_races();
+  bench::add_tensor_races();
+  bench::add_dense_races();
   benchmark::RunSpecifiedBenchmarks();
   session.results.print();
   return session.failed ? 1 : 0;

@@ -84,5 +84,7 @@ void add_copy_races();
 void add_reduction_races();
 void add_edit_races();
 void add_planner_races();
+void add_tensor_races();
+void add_dense_races();
 
 }  // namespace bench

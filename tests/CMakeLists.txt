@@ -1,13 +1,5 @@
 jagged_dependency(Catch2 https://github.com/catchorg/Catch2.git v3.7.1)
-
-find_package(Eigen3 QUIET CONFIG)
-if(NOT Eigen3_FOUND)
-  # Only its headers are needed, and its own build would add hundreds of targets.
-  FetchContent_Declare(eigen GIT_REPOSITORY https://gitlab.com/libeigen/eigen.git GIT_TAG 3.4.0 GIT_SHALLOW ON SOURCE_SUBDIR none)
-  FetchContent_MakeAvailable(eigen)
-  add_library(Eigen3::Eigen INTERFACE IMPORTED)
-  target_include_directories(Eigen3::Eigen INTERFACE ${eigen_SOURCE_DIR})
-endif()
+jagged_need_eigen()
 
 add_library(test_main OBJECT support/main.cpp)
 if(TARGET Catch2::Catch2WithMain AND NOT Catch2_VERSION_MAJOR EQUAL 2)
@@ -16,7 +8,7 @@ else()
   target_compile_definitions(test_main PUBLIC JAGGED_TEST_CATCH_MAJOR=2)
 endif()
 target_compile_definitions(test_main PUBLIC JAGGED_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(test_main PUBLIC jagged::jagged jagged_warnings Catch2::Catch2 Eigen3::Eigen)
+target_link_libraries(test_main PUBLIC jagged::eigen jagged_warnings Catch2::Catch2)
 
 function(jagged_test name)
   add_executable(${name} ${ARGN})
@@ -59,6 +51,8 @@ add_operation_tests(cpu_tests cpp host/planners.cpp host/views.cpp)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   set_tests_properties(cpu_tests PROPERTIES ENVIRONMENT JAGGED_TEST_PERCENT=25)
 endif()
+file(GLOB dense_sources CONFIGURE_DEPENDS dense/*.cpp)
+jagged_catch_test(dense_tests ${dense_sources} support/cpu_devices.cpp)
 jagged_catch_test(allocation_tests host/allocations.cpp support/cpu_devices.cpp)
 jagged_catch_test(thread_tests host/threads.cpp support/cpu_devices.cpp)
 
@@ -69,6 +63,7 @@ foreach(source IN LISTS programs)
   jagged_test(api_${name} ${source})
   add_dependencies(api_programs api_${name})
 endforeach()
+target_link_libraries(api_dense PRIVATE jagged::eigen)
 
 jagged_test(no_exceptions host/no_exceptions.cpp host/with_exceptions.cpp)
 set_source_files_properties(host/no_exceptions.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
@@ -82,12 +77,13 @@ if(JAGGED_BUILD_CUDA)
 endif()
 
 add_test(NAME packaging COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/packaging
-                                -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run.cmake)
+                                -DCOMPILER=${CMAKE_CXX_COMPILER} -DEIGEN=${Eigen3_DIR}
+                                -P ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run.cmake)
 
 # Each header compiles alone.
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
 add_library(each_header OBJECT EXCLUDE_FROM_ALL)
-target_link_libraries(each_header PRIVATE jagged::jagged jagged_warnings)
+target_link_libraries(each_header PRIVATE jagged::eigen jagged_warnings)
 foreach(header IN LISTS headers)
   file(CONFIGURE OUTPUT alone/${header}.cpp CONTENT "#include <${header}>\n")
   target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cpp)

@@ -37,3 +37,13 @@ macro(jagged_dependency name repository tag)
     FetchContent_MakeAvailable(${name})
   endif()
 endmacro()
+
+macro(jagged_need_eigen)
+  if(NOT TARGET Eigen3::Eigen)
+    # Only its headers are needed, and its own build would add hundreds of targets.
+    FetchContent_Declare(eigen GIT_REPOSITORY https://gitlab.com/libeigen/eigen.git GIT_TAG 3.4.0 GIT_SHALLOW ON SOURCE_SUBDIR none)
+    FetchContent_MakeAvailable(eigen)
+    add_library(Eigen3::Eigen INTERFACE IMPORTED GLOBAL)
+    target_include_directories(Eigen3::Eigen INTERFACE ${eigen_SOURCE_DIR})
+  endif()
+endmacro()

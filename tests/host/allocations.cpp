@@ -100,6 +100,11 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
       jagged::scatter_index_to_ptr(dev, lengths, 9000, groups);
       jagged::reduce(dev, groups.over(lengths), c, jagged::sum{});
       jagged::scatter_add(dev, lengths, lengths, c);
+      jagged::scatter_sparse(dev, lengths, lengths, 9000, c, d);
+      jagged::gather_along(dev, lengths, lengths, c, 0);
+      jagged::scatter_at(dev, lengths, jagged::view(lengths.data(), 9000, 1), c);
+      jagged::concat(dev, std::tie(lengths), c);
+      jagged::flatten_dense_tensors(dev, std::tie(lengths), c, 64);
       jagged::inclusive_scan(dev, pack.over(a), b, jagged::max{});
       jagged::argsort(dev, pack.over(a), b);
       jagged::init_indices(dev, pack, 1, jagged::view(a.data(), shorter));

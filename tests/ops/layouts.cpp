@@ -14,6 +14,8 @@ TEST_CASE("layouts report the model's sizes, also when rebuilt") {
     require_equal(fetch(dev, pack.sorted_indices()), model::by_falling_length(lengths));
     require_equal(fetch(dev, pack.unsorted_indices()), model::inverse(model::by_falling_length(lengths)));
     require_both_forms<std::int32_t>(dev, lengths, [&](auto... out) { return jagged::lengths_of(dev, pack, out...); });
+    require_both_forms<std::int32_t>(dev, model::offsets(lengths),
+                                     [&](auto... out) { return jagged::offsets_of(dev, pack, out...); });
     jagged::catted_from_lengths(dev, pack, cat);
     require_equal(fetch(dev, cat.offsets()), model::offsets(lengths));
     from_any_source(dev, roll, model::offsets(lengths), lengths,

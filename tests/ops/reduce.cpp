@@ -222,6 +222,19 @@ TEST_CASE("a scatter plan reduces by key, and scatter_add is the adjoint of gath
     const ints scattered = fetch(dev, jagged::scatter_add(dev, upload(dev, v), upload(dev, keys), groups));
     REQUIRE(std::inner_product(v.begin(), v.end(), gathered.begin(), i64{0}) ==
             std::inner_product(u.begin(), u.end(), scattered.begin(), i64{0}));
+
+    ints weights = keys;
+    std::vector<reals> weighted = filled<reals>(groups * columns);
+    for (i64& w : weights) w = roll(5) - 2;
+    for (i64 i = 0; i < len(values); ++i) {
+      const i64 key = at(keys, i / columns);
+      if (key >= 0)
+        at(weighted, key * columns + i % columns)
+            .push_back(at(values, i) * static_cast<float>(at(weights, i / columns)));
+    }
+    auto sums = jagged::make_buffer<float>(dev, groups, columns);
+    jagged::scatter_add(dev, x, upload(dev, keys), upload<float>(dev, weights), sums);
+    require_columns(fetch<long double>(dev, sums), weighted, model_sum<float>);
   });
 }
 

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 project(consumer CXX)
 
 if(HOW STREQUAL "package")
-  find_package(jagged 0.1 REQUIRED)
+  find_package(jagged 0.1 REQUIRED COMPONENTS ${COMPONENTS})
 elseif(HOW STREQUAL "subdirectory")
   add_subdirectory(${FROM} jagged)
 else()
@@ -17,3 +17,8 @@ endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE jagged::jagged)
+
+if(DENSE)
+  target_compile_definitions(consumer PRIVATE DENSE)
+  target_link_libraries(consumer PRIVATE jagged::eigen)
+endif()

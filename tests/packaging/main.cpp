@@ -1,5 +1,12 @@
 #include <jagged/jagged.hpp>
 
+#if defined(EIGEN_WORLD_VERSION) || JAGGED_VERSION < 100
+#error "the core must define its version, and include no Eigen header"
+#endif
+#if defined(DENSE)
+#include <jagged/dense/gamma.hpp>
+#endif
+
 int main() try {
   const int lengths[] = {2, 3};
   return jagged::lengths_to_offsets(jagged::cpu{}, lengths)[2] == 5 ? 0 : 1;

@@ -1,4 +1,5 @@
-# Builds and runs the user's project in each of the three ways. Needs SOURCE, WORK and COMPILER.
+# Builds and runs the user's project in each of the three ways. Needs SOURCE, WORK, COMPILER and, if it is installed,
+# EIGEN: the folder of its package.
 function(run)
   execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
@@ -9,19 +10,46 @@ function(consume how)
   run(${WORK}/${how}/consumer)
 endfunction()
 
+function(refuse component reason)
+  execute_process(COMMAND ${CMAKE_COMMAND} ${WORK}/package -DCOMPONENTS=${component} ${ARGN} ERROR_VARIABLE said OUTPUT_QUIET)
+  if(NOT said MATCHES "component ${component} ${reason}")
+    message(FATAL_ERROR "the component ${component} was not refused clearly: ${said}")
+  endif()
+endfunction()
+
+set(no_eigen -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON)
+if(EIGEN)
+  set(eigen -DDENSE=ON -DCOMPONENTS=eigen -DEigen3_DIR=${EIGEN})
+else()
+  message("skipped: jagged::eigen, since Eigen is not installed")
+endif()
+
 # The copy has no tests, examples or benchmarks, so a user's build cannot depend on them.
 file(REMOVE_RECURSE ${WORK})
 file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/include DESTINATION ${WORK}/source)
 
-run(${CMAKE_COMMAND} -S ${WORK}/source -B ${WORK}/build -DCMAKE_CXX_COMPILER=${COMPILER})
+run(${CMAKE_COMMAND} -S ${WORK}/source -B ${WORK}/build -DCMAKE_CXX_COMPILER=${COMPILER} ${no_eigen})
 run(${CMAKE_COMMAND} --install ${WORK}/build --prefix ${WORK}/installed)
 file(RENAME ${WORK}/installed ${WORK}/moved)
-consume(package -DCMAKE_PREFIX_PATH=${WORK}/moved)
+consume(package -DCMAKE_PREFIX_PATH=${WORK}/moved ${eigen})
+refuse(cuda "needs nvcc")
+refuse(other "does not exist")
+refuse(eigen "needs Eigen" ${no_eigen})
 
-consume(subdirectory -DFROM=${WORK}/source)
+find_program(pkg_config pkg-config)
+if(pkg_config)
+  set(ENV{PKG_CONFIG_PATH} ${WORK}/moved/share/pkgconfig)
+  execute_process(COMMAND ${pkg_config} --cflags "jagged >= 0.1" OUTPUT_VARIABLE flags COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(flags UNIX_COMMAND "${flags}")
+  run(${COMPILER} -std=c++17 -fsyntax-only ${flags} ${CMAKE_CURRENT_LIST_DIR}/main.cpp)
+else()
+  message("skipped: pkg-config is not installed")
+endif()
+
+consume(subdirectory -DFROM=${WORK}/source ${eigen})
 
 set(git git -C ${WORK}/source -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false)
 run(${git} init --quiet --initial-branch=main)
 run(${git} add .)
 run(${git} commit --quiet --message=snapshot)
-consume(fetch -DFROM=${WORK}/source)
+consume(fetch -DFROM=${WORK}/source ${no_eigen})

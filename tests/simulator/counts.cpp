@@ -69,3 +69,13 @@ TEST_CASE("a copy is one launch with no allocation, and a rebuild takes only scr
   });
   REQUIRE(rebuild.results == 0);
 }
+
+TEST_CASE("flattening any number of tensors is one launch") {
+  const device& dev = devices().front().dev;
+  const auto x = jagged::make_buffer<float>(dev, 5, 3);
+  for (const i64 count : {2, 500}) {
+    const auto tensors = filled(count, jagged::transpose(x.view(), {1, 0}));
+    const auto cost = cost_of([&] { (void)jagged::flatten_dense_tensors(dev, tensors, 64); });
+    REQUIRE(ints{cost.launches, cost.waits, cost.transfers} == ints{1, 0, count > 2});
+  }
+}

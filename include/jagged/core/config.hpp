@@ -5,6 +5,12 @@
 #include <cstdint>
 #include <type_traits>
 
+#define JAGGED_VERSION_MAJOR 0
+#define JAGGED_VERSION_MINOR 1
+#define JAGGED_VERSION_PATCH 0
+/// For comparisons: 10203 is version 1.2.3.
+#define JAGGED_VERSION (JAGGED_VERSION_MAJOR * 10000 + JAGGED_VERSION_MINOR * 100 + JAGGED_VERSION_PATCH)
+
 /// Marks a function, such as a member of your own token map, as callable from kernels too.
 #if defined(__CUDACC__)
 #define JAGGED_HOST_DEVICE __host__ __device__
@@ -66,6 +72,11 @@ using when = std::enable_if_t<Condition, int>;
 
 template <class T>
 inline constexpr bool is_integer = std::is_integral_v<T> && !std::is_same_v<std::remove_cv_t<T>, bool>;
+
+/// A two-byte type that converts to and from float, such as Eigen's or CUDA's fp16 and bf16.
+template <class T>
+inline constexpr bool is_half =
+    sizeof(T) == 2 && !std::is_integral_v<T> && std::is_constructible_v<float, T> && std::is_constructible_v<T, float>;
 
 template <class T>
 inline constexpr index_t size_of = static_cast<index_t>(sizeof(T));

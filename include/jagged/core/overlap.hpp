@@ -2,30 +2,9 @@
 #pragma once
 
 #include "arguments.hpp"
+#include "raw_view.hpp"
 
 namespace jagged::detail {
-
-/// A view without its type. Strides count bytes.
-struct raw_view {
-  index_t address = 0;
-  index_t element = 0;
-  int rank = 0;
-  index_t shape[max_rank];
-  index_t strides[max_rank];
-};
-
-template <class T, int Rank, memory Space>
-raw_view raw(const tensor_view<T, Rank, Space>& v) {
-  raw_view result;
-  result.address = address_of(v.data());
-  result.element = size_of<T>;
-  result.rank = Rank;
-  for (int axis = 0; axis < Rank; ++axis) {
-    result.shape[axis] = v.extent(axis);
-    result.strides[axis] = v.stride(axis) * size_of<T>;
-  }
-  return result;
-}
 
 struct byte_range {
   index_t begin = 0;

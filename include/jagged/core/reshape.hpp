@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "view.hpp"
+#include "raw_view.hpp"
 
 namespace jagged {
 namespace detail {
@@ -31,13 +31,6 @@ std::array<index_t, Rank + 1> with(const std::array<index_t, Rank>& values, std:
   std::array<index_t, Rank + 1> result{};
   for (std::size_t i = 0; i <= Rank; ++i) result[i] = i == axis ? value : values[i < axis ? i : i - 1];
   return result;
-}
-
-template <std::size_t Rank>
-std::string shape_text(const std::array<index_t, Rank>& shape) {
-  std::string text;
-  for (const index_t extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
-  return "[" + text + "]";
 }
 
 template <class From, class To>

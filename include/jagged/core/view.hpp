@@ -72,6 +72,15 @@ std::array<index_t, Rank> dense_strides(const std::array<index_t, Rank>& shape, 
   return strides;
 }
 
+inline void require_stride(int axis, index_t extent, index_t stride, index_t element_bytes) {
+  const index_t limit = size_limit / element_bytes / max(extent - 1, 1);
+  require("strides", unless_within(axis, stride, -limit, limit));
+}
+
+inline void require_data(bool has_address, index_t size) {
+  if (!has_address && size > 0) fail("data", "is null, but the view has elements");
+}
+
 }  // namespace detail
 
 /// A typed window on memory that it does not own. Strides count elements and may be negative or zero.
@@ -91,18 +100,14 @@ class tensor_view {
   /// Row-major.
   tensor_view(T* data, const dims<Rank>& shape)
       : tensor_view(detail::unchecked{}, data, shape, detail::dense_strides(shape, detail::size_of<T>)) {
-    require_data();
+    detail::require_data(data != nullptr, size());
   }
 
   tensor_view(T* data, const dims<Rank>& shape, const dims<Rank>& strides)
       : tensor_view(detail::unchecked{}, data, shape, strides) {
     detail::dense_strides(shape, detail::size_of<T>);
-    const index_t most = detail::size_limit / detail::size_of<T>;
-    for (int axis = 0; axis < Rank; ++axis) {
-      const index_t limit = most / detail::max(shape_[axis] - 1, 1);
-      detail::require("strides", detail::unless_within(axis, strides_[axis], -limit, limit));
-    }
-    require_data();
+    for (int axis = 0; axis < Rank; ++axis) detail::require_stride(axis, shape_[axis], strides_[axis], sizeof(T));
+    detail::require_data(data != nullptr, size());
   }
 
   tensor_view(detail::unchecked, T* data, const dims<Rank>& shape, const dims<Rank>& strides) : data_(data) {
@@ -173,10 +178,6 @@ class tensor_view {
     dims<Rank> result{};
     for (int axis = 0; axis < Rank; ++axis) result[detail::to_size(axis)] = values[axis];
     return result;
-  }
-
-  void require_data() const {
-    if (data_ == nullptr && !empty()) detail::fail("data", "is null, but the view has elements");
   }
 
   auto iterator_at(index_t at) const {

@@ -12,9 +12,7 @@ namespace jagged {
 /// fp16 and bf16, gets float. Specialise it for another number type; `static_cast` converts both ways.
 template <class T>
 struct accumulator {
-  using type = std::conditional_t<sizeof(T) == 2 && !std::is_integral_v<T> && std::is_constructible_v<float, T> &&
-                                      std::is_constructible_v<T, float>,
-                                  float, T>;
+  using type = std::conditional_t<detail::is_half<T>, float, T>;
 };
 
 namespace detail {

@@ -159,13 +159,17 @@ struct constant {
   JAGGED_HOST_DEVICE index_t operator()(index_t /*i*/) const { return value; }
 };
 
+inline length_source<constant> equal_source(index_t count, index_t length) {
+  auto source = make_source("lengths", count, constant{length}, {true, true, count * length, length});
+  source.proven = true;
+  return source;
+}
+
 /// A passing layout of `count` sequences of one length.
 template <class Device>
 catted<Device::space> equal_lengths(const Device& dev, index_t count, index_t length) {
-  auto source = make_source("lengths", count, constant{length}, {true, true, count * length, length});
-  source.proven = true;
   catted<Device::space> out;
-  build_catted(dev, dev, source, into(out, lifetime::scratch));
+  build_catted(dev, dev, equal_source(count, length), into(out, lifetime::scratch));
   return out;
 }
 

@@ -2,23 +2,12 @@
 // All parts are checked before any row moves. A GPU makes a few launches for each part.
 #pragma once
 
-#include <tuple>
-
 #include "edit_site.hpp"
+#include "parts.hpp"
 #include "programs.hpp"
 
 namespace jagged {
 namespace detail {
-
-template <class Parts, class F>
-void for_each_part(const Parts& parts, const F& f) {
-  for (const auto& part : parts) f(part);
-}
-
-template <class... Part, class F>
-void for_each_part(const std::tuple<Part...>& parts, const F& f) {
-  std::apply([&](const auto&... part) { (f(part), ...); }, parts);
-}
 
 /// The parts without their types. A view `[count, ...]` among them is a batch of one token for each sequence.
 template <class Device>
@@ -31,9 +20,7 @@ class part_list {
 
   template <class Parts, class Describe>
   part_list(const Device& dev, const Parts& parts, const Describe& describe) : dev_(dev) {
-    index_t count = 0;
-    for_each_part(parts, [&](const auto&) { ++count; });
-    memory_ = scratch<part>(host_of(dev), count);
+    memory_ = scratch<part>(host_of(dev), count_parts(parts));
     for_each_part(parts, [&](const auto& each) { new (memory_.data() + size_++) part(describe(*this, each)); });
   }
 

@@ -119,6 +119,21 @@ auto lengths_of(const Device& dev, const Layout& layout) {
   return out;
 }
 
+/// The count + 1 running lengths of any layout, from 0: the `cu_seqlens` of variable-length attention.
+template <class Device, class Layout, class Out>
+void offsets_of(const Device& dev, const Layout& layout, Out&& out) {
+  using namespace detail;
+  const auto to = integer_output<Device>("out", out, layout.count() + 1, layout.total());
+  for_each_index(dev, to.size(), assign{reader(layout_input(dev, layout).arrays.offsets), writer(to)});
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto offsets_of(const Device& dev, const Layout& layout) {
+  auto out = make_buffer<Index>(dev, layout.count() + 1);
+  offsets_of(dev, layout, out);
+  return out;
+}
+
 /// The count + 1 offsets of sequences whose tokens have these sorted ids: `[0 0 2]` and 3 give `[0 2 2 3]`.
 template <class Device, class Ids, class Out>
 void row_ids_to_offsets(const Device& dev, const Ids& row_ids, index_t count, Out&& out) {

@@ -19,12 +19,17 @@ auto laid_out_like(const Batch& like, Array& array, [[maybe_unused]] const Fill&
   }
 }
 
-/// An uninitialised buffer for a result in the layout of `like`.
-template <class T, class Device, class Batch>
-auto buffer_like(const Device& dev, const Batch& like) {
+/// The shape of values in the layout of `like`, with its rows.
+template <class Batch>
+auto shape_like(const Batch& like) {
   auto shape = like.values().shape();
   if (Batch::layout_type::kind != layout_kind::padded) shape[0] = like.layout().rows();
-  return make_buffer<T>(dev, shape);
+  return shape;
+}
+
+template <class T, class Device, class Batch>
+auto buffer_like(const Device& dev, const Batch& like) {
+  return make_buffer<T>(dev, shape_like(like));
 }
 
 /// One row for each sequence, as an operand. It borrows a layout, so that its rows can be compared with a batch's.

@@ -105,6 +105,27 @@ struct key_or_spare {
   JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return index(i) == none ? spare : index(i); }
 };
 
+/// Row r of `out` becomes the sum of the `values[i]` whose `key(i)` is r, each times its weight if there are any.
+/// A key of `out.extent(0)` goes nowhere.
+template <class Weight = nothing, class Device, class Values, class Key, class Out>
+void sum_by_key(const Device& dev, const Values& values, const Key& key, const Out& out, const raw_view& weights = {}) {
+  static_assert(Values::rank == Out::rank, "jagged: the values and the output must have one rank");
+  grouping<Device::space> groups;
+  build_grouping(dev, values.extent(0), key, out.extent(0), 1, into(groups, lifetime::scratch), nullptr);
+  const operand x{state_of(groups), raw(values)};
+  const token_rows y = weights.rank > 0 ? rows_of({x.layout, weights}) : token_rows{};
+  reduce_rows<typename Values::value_type, Weight>(dev, x, x, rows_of(x), y, out, sum{}, {});
+}
+
+template <class Weight, class Device, class Values, class Indices, class Out>
+void scatter_rows(const Device& dev, const Values& values, const Indices& indices, const Out& out,
+                  const raw_view& weights) {
+  using Index = typename Indices::value_type;
+  require_extent("values", 0, values.extent(0), indices.size());
+  check(dev, "indices", indices.size(), valid_index<Index>{reader(indices), out.extent(0)});
+  sum_by_key<Weight>(dev, values, key_or_spare<Index>{reader(indices), out.extent(0)}, out, weights);
+}
+
 }  // namespace detail
 
 /// Reduces each sequence to one row of `out`, `[count, ...]`, column by column. An empty one gives `if_empty`.
@@ -176,18 +197,25 @@ auto gather_reduce(const Device& dev, const Table& table, const Indices& indices
 template <class Device, class Values, class Indices, class Out, detail::when<detail::is_array<Out>> = 0>
 void scatter_add(const Device& dev, const Values& values, const Indices& indices, Out&& out) {
   using namespace detail;
-  using Index = value_of<const Indices>;
-  const auto rows = input<Device>(detail::integers(indices));
-  const auto to = output<Device>("out", out);
-  require_extent("values", 0, input<Device>(values).extent(0), rows.size());
-  check(dev, "indices", rows.size(), valid_index<Index>{reader(rows), to.extent(0)});
-  grouping<Device::space> groups;
-  build_grouping(dev, rows.size(), key_or_spare<Index>{reader(rows), to.extent(0)}, to.extent(0), 1,
-                 into(groups, lifetime::scratch), nullptr);
-  jagged::reduce(dev, groups.over(values), to, sum{});
+  scatter_rows<nothing>(dev, input<Device>(values), input<Device>(detail::integers(indices)),
+                        output<Device>("out", out), {});
 }
 
-/// The owning form, with `rows` rows.
+/// Each row is first multiplied by its entry of `weights`.
+template <class Device, class Values, class Indices, class Weights, class Out>
+void scatter_add(const Device& dev, const Values& values, const Indices& indices, const Weights& weights, Out&& out) {
+  using namespace detail;
+  using T = value_of<const Values>;
+  static_assert(std::is_same_v<T, value_of<const Weights>> && is_real<T> && view_of<const Weights>::rank == 1,
+                "jagged: the weights are one number for each row, of the values' floating-point type");
+  const auto factors = input<Device>(weights);
+  const auto to = output<Device>("out", out);
+  require_size("weights", factors.size(), input<Device>(values).extent(0));
+  require_apart("out", to, factors);
+  scatter_rows<T>(dev, input<Device>(values), input<Device>(detail::integers(indices)), to, raw(factors));
+}
+
+/// The owning form, with `rows` rows and without weights.
 template <class Device, class Values, class Indices>
 auto scatter_add(const Device& dev, const Values& values, const Indices& indices, index_t rows) {
   auto out = detail::buffer_of_rows<detail::value_of<const Values>, detail::view_of<const Values>::rank>(

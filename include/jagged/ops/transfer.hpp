@@ -27,6 +27,17 @@ staged<tensor_view<const T, Rank, Space>> contiguous(const Device& dev, const te
   }
 }
 
+/// Has `write(view)` write all of a contiguous view: `out` itself, or else scratch memory that is then copied to it.
+template <class Device, class T, int Rank, class Write>
+void write_contiguously(const Device& dev, const tensor_view<T, Rank, Device::space>& out, const Write& write) {
+  if (out.is_contiguous()) return write(out);
+  const scratch<T> memory(dev, out.size());
+  const tensor_view<T, Rank, Device::space> dense(memory.data(), out.shape());
+  write(dense);
+  view_copy back(raw(dense), raw(out));
+  copy_views(dev, &back, 1);
+}
+
 /// Copies to the contiguous `to`. Waits if the host is to read what the device has.
 template <class Device, class T, int Rank, memory From, memory To>
 void carry(const Device& dev, const tensor_view<const T, Rank, From>& from, const tensor_view<T, Rank, To>& to) {

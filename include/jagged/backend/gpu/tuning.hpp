@@ -39,6 +39,9 @@ inline constexpr int bytes_in_flight = 64;
 inline constexpr int tile_words = 4096;
 inline constexpr int tile_rows = 512;
 
+/// This many copies between views fit in a kernel's arguments. More are uploaded, which a graph cannot capture.
+inline constexpr int argument_copies = 8;
+
 /// In a reduction, a lane folds at most this many tokens; longer sequences are cut into chunks.
 inline constexpr int lane_tokens = 64;
 

@@ -1,0 +1,88 @@
+// The named elementwise operations, with the rules of `map`: `plus(dev, a, b, out)`, or `plus(dev, a, b)` for a buffer.
+#pragma once
+
+#include "map.hpp"
+// After <Eigen/Core>.
+#include <unsupported/Eigen/SpecialFunctions>
+
+namespace jagged::dense {
+
+inline constexpr auto negate = detail::operation<1>([](const auto& x) { return -x; });
+inline constexpr auto sqrt = detail::operation<1>([](const auto& x) { return x.sqrt(); });
+inline constexpr auto exp = detail::operation<1>([](const auto& x) { return x.exp(); });
+inline constexpr auto log = detail::operation<1>([](const auto& x) { return x.log(); });
+inline constexpr auto sin = detail::operation<1>([](const auto& x) { return x.sin(); });
+inline constexpr auto cos = detail::operation<1>([](const auto& x) { return x.cos(); });
+inline constexpr auto tan = detail::operation<1>([](const auto& x) { return x.tan(); });
+inline constexpr auto atan = detail::operation<1>([](const auto& x) { return x.atan(); });
+inline constexpr auto tanh = detail::operation<1>([](const auto& x) { return x.tanh(); });
+inline constexpr auto sigmoid = detail::operation<1>([](const auto& x) { return x.logistic(); });
+inline constexpr auto relu = detail::operation<1>([](const auto& x) { return detail::larger(x, x.Zero(x.size())); });
+inline constexpr auto lgamma = detail::operation<1>([](const auto& x) { return x.lgamma(); });
+inline constexpr auto digamma = detail::operation<1>([](const auto& x) { return x.digamma(); });
+
+inline constexpr auto plus = detail::operation<2>([](const auto& a, const auto& b) { return a + b; });
+inline constexpr auto minus = detail::operation<2>([](const auto& a, const auto& b) { return a - b; });
+inline constexpr auto times = detail::operation<2>([](const auto& a, const auto& b) { return a * b; });
+inline constexpr auto divide = detail::operation<2>([](const auto& a, const auto& b) { return a / b; });
+inline constexpr auto pow = detail::operation<2>([](const auto& a, const auto& b) { return a.pow(b); });
+/// `scale(dev, x, factor)`.
+inline constexpr auto scale = times;
+/// Derivative n of the digamma function: `polygamma(dev, n, x)`.
+inline constexpr auto polygamma =
+    detail::operation<2>([](const auto& n, const auto& x) { return Eigen::polygamma(n, x); });
+/// `relu_gradient(dev, x, gradient)` passes the gradient where x > 0.
+inline constexpr auto relu_gradient =
+    detail::operation<2>([](const auto& x, const auto& gradient) { return (x > 0).select(gradient, 0); });
+
+// These give bool, or 0 and 1 in an output of another type.
+inline constexpr auto equal = detail::operation<2>([](const auto& a, const auto& b) { return a == b; });
+inline constexpr auto not_equal = detail::operation<2>([](const auto& a, const auto& b) { return a != b; });
+inline constexpr auto less = detail::operation<2>([](const auto& a, const auto& b) { return a < b; });
+inline constexpr auto less_equal = detail::operation<2>([](const auto& a, const auto& b) { return a <= b; });
+inline constexpr auto greater = detail::operation<2>([](const auto& a, const auto& b) { return a > b; });
+inline constexpr auto greater_equal = detail::operation<2>([](const auto& a, const auto& b) { return a >= b; });
+
+/// `if_then_else(dev, condition, a, b)` takes `a` where the condition, of any type, is not 0.
+inline constexpr auto if_then_else = detail::operation<3>(
+    [](const auto& condition, const auto& a, const auto& b) { return condition.template cast<bool>().select(a, b); });
+
+template <class Device, class Out>
+void zeros(const Device& dev, Out&& out) {
+  dense::map(dev, 0, out, [](const auto& zero) { return zero; });
+}
+
+template <class T, class Device, std::size_t Rank>
+auto zeros(const Device& dev, const detail::braced<Rank>& shape) {
+  auto out = make_buffer<T>(detail::cpu_only(dev), detail::to_dims(shape));
+  zeros(dev, out);
+  return out;
+}
+
+/// For `out` of shape `[S..., S...]`: 1 where the two halves of the index are equal, and 0 elsewhere.
+template <class Device, class Out>
+void identity(const Device& dev, Out&& out) {
+  using namespace detail;
+  constexpr int half = view_of<Out>::rank / 2;
+  static_assert(view_of<Out>::rank == 2 * half, "jagged: an identity has the shape [S..., S...]");
+  const raw_view all = raw(output<cpu>("out", out));
+  raw_view diagonal = all.axes(0, half);
+  if (!same_shape(diagonal, all.axes(half, all.rank))) {
+    fail_on_shapes("out", all, "its first half", diagonal, "the second half must be the same");
+  }
+  for (int axis = 0; axis < half; ++axis) diagonal.strides[axis] += all.strides[half + axis];
+  zeros(dev, out);
+  dense::map(dev, 1, typed<value_of<Out>, half>(diagonal), [](const auto& one) { return one; });
+}
+
+/// The identity for `shape`, which is S.
+template <class T, class Device, std::size_t Rank>
+auto identity(const Device& dev, const detail::braced<Rank>& shape) {
+  std::array<index_t, 2 * Rank> twice{};
+  for (std::size_t axis = 0; axis < 2 * Rank; ++axis) twice[axis] = shape[axis % Rank].value;
+  auto out = make_buffer<T>(detail::cpu_only(dev), twice);
+  dense::identity(dev, out);
+  return out;
+}
+
+}  // namespace jagged::dense

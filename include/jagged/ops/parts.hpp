@@ -1,0 +1,64 @@
+// Lists of arguments. "Parts" are a range, or a tuple if their types differ.
+#pragma once
+
+#include <algorithm>
+#include <tuple>
+
+#include "../backend/cpu/backend.hpp"
+
+namespace jagged::detail {
+
+template <class T>
+inline constexpr bool is_tuple = false;
+template <class... T>
+inline constexpr bool is_tuple<std::tuple<T...>> = true;
+
+template <class Parts, class F>
+void for_each_part(Parts& parts, const F& f) {
+  if constexpr (is_tuple<bare<Parts>>) {
+    std::apply([&](auto&... part) { (f(part), ...); }, parts);
+  } else {
+    for (auto&& part : parts) f(part);
+  }
+}
+
+template <class Parts>
+index_t count_parts(const Parts& parts) {
+  index_t count = 0;
+  for_each_part(parts, [&](const auto&) { ++count; });
+  return count;
+}
+
+/// Collects up to `most` copies between views, so that all are checked before any is made.
+template <class Device>
+class copy_list {
+ public:
+  copy_list(const Device& dev, index_t most) : dev_(dev), copies_(host_of(dev), most) {}
+
+  void add(const raw_view& from, const raw_view& to) {
+    if (to.size() > 0) new (copies_.data() + count_++) view_copy(from, to);
+  }
+  void add_zeros(const raw_view& to) { add(row_major(to, 0), to); }
+
+  /// Refuses destinations that share memory.
+  void require_apart(const char* argument) {
+    view_copy* const begin = copies_.data();
+    view_copy* const end = begin + count_;
+    for (view_copy* c = begin; c != end; ++c) c->before = hull(c->to).begin;
+    std::sort(begin, end, [](const view_copy& a, const view_copy& b) { return a.before < b.before; });
+    for (const view_copy* c = begin; c != end; ++c) {
+      for (const view_copy* other = c + 1; other != end && other->before < hull(c->to).end; ++other) {
+        if (may_overlap(c->to, other->to)) fail_on_overlap(argument);
+      }
+    }
+  }
+
+  void run() { copy_views(dev_, copies_.data(), count_); }
+
+ private:
+  const Device& dev_;
+  scratch<view_copy> copies_;
+  index_t count_ = 0;
+};
+
+}  // namespace jagged::detail
