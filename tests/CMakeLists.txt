@@ -72,6 +72,10 @@ option(JAGGED_TEST_SIMULATOR "Also run the GPU kernels on the simulator" OFF)
 if(JAGGED_TEST_SIMULATOR)
   add_subdirectory(simulator)
 endif()
+option(JAGGED_TEST_INTEROP "Also test the adapters, which needs all their libraries" OFF)
+if(JAGGED_TEST_INTEROP)
+  add_subdirectory(interop)
+endif()
 if(JAGGED_BUILD_CUDA)
   add_subdirectory(gpu)
 endif()
@@ -80,8 +84,9 @@ add_test(NAME packaging COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} 
                                 -DCOMPILER=${CMAKE_CXX_COMPILER} -DEIGEN=${Eigen3_DIR}
                                 -P ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run.cmake)
 
-# Each header compiles alone.
+# Each header compiles alone. The adapters need their libraries, so tests/interop has those.
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+list(FILTER headers EXCLUDE REGEX interop/)
 add_library(each_header OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(each_header PRIVATE jagged::eigen jagged_warnings)
 foreach(header IN LISTS headers)

@@ -17,7 +17,7 @@ template <class F>
 reals each_of(const std::vector<float>& a, const std::vector<float>& b, const F& f) {
   reals out;
   for (i64 i = 0; i < len(a); ++i)
-    out.push_back(f(static_cast<long double>(at(a, i)), static_cast<long double>(at(b, i))));
+    out.push_back(f(static_cast<long double>(nth(a, i)), static_cast<long double>(nth(b, i))));
   return out;
 }
 
@@ -35,7 +35,7 @@ TEST_CASE("zip broadcasts, casts, and takes any strides") {
     std::vector<double> want;
     for (i64 i = 0; i < len(xs); ++i) {
       const ints index = unravel(i, shape);
-      want.push_back(at(xs, i) - at(ys, ravel({index[1] % narrow[0], index[2] % narrow[1]}, narrow)));
+      want.push_back(nth(xs, i) - nth(ys, ravel({index[1] % narrow[0], index[2] % narrow[1]}, narrow)));
     }
     const random_tensor<double, 3> out(dev, roll, shape);
     dense::minus(dev, a.v, b.v, out.v);
@@ -106,7 +106,7 @@ TEST_CASE("zeros, and the identity of a shape") {
     dense::zeros(dev, out.v);
     require_equal(out.read(), want);
     require_equal(cast<float>(dense::zeros<float>(dev, {4, 9})), want);
-    for (i64 i = 0; i < 6; ++i) at(want, 7 * i) = 1;
+    for (i64 i = 0; i < 6; ++i) nth(want, 7 * i) = 1;
     dense::identity(dev, out.v);
     require_equal(out.read(), want);
     require_equal(cast<float>(dense::identity<float>(dev, {2, 3})), want);
@@ -120,17 +120,17 @@ TEST_CASE("sums over any axes match a loop") {
     roll.shuffle(order);
     const int a = static_cast<int>(order[0]), b = static_cast<int>(order[1]);
     ints kept = x.shape;
-    at(kept, a) = at(kept, b) = 1;
+    nth(kept, a) = nth(kept, b) = 1;
     reals want = filled<long double>(product(kept));
     const auto values = x.read();
     for (i64 i = 0; i < len(values); ++i) {
       ints index = unravel(i, x.shape);
-      at(index, a) = at(index, b) = 0;
-      at(want, ravel(index, kept)) += at(values, i);
+      nth(index, a) = nth(index, b) = 0;
+      nth(want, ravel(index, kept)) += nth(values, i);
     }
     const random_tensor<double, 4> same_rank(dev, roll, kept);
     const random_tensor<double, 2> dropped(
-        dev, roll, {at(kept, std::min(order[2], order[3])), at(kept, std::max(order[2], order[3]))});
+        dev, roll, {nth(kept, std::min(order[2], order[3])), nth(kept, std::max(order[2], order[3]))});
     dense::sum(dev, x.v, same_rank.v, {a, b});
     dense::sum(dev, x.v, dropped.v, {a, b});
     require_close(wide(same_rank.read()), want, 1e-9L);
@@ -149,17 +149,17 @@ TEST_CASE("log_softmax and its gradient match their definitions along any axis")
     const auto xs = x.read(), gs = g.read();
     const auto line_of = [&](i64 i) {
       ints index = unravel(i, shape);
-      at(index, axis) = 0;
+      nth(index, axis) = 0;
       return ravel(index, shape);
     };
     reals totals(xs.size()), incoming(xs.size()), want, want_gradient;
     for (i64 i = 0; i < len(xs); ++i) {
-      at(totals, line_of(i)) += std::exp(static_cast<long double>(at(xs, i)));
-      at(incoming, line_of(i)) += at(gs, i);
+      nth(totals, line_of(i)) += std::exp(static_cast<long double>(nth(xs, i)));
+      nth(incoming, line_of(i)) += nth(gs, i);
     }
     for (i64 i = 0; i < len(xs); ++i) {
-      want.push_back(at(xs, i) - std::log(at(totals, line_of(i))));
-      want_gradient.push_back(at(gs, i) - std::exp(want.back()) * at(incoming, line_of(i)));
+      want.push_back(nth(xs, i) - std::log(nth(totals, line_of(i))));
+      want_gradient.push_back(nth(gs, i) - std::exp(want.back()) * nth(incoming, line_of(i)));
     }
     const random_tensor<float, 3> out(dev, roll, shape);
     dense::log_softmax(dev, x.v, out.v, axis);
@@ -183,11 +183,11 @@ TEST_CASE("gamma samples have the right moments, and depend on the seed but not 
     REQUIRE(samples[n] != dense::sample_gamma(dev, shapes, 12)(1, 0));
     REQUIRE(*std::min_element(samples.begin(), samples.end()) > 0);
     for (i64 k = 0; k < 3; ++k) {
-      const double alpha = at(alphas, k);
+      const double alpha = nth(alphas, k);
       double mean = 0, spread = 0;
       for (i64 i = 0; i < n; ++i) {
-        mean += at(samples, k * n + i) / n;
-        spread += std::pow(at(samples, k * n + i) - alpha, 2) / n;
+        mean += nth(samples, k * n + i) / n;
+        spread += std::pow(nth(samples, k * n + i) - alpha, 2) / n;
       }
       // Four standard errors.
       REQUIRE(std::abs(mean - alpha) < 4 * std::sqrt(alpha / n));

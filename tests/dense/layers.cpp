@@ -20,7 +20,7 @@ floats products(const floats& a, const floats& b, i64 batches, i64 rows, i64 dep
   for (i64 i = 0; i < len(out); ++i) {
     const float* const left = a.data() + i / columns * depth;
     const float* const right = b.data() + i / columns / rows * depth * columns;
-    for (i64 k = 0; k < depth; ++k) at(out, i) += left[k] * right[k * columns + i % columns];
+    for (i64 k = 0; k < depth; ++k) nth(out, i) += left[k] * right[k * columns + i % columns];
   }
   return out;
 }
@@ -77,11 +77,11 @@ TEST_CASE("matmul_sequences multiplies each sequence by its own matrix") {
         dense::matmul_sequences(dev, from.layout.over(x.v), matrices.v, to.layout.over(out));
       }
       for (i64 b = 0; b < len(lengths); ++b) {
-        for (i64 i = 0; i < at(lengths, b) * columns; ++i) {
-          float& total = at(want, at(at(to.rows, b), i / columns) * columns + i % columns) = 0;
+        for (i64 i = 0; i < nth(lengths, b) * columns; ++i) {
+          float& total = nth(want, nth(nth(to.rows, b), i / columns) * columns + i % columns) = 0;
           for (i64 k = 0; k < depth; ++k) {
-            total += at(rows, at(at(from.rows, b), i / columns) * depth + k) *
-                     at(factors, (b * depth + k) * columns + i % columns);
+            total += nth(rows, nth(nth(from.rows, b), i / columns) * depth + k) *
+                     nth(factors, (b * depth + k) * columns + i % columns);
           }
         }
       }
@@ -108,7 +108,7 @@ TEST_CASE("conv2d matches the definition") {
         const i64 dh = k / filters.shape[2], dw = k % filters.shape[2];
         const i64 h = p[1] * o.stride_height + dh - o.pad_top, w = p[2] * o.stride_width + dw - o.pad_left;
         if (h < 0 || h >= x.shape[1] || w < 0 || w >= x.shape[2]) continue;
-        for (i64 c = 0; c < channels; ++c) at(want, i) += x.v(p[0], h, w, c) * filters.v(p[3], dh, dw, c);
+        for (i64 c = 0; c < channels; ++c) nth(want, i) += x.v(p[0], h, w, c) * filters.v(p[3], dh, dw, c);
       }
     }
     const tensor<4> out(dev, roll, shape);
@@ -136,11 +136,11 @@ TEST_CASE("pools match loops over their windows, and NaN propagates") {
         const i64 h = p[1] * height + k / width, w = p[2] * width + k % width;
         window.push_back(x.v(p[0], h, w, p[3]));
         where.push_back(h * large[2] + w);
-        at(spread, ravel({p[0], h, w, p[3]}, large)) = gradient.v(p[0], p[1], p[2], p[3]) / cells;
+        nth(spread, ravel({p[0], h, w, p[3]}, large)) = gradient.v(p[0], p[1], p[2], p[3]) / cells;
       }
       means.push_back(model::total(window) / cells);
       peaks.push_back(model::peak(window));
-      places.push_back(at(where, model::extreme(window, true)));
+      places.push_back(nth(where, model::extreme(window, true)));
     }
     const tensor<4> out(dev, roll, small), back(dev, roll, large);
     const random_tensor<std::int32_t, 4> positions(dev, roll, small);
@@ -169,12 +169,12 @@ TEST_CASE("batch_norm matches the definition, far from zero too") {
     const doubles scale(dev, roll, {channels}, numbers<double>(2)), shift(dev, roll, {channels}, numbers<double>(3));
     const auto xs = x.read();
     reals means = filled<long double>(channels, 0 / count), variances = means, want;
-    for (i64 i = 0; i < len(xs); ++i) at(means, i % channels) += at(xs, i) / count;
-    const auto deviation = [&](i64 i) { return at(xs, i) - at(means, i % channels); };
-    for (i64 i = 0; i < len(xs); ++i) at(variances, i % channels) += deviation(i) * deviation(i) / count;
+    for (i64 i = 0; i < len(xs); ++i) nth(means, i % channels) += nth(xs, i) / count;
+    const auto deviation = [&](i64 i) { return nth(xs, i) - nth(means, i % channels); };
+    for (i64 i = 0; i < len(xs); ++i) nth(variances, i % channels) += deviation(i) * deviation(i) / count;
     for (i64 i = 0; i < len(xs); ++i) {
       const i64 c = i % channels;
-      want.push_back(deviation(i) / std::sqrt(at(variances, c) + 0.25L) * scale.v[c] + shift.v[c]);
+      want.push_back(deviation(i) / std::sqrt(nth(variances, c) + 0.25L) * scale.v[c] + shift.v[c]);
     }
     const random_tensor<double, 3> out(dev, roll, shape);
     const doubles mean(dev, roll, {channels}), variance(dev, roll, {channels});

@@ -89,7 +89,7 @@ TEST_CASE("buffers and packed sequences move through pinned memory") {
 TEST_CASE("tiles meet exactly, across long gaps, long sequences and long rows", "[tiles]") {
   ints lengths = filled<i64>(7000, 0);
   dice roll(1);
-  for (i64 b = 3000; b < 3400; ++b) at(lengths, b) = roll(24);
+  for (i64 b = 3000; b < 3400; ++b) nth(lengths, b) = roll(24);
   lengths[1] = 2048;
   lengths[6990] = 2500;
   const i64 total = model::sum(lengths);

@@ -9,11 +9,12 @@ nested naive_best_fit(const ints& lengths, i64 capacity) {
   for (const i64 b : model::by_falling_length(lengths)) {
     i64 best = len(loads);
     for (i64 k = 0; k < len(loads); ++k) {
-      if (at(lengths, b) <= capacity - at(loads, k) && (best == len(loads) || at(loads, k) > at(loads, best))) best = k;
+      if (nth(lengths, b) <= capacity - nth(loads, k) && (best == len(loads) || nth(loads, k) > nth(loads, best)))
+        best = k;
     }
     if (best == len(loads)) loads.push_back(0);
-    at(bins, b) = best;
-    at(starts, b) = std::exchange(at(loads, best), at(loads, best) + at(lengths, b));
+    nth(bins, b) = best;
+    nth(starts, b) = std::exchange(nth(loads, best), nth(loads, best) + nth(lengths, b));
   }
   return {bins, starts};
 }
@@ -44,7 +45,7 @@ i64 least_largest_shard(const ints& lengths, i64 workers) {
   for (i64 w = 1; w < workers; ++w) {
     for (i64 end = len(lengths); end > 0; --end) {
       for (i64 cut = 0; cut < end; ++cut) {
-        at(best, end) = std::min(at(best, end), std::max(at(best, cut), at(offsets, end) - at(offsets, cut)));
+        nth(best, end) = std::min(nth(best, end), std::max(nth(best, cut), nth(offsets, end) - nth(offsets, cut)));
       }
     }
   }
@@ -78,8 +79,8 @@ TEST_CASE("batch_by_length fills each batch from the sorted lengths") {
     nested got;
     for (i64 k = 0; k < plan.count; ++k) {
       got.emplace_back();
-      for (const i64 b : plan.sequences(k)) got.back().push_back(at(lengths, b));
-      REQUIRE(at(plan.widths, k) == model::longest(got.back()));
+      for (const i64 b : plan.sequences(k)) got.back().push_back(nth(lengths, b));
+      REQUIRE(nth(plan.widths, k) == model::longest(got.back()));
     }
     const nested want = naive_batches(model::flattened(got), budget, most);
     REQUIRE(got == want);
@@ -99,9 +100,9 @@ TEST_CASE("shard_by_tokens makes the largest shard as small as it can be") {
     const ints offsets = model::offsets(lengths);
     REQUIRE(ints{len(sequences), sequences.back()} == ints{workers + 1, len(lengths)});
     for (i64 w = 0; w < workers; ++w) {
-      REQUIRE(at(plan.sequence_displacements, w) == at(sequences, w));
-      REQUIRE(at(plan.displacements, w) == at(offsets, at(sequences, w)) * columns);
-      REQUIRE(at(plan.displacements, w) + at(plan.counts, w) == at(offsets, at(sequences, w + 1)) * columns);
+      REQUIRE(nth(plan.sequence_displacements, w) == nth(sequences, w));
+      REQUIRE(nth(plan.displacements, w) == nth(offsets, nth(sequences, w)) * columns);
+      REQUIRE(nth(plan.displacements, w) + nth(plan.counts, w) == nth(offsets, nth(sequences, w + 1)) * columns);
     }
     REQUIRE(model::longest(cast<i64>(plan.counts)) == least_largest_shard(lengths, workers) * columns);
   });

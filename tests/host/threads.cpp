@@ -30,7 +30,7 @@ TEST_CASE("the pool runs each task once, with nested and concurrent callers") {
   std::vector<std::atomic<int>> runs(64);
   const auto call_often = [&] {
     for (int round = 0; round < 200; ++round) {
-      pool.run(8, [&](i64 i) { pool.run(8, [&](i64 j) { ++at(runs, i * 8 + j); }); });
+      pool.run(8, [&](i64 i) { pool.run(8, [&](i64 j) { ++nth(runs, i * 8 + j); }); });
       if (round % 50 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));  // lets the workers fall asleep
     }
   };

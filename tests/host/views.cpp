@@ -54,8 +54,8 @@ TEST_CASE("reshape succeeds exactly when strides can express the result") {
     const i64 columns = v.size() / rows;
     bool regular = true;
     for (i64 i = 0; i < len(flat); ++i) {
-      const i64 down = i < columns ? 0 : i / columns * (at(flat, columns) - flat[0]);
-      regular = regular && at(flat, i) == flat[0] + down + (i == 0 ? 0 : i % columns * (flat[1] - flat[0]));
+      const i64 down = i < columns ? 0 : i / columns * (nth(flat, columns) - flat[0]);
+      regular = regular && nth(flat, i) == flat[0] + down + (i == 0 ? 0 : i % columns * (flat[1] - flat[0]));
     }
     if (!regular) return require_error(dev, "need a copy", [&] { (void)jagged::reshape(v, {rows, columns}); });
     require_equal(fetch(dev, jagged::reshape(v, {rows, 1, -1})), flat);

@@ -8,7 +8,7 @@ namespace {
 i64 small_number(i64 place) { return place * 37 % 101 - 50; }
 
 ints resized(ints shape, i64 axis, i64 extent) {
-  at(shape, axis) = extent;
+  nth(shape, axis) = extent;
   return shape;
 }
 
@@ -23,18 +23,18 @@ TEST_CASE("concat and split match the model along every axis") {
     std::vector<tensor> parts, pieces;
     std::vector<view<std::int16_t, 3>> sources, targets;
     for (i64& n : sizes) {
-      n = roll(at(shape, axis) + 2);
+      n = roll(nth(shape, axis) + 2);
       sources.push_back(parts.emplace_back(dev, roll, resized(shape, axis, n), source_value<std::int16_t>).v);
       targets.push_back(pieces.emplace_back(dev, roll, resized(shape, axis, n)).v);
     }
     const tensor whole(dev, roll, resized(shape, axis, model::sum(sizes)));
     auto want = filled<std::int16_t>(product(whole.shape));
-    for (i64 k = 0, first = 0; k < len(sizes); first += at(sizes, k++)) {
-      const auto elements = at(parts, k).read();
+    for (i64 k = 0, first = 0; k < len(sizes); first += nth(sizes, k++)) {
+      const auto elements = nth(parts, k).read();
       for (i64 i = 0; i < len(elements); ++i) {
-        ints index = unravel(i, at(parts, k).shape);
-        at(index, axis) += first;
-        at(want, ravel(index, whole.shape)) = at(elements, i);
+        ints index = unravel(i, nth(parts, k).shape);
+        nth(index, axis) += first;
+        nth(want, ravel(index, whole.shape)) = nth(elements, i);
       }
     }
     jagged::concat(dev, sources, whole.v, axis);
@@ -44,8 +44,8 @@ TEST_CASE("concat and split match the model along every axis") {
     jagged::split(dev, whole.v, targets, axis);
     const auto views = jagged::split(whole.v, sizes, axis);
     for (i64 k = 0; k < len(sizes); ++k) {
-      require_equal(at(pieces, k).read(), at(parts, k).read());
-      require_equal(fetch<std::int16_t>(dev, at(views, k)), at(parts, k).read());
+      require_equal(nth(pieces, k).read(), nth(parts, k).read());
+      require_equal(fetch<std::int16_t>(dev, nth(views, k)), nth(parts, k).read());
     }
   });
 }
@@ -55,7 +55,7 @@ TEST_CASE("gather_along and scatter_along match the model, with a padding index"
     using tensor = random_tensor<i64, 3>;
     const int axis = static_cast<int>(roll(3));
     const tensor table(dev, roll, random_shape(roll, 3), small_number);
-    const i64 extent = at(table.shape, axis);
+    const i64 extent = nth(table.shape, axis);
     const i64 padding = roll.pick<i64>({-1, 0, extent, -100});
     ints picks = filled(roll.pick({0, 1, 5, 40}));
     for (i64& index : picks) index = extent == 0 || roll(5) == 0 ? roll.pick<i64>({-1, padding}) : roll(extent);
@@ -66,10 +66,10 @@ TEST_CASE("gather_along and scatter_along match the model, with a padding index"
     ints gathered(sent.size()), scattered(entries.size());
     for (i64 i = 0; i < len(sent); ++i) {
       ints index = unravel(i, updates.shape);
-      const i64 pick = at(index, axis) = at(picks, at(index, axis));
+      const i64 pick = nth(index, axis) = nth(picks, nth(index, axis));
       if (pick == -1 || pick == padding) continue;
-      at(gathered, i) = at(entries, ravel(index, table.shape));
-      at(scattered, ravel(index, table.shape)) += at(sent, i);
+      nth(gathered, i) = nth(entries, ravel(index, table.shape));
+      nth(scattered, ravel(index, table.shape)) += nth(sent, i);
     }
     const tensor rows(dev, roll, updates.shape), sums(dev, roll, table.shape);
     jagged::gather_along(dev, table.v, indices, rows.v, axis, padding);
@@ -87,7 +87,7 @@ TEST_CASE("gather_at and scatter_at match the model") {
     const ints& shape = table.shape;
     const i64 count = shape[0] * shape[1] == 0 ? 0 : roll.pick({0, 1, 5, 40});
     ints pairs;
-    for (i64 i = 0; i < 2 * count; ++i) pairs.push_back(roll(at(shape, i / count)));
+    for (i64 i = 0; i < 2 * count; ++i) pairs.push_back(roll(nth(shape, i / count)));
     const auto columns = upload(dev, pairs);
     const auto tuples = jagged::transpose(jagged::reshape(columns.view(), {2, count}), {1, 0});
     const random_tensor<i64, 2> updates(dev, roll, {count, shape[2]}, small_number);
@@ -95,9 +95,9 @@ TEST_CASE("gather_at and scatter_at match the model") {
     const ints entries = table.read(), sent = updates.read();
     ints gathered(sent.size()), scattered(entries.size());
     for (i64 i = 0; i < len(sent); ++i) {
-      const i64 place = ravel({at(pairs, i / shape[2]), at(pairs, count + i / shape[2]), i % shape[2]}, shape);
-      at(gathered, i) = at(entries, place);
-      at(scattered, place) += at(sent, i);
+      const i64 place = ravel({nth(pairs, i / shape[2]), nth(pairs, count + i / shape[2]), i % shape[2]}, shape);
+      nth(gathered, i) = nth(entries, place);
+      nth(scattered, place) += nth(sent, i);
     }
     const random_tensor<i64, 2> rows(dev, roll, updates.shape);
     const random_tensor<i64, 3> sums(dev, roll, shape);
@@ -120,7 +120,7 @@ TEST_CASE("scatter_sparse gives the distinct rows in order, whatever the size of
     const ints sent = values.read();
     std::map<i64, std::array<i64, 3>> totals;
     for (i64 i = 0; i < len(sent); ++i) {
-      if (at(picks, i / 3) >= 0 && at(picks, i / 3) != padding) at(totals[at(picks, i / 3)], i % 3) += at(sent, i);
+      if (nth(picks, i / 3) >= 0 && nth(picks, i / 3) != padding) nth(totals[nth(picks, i / 3)], i % 3) += nth(sent, i);
     }
     const auto require_result = [&](const ints& ids, const ints& sums) {
       ints want_ids, want_sums;

@@ -23,8 +23,8 @@ void try_ends(const device& dev, dice& roll, const placed<Layout>& p, const ints
     ints heads;
     ints lasts;
     for (const i64 b : listing == jagged::order::sorted ? sorted : model::iota(len(sorted))) {
-      heads.push_back(at(p.rows, b).empty() ? -1 : at(p.rows, b).front());
-      lasts.push_back(at(p.rows, b).empty() ? -1 : at(p.rows, b).back());
+      heads.push_back(nth(p.rows, b).empty() ? -1 : nth(p.rows, b).front());
+      lasts.push_back(nth(p.rows, b).empty() ? -1 : nth(p.rows, b).back());
     }
     require_indices(dev, roll, heads,
                     [&](auto... out) { return jagged::head_indices(dev, p.layout, out..., listing); });

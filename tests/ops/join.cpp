@@ -121,9 +121,9 @@ TEST_CASE("a binned layout holds its plan's cells, and its padding is written") 
     nested ids, places;
     for (i64 b = 0; b < len(lengths); ++b) {
       starts.push_back(plan.bin_of[b] * capacity + plan.start_of[b]);
-      at(segments, plan.bin_of[b]) = std::max(at(segments, plan.bin_of[b]), starts.back() + at(lengths, b));
-      ids.push_back(filled(at(lengths, b), b));
-      places.push_back(model::iota(at(lengths, b)));
+      nth(segments, plan.bin_of[b]) = std::max(nth(segments, plan.bin_of[b]), starts.back() + nth(lengths, b));
+      ids.push_back(filled(nth(lengths, b), b));
+      places.push_back(model::iota(nth(lengths, b)));
     }
     const nested rows = model::from_starts(starts, lengths);
     segments.insert(segments.end(), starts.begin(), starts.end());

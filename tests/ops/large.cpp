@@ -22,7 +22,7 @@ TEST_CASE("every row of 1025 x 2048 x 1024 is right", "[.][large]") {
   for (i64 b = 0; b < count; ++b) {
     const auto sequence = jagged::to_host(dev, jagged::select(cells.view(), 0, b));
     for (i64 t = 0; t < width; ++t) {
-      const i64 want = t < at(lengths, b) ? mark(b * width + at(lengths, b) - 1 - t) : 255;
+      const i64 want = t < nth(lengths, b) ? mark(b * width + nth(lengths, b) - 1 - t) : 255;
       wrong += columns - std::count(&sequence(t, 0), &sequence(t, 0) + columns, want);
     }
   }

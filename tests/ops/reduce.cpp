@@ -87,7 +87,7 @@ TEST_CASE("sums, means and extremes match the model on every layout") {
   try_reduce<float>(140, jagged::mean{}, model_mean<float>);
   try_reduce<float>(210, jagged::max{}, model_max);
   try_reduce<double>(140, jagged::min{}, [](const reals& x) {
-    return x.empty() ? estimate{infinity} : estimate{at(x, model::extreme(x, false))};
+    return x.empty() ? estimate{infinity} : estimate{nth(x, model::extreme(x, false))};
   });
   try_reduce<std::int8_t, i64>(70, jagged::sum{}, [](const reals& x) { return estimate{model::total(x)}; });
   try_reduce<std::int32_t>(35, jagged::max{},
@@ -121,9 +121,9 @@ TEST_CASE("a user's operator keeps its operands in order, in reductions and scan
     i64 wrong = 0;
     for (i64 i = 0; i < len(shape.lengths) * columns; ++i) {
       std::uint32_t number = 0;
-      for (const i64 row : at(p.rows, i / columns)) {
+      for (const i64 row : nth(p.rows, i / columns)) {
         wrong += before(row, i % columns).value != number;
-        number = (number * 10 + at(values, row * columns + i % columns).value) % 40009;
+        number = (number * 10 + nth(values, row * columns + i % columns).value) % 40009;
       }
       wrong += totals(i / columns, i % columns).value != number;
     }
@@ -181,10 +181,10 @@ TEST_CASE("gather_reduce matches gathering and then reducing") {
     std::vector<reals> weighted;
     for (i64 i = 0; i < len(rows) * columns; ++i) {
       plain.emplace_back();
-      for (const i64 row : cast<i64>(at(rows, i / columns)))
-        plain.back().push_back(at(cells, transposed ? i % columns * 23 + row : row * columns + i % columns));
+      for (const i64 row : cast<i64>(nth(rows, i / columns)))
+        plain.back().push_back(nth(cells, transposed ? i % columns * 23 + row : row * columns + i % columns));
       weighted.push_back(plain.back());
-      for (i64 t = 0; t < len(plain.back()); ++t) at(weighted.back(), t) *= at(at(factors, i / columns), t);
+      for (i64 t = 0; t < len(plain.back()); ++t) nth(weighted.back(), t) *= nth(nth(factors, i / columns), t);
     }
     auto out = jagged::make_buffer<float>(dev, len(rows), columns);
     std::visit([&](const auto& i, const auto& w) { jagged::gather_reduce(dev, table, i, w, out, jagged::sum{}); },
@@ -206,7 +206,7 @@ TEST_CASE("a scatter plan reduces by key, and scatter_add is the adjoint of gath
     std::vector<reals> want = filled<reals>(groups * columns);
     for (i64 i = 0; i < len(keys) * columns; ++i) {
       values.push_back(numbers<float>(3)(i));
-      at(want, at(keys, i / columns) * columns + i % columns).push_back(values.back());
+      nth(want, nth(keys, i / columns) * columns + i % columns).push_back(values.back());
     }
     const auto memory = jagged::to_device(dev, values);
     const auto x = jagged::reshape(memory.view(), {len(keys), columns});
@@ -227,10 +227,10 @@ TEST_CASE("a scatter plan reduces by key, and scatter_add is the adjoint of gath
     std::vector<reals> weighted = filled<reals>(groups * columns);
     for (i64& w : weights) w = roll(5) - 2;
     for (i64 i = 0; i < len(values); ++i) {
-      const i64 key = at(keys, i / columns);
+      const i64 key = nth(keys, i / columns);
       if (key >= 0)
-        at(weighted, key * columns + i % columns)
-            .push_back(at(values, i) * static_cast<float>(at(weights, i / columns)));
+        nth(weighted, key * columns + i % columns)
+            .push_back(nth(values, i) * static_cast<float>(nth(weights, i / columns)));
     }
     auto sums = jagged::make_buffer<float>(dev, groups, columns);
     jagged::scatter_add(dev, x, upload(dev, keys), upload<float>(dev, weights), sums);

@@ -60,7 +60,7 @@ TEST_CASE("the PyTorch-style calls match the model") {
 
     const auto require_sequences = [&](const auto& buffers) {
       REQUIRE(len(buffers) == len(tokens));
-      for (i64 b = 0; b < len(tokens); ++b) require_equal(fetch(dev, at(buffers, b)), rows_of(at(tokens, b)));
+      for (i64 b = 0; b < len(tokens); ++b) require_equal(fetch(dev, nth(buffers, b)), rows_of(nth(tokens, b)));
     };
     require_sequences(jagged::unpack_sequence(dev, sequence));
     require_sequences(jagged::unpad_sequence(dev, padded, lengths, batch_first));

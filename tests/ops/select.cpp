@@ -42,7 +42,7 @@ TEST_CASE("selections and slices match the model, also of one another") {
       nested want;
       for (i64& b : indices) {
         b = roll(len(lengths) + 1) - 1;
-        want.push_back(b < 0 ? ints{} : at(p.rows, b));
+        want.push_back(b < 0 ? ints{} : nth(p.rows, b));
       }
       const auto on_device = upload(dev, indices);
       const i64 total = model::sum(model::lengths_of(want));

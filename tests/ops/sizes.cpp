@@ -16,8 +16,8 @@ void try_offsets(const device& dev, dice& roll) {
   ints rounded = lengths;
   ints ids;
   for (i64 b = 0; b < len(lengths); ++b) {
-    while (at(rounded, b) % multiple != 0) ++at(rounded, b);
-    ids.resize(static_cast<std::size_t>(at(offsets, b + 1)), b);
+    while (nth(rounded, b) % multiple != 0) ++nth(rounded, b);
+    ids.resize(static_cast<std::size_t>(nth(offsets, b + 1)), b);
   }
   const auto both = [&](const ints& want, const auto& call) { require_both_forms<T>(dev, want, call, stride); };
   both(offsets, [&](auto... out) { return jagged::lengths_to_offsets(dev, given, out...); });
@@ -46,11 +46,11 @@ TEST_CASE("pointers and batch sizes match the model for unsorted sizes") {
     nested by_size(2);
     nested by_step(2);
     for (i64 i = 0; i < len(sizes); ++i) {
-      for (i64 j = 0; j < at(sizes, i); ++j) by_size[0].push_back(i), by_size[1].push_back(j);
+      for (i64 j = 0; j < nth(sizes, i); ++j) by_size[0].push_back(i), by_size[1].push_back(j);
     }
     for (i64 t = 0; t < len(above); ++t) {
       for (i64 b = 0; b < len(sizes); ++b) {
-        if (at(sizes, b) > t) by_step[0].push_back(t), by_step[1].push_back(b);
+        if (nth(sizes, b) > t) by_step[0].push_back(t), by_step[1].push_back(b);
       }
     }
     by_size.push_back(above);
@@ -91,7 +91,7 @@ TEST_CASE("sorts and groupings are stable") {
 
     const i64 spare = roll(3);
     nested groups = filled<ints>(keys.empty() ? spare : model::longest(keys) + 1 + spare);
-    for (i64 i = 0; i < len(keys); ++i) at(groups, at(keys, i)).push_back(i);
+    for (i64 i = 0; i < len(keys); ++i) nth(groups, nth(keys, i)).push_back(i);
     const ints offsets = model::offsets(model::lengths_of(groups));
     const ints grouped = model::arranged(groups, model::catted(model::lengths_of(groups)), len(keys));
     guarded<std::int32_t> sorted(dev, len(keys), 2);

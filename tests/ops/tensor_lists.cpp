@@ -29,10 +29,10 @@ TEST_CASE("flatten copies any strides in row-major order, and unflatten finds ea
     const auto found = jagged::unflatten_dense_tensors(flat, views, alignment);
     REQUIRE(found.size() == views.size());
     for (i64 k = 0; k < len(found); ++k) {
-      const auto v = at(found, k).as<T, 3, space>();
-      REQUIRE(v.shape() == at(tensors, k).v.shape());
-      REQUIRE(v.data() - all.data() == at(starts, k));
-      require_equal(fetch<T>(dev, v), at(tensors, k).read());
+      const auto v = nth(found, k).as<T, 3, space>();
+      REQUIRE(v.shape() == nth(tensors, k).v.shape());
+      REQUIRE(v.data() - all.data() == nth(starts, k));
+      require_equal(fetch<T>(dev, v), nth(tensors, k).read());
     }
   });
 }
@@ -134,9 +134,9 @@ TEST_CASE("take_tensors closes groups at the limit, and reorder_tensors_like und
   REQUIRE(members(groups) == nested{{0, 4}, {1, 5}, {2}, {3}});
   REQUIRE(ints{groups[0].bytes, groups[1].bytes} == ints{268, 768});
   std::vector<tensor> grouped;
-  for (const i64 i : model::flattened(members(groups))) grouped.push_back(at(mixed, i));
+  for (const i64 i : model::flattened(members(groups))) grouped.push_back(nth(mixed, i));
   const auto back = jagged::reorder_tensors_like(grouped, mixed);
-  for (i64 i = 0; i < len(mixed); ++i) REQUIRE(jagged::type_id(at(back, i)) == jagged::type_id(at(mixed, i)));
+  for (i64 i = 0; i < len(mixed); ++i) REQUIRE(jagged::type_id(nth(back, i)) == jagged::type_id(nth(mixed, i)));
   REQUIRE(std::get<any_view>(back[4]).size() == 3);
   require_error(dev, "order[1] is int16 on the host, but tensors has only 1", [&] {
     (void)jagged::reorder_tensors_like(std::vector{a, b}, std::vector{a, a});

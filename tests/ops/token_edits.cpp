@@ -23,7 +23,7 @@ void require_edit(const device& dev, dice& roll, const nested& want, const Call&
 nested repeated_by(const nested& rows, const ints& counts) {
   return model::each(rows, [&](const ints& sequence) {
     ints out;
-    for (const i64 row : sequence) out.insert(out.end(), static_cast<std::size_t>(at(counts, row)), row);
+    for (const i64 row : sequence) out.insert(out.end(), static_cast<std::size_t>(nth(counts, row)), row);
     return out;
   });
 }
@@ -72,7 +72,7 @@ TEST_CASE("a padded mask with holes is filtered, whatever its type and strides")
   for_seeds(70, [](const device& dev, dice& roll) {
     const i64 count = roll(9), width = roll.pick({0, 1, 7, 64, 150});
     ints keep = filled(count * width), time_major = keep;
-    for (i64 i = 0; i < len(keep); ++i) at(time_major, i % width * count + i / width) = at(keep, i) = roll(2);
+    for (i64 i = 0; i < len(keep); ++i) nth(time_major, i % width * count + i / width) = nth(keep, i) = roll(2);
     const auto mask = upload<float>(dev, time_major);
     const auto cells = jagged::transpose(jagged::reshape(mask.view(), {width, count}), {1, 0});
     require_edit(dev, roll, repeated_by(model::catted(filled(count, width)), keep),
@@ -86,7 +86,7 @@ TEST_CASE("group_indices matches the model") {
     const i64 block = roll.pick({1, 2, 16, 128});
     ints keys = filled(groups == 0 ? 0 : roll.pick({0, 1, 40, 3000}));
     nested want(static_cast<std::size_t>(groups));
-    for (i64 i = 0; i < len(keys); ++i) at(want, at(keys, i) = roll(1 + roll(groups))).push_back(i);
+    for (i64 i = 0; i < len(keys); ++i) nth(want, nth(keys, i) = roll(1 + roll(groups))).push_back(i);
     for (ints& rows : want) {
       while (len(rows) % block != 0) rows.push_back(-1);
     }

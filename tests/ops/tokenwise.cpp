@@ -38,8 +38,9 @@ void check_softmax(const reals& x, const reals& got) {
 ints sorted_order(const reals& x, bool descending) {
   const auto below = [](long double a, long double b) { return a < b || (std::isnan(b) && !std::isnan(a)); };
   ints order = model::iota(len(x));
-  std::stable_sort(order.begin(), order.end(),
-                   [&](i64 a, i64 b) { return descending ? below(at(x, b), at(x, a)) : below(at(x, a), at(x, b)); });
+  std::stable_sort(order.begin(), order.end(), [&](i64 a, i64 b) {
+    return descending ? below(nth(x, b), nth(x, a)) : below(nth(x, a), nth(x, b));
+  });
   return order;
 }
 
@@ -139,9 +140,9 @@ TEST_CASE("broadcast and combine match the model") {
     const auto repeated = checked_columns(dev, b);
     auto want = columns_of(dev, a);
     for (const i64 i : numbered) {
-      if (at(repeated, i) != reals(at(want, i).size(), static_cast<long double>(i)))
+      if (nth(repeated, i) != reals(nth(want, i).size(), static_cast<long double>(i)))
         FAIL("column " << i << " is not its row's");
-      for (long double& value : at(want, i)) value -= 8 * static_cast<long double>(i);
+      for (long double& value : nth(want, i)) value -= 8 * static_cast<long double>(i);
     }
     const auto by_row = random_output<float>(dev, roll, shape);
     std::visit([&](const auto& x, const auto& out) { jagged::combine(dev, x, rows, out, weigh{}); }, a.any, by_row.any);
@@ -167,7 +168,7 @@ TEST_CASE("sort and argsort are stable, with NaN on top") {
       70, [](const device& dev, const auto& x, const auto& out) { jagged::sort(dev, x, out); },
       [](const reals& x, const reals& got) {
         const ints order = sorted_order(x, false);
-        for (i64 t = 0; t < len(x); ++t) require_entry(at(got, t), at(x, at(order, t)), 0);
+        for (i64 t = 0; t < len(x); ++t) require_entry(nth(got, t), nth(x, nth(order, t)), 0);
       },
       true);
 }
@@ -185,12 +186,12 @@ TEST_CASE("top_k and argsort match the model on sequences that need merging") {
     ints top_values;
     for (const ints& rows : model::catted(lengths)) {
       reals sequence;
-      for (const i64 row : rows) sequence.push_back(at(values, row));
+      for (const i64 row : rows) sequence.push_back(nth(values, row));
       const ints rising = sorted_order(sequence, false);
       order.insert(order.end(), rising.begin(), rising.end());
       for (const i64 t : model::fitted(sorted_order(sequence, true), k, false)) {
         top_positions.push_back(t);
-        top_values.push_back(t < 0 ? 9 : at(values, at(rows, t)));
+        top_values.push_back(t < 0 ? 9 : nth(values, nth(rows, t)));
       }
     }
     require_equal(fetch(dev, jagged::argsort(dev, batch)), order);

@@ -28,7 +28,7 @@ inline void for_seeds(i64 seeds, const std::function<void(const device&, dice&)>
   const char* const percent = std::getenv("JAGGED_TEST_PERCENT");
   seeds = std::max(seeds * (percent != nullptr ? std::stoi(percent) : 100) / (on_cpu ? 100 : 500), len(devices()));
   for (i64 seed = 0; seed < seeds; ++seed) {
-    const named_device& each = at(devices(), seed % len(devices()));
+    const named_device& each = nth(devices(), seed % len(devices()));
     INFO("device: " << each.name << "; seed: " << seed);
     dice roll(seed);
     body(each.dev, roll);
@@ -72,7 +72,7 @@ class guarded {
   ints read() const {
     ints all = fetch(dev_, memory_);
     ints entries;
-    for (i64 i = 0; i < size_; ++i) entries.push_back(std::exchange(at(all, margin + i * stride_), poison));
+    for (i64 i = 0; i < size_; ++i) entries.push_back(std::exchange(nth(all, margin + i * stride_), poison));
     require_equal(all, filled<i64>(len(all), poison));
     return entries;
   }

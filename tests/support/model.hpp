@@ -17,7 +17,7 @@ i64 len(const Range& range) {
 }
 
 template <class Range>
-decltype(auto) at(Range& range, i64 i) {
+decltype(auto) nth(Range& range, i64 i) {
   return range.at(static_cast<std::size_t>(i));
 }
 
@@ -45,7 +45,7 @@ class dice {
     return choices.begin()[(*this)(len(choices))];
   }
   void shuffle(ints& values) {
-    for (i64 i = len(values); i > 1; --i) std::swap(at(values, i - 1), at(values, (*this)(i)));
+    for (i64 i = len(values); i > 1; --i) std::swap(nth(values, i - 1), nth(values, (*this)(i)));
   }
 
  private:
@@ -71,20 +71,20 @@ inline ints offsets(const ints& lengths, i64 first = 0) {
 
 inline ints by_falling_length(const ints& lengths) {
   ints order = iota(len(lengths));
-  std::stable_sort(order.begin(), order.end(), [&](i64 a, i64 b) { return at(lengths, a) > at(lengths, b); });
+  std::stable_sort(order.begin(), order.end(), [&](i64 a, i64 b) { return nth(lengths, a) > nth(lengths, b); });
   return order;
 }
 
 inline ints inverse(const ints& order) {
   ints out(order.size());
-  for (i64 i = 0; i < len(order); ++i) at(out, at(order, i)) = i;
+  for (i64 i = 0; i < len(order); ++i) nth(out, nth(order, i)) = i;
   return out;
 }
 
 inline ints count_above(const ints& sizes) {
   ints out = filled(longest(sizes));
   for (const i64 n : sizes) {
-    for (i64 t = 0; t < n; ++t) ++at(out, t);
+    for (i64 t = 0; t < n; ++t) ++nth(out, t);
   }
   return out;
 }
@@ -103,7 +103,7 @@ inline ints flattened(const nested& batch) {
 
 inline nested from_starts(const ints& starts, const ints& lengths) {
   nested rows;
-  for (i64 b = 0; b < len(lengths); ++b) rows.push_back(iota(at(lengths, b), at(starts, b)));
+  for (i64 b = 0; b < len(lengths); ++b) rows.push_back(iota(nth(lengths, b), nth(starts, b)));
   return rows;
 }
 
@@ -112,7 +112,7 @@ inline nested catted(const ints& lengths, i64 first = 0) { return from_starts(of
 inline nested packed(const ints& lengths, const ints& order) {
   nested rows(lengths.size());
   for (i64 t = 0, row = 0, steps = longest(lengths); t < steps; ++t) {
-    for (i64 j = 0; j < len(order) && at(lengths, at(order, j)) > t; ++j) at(rows, at(order, j)).push_back(row++);
+    for (i64 j = 0; j < len(order) && nth(lengths, nth(order, j)) > t; ++j) nth(rows, nth(order, j)).push_back(row++);
   }
   return rows;
 }
@@ -127,7 +127,7 @@ inline nested padded(const ints& lengths, i64 width, bool to_back) {
 inline ints arranged(const nested& values, const nested& places, i64 size) {
   ints out = filled<i64>(size, -1);
   for (i64 b = 0; b < len(places); ++b) {
-    for (i64 t = 0; t < len(at(places, b)); ++t) at(out, at(at(places, b), t)) = at(at(values, b), t);
+    for (i64 t = 0; t < len(nth(places, b)); ++t) nth(out, nth(nth(places, b), t)) = nth(nth(values, b), t);
   }
   return out;
 }
@@ -145,7 +145,7 @@ inline ints rolled(ints s, i64 shift) {
 inline ints sliced(const ints& s, i64 begin, i64 end) {
   ints out;
   for (i64 t = 0; t < len(s); ++t) {
-    if ((begin < 0 ? t - len(s) : t) >= begin && (end < 0 ? t - len(s) : t) < end) out.push_back(at(s, t));
+    if ((begin < 0 ? t - len(s) : t) >= begin && (end < 0 ? t - len(s) : t) < end) out.push_back(nth(s, t));
   }
   return out;
 }
@@ -170,7 +170,7 @@ inline ints random_lengths(dice& roll) {
   const i64 bound = shape == 2 ? 400 : shape == 1 ? roll.pick({3, 18}) : roll.pick({1, 2, 5, 20, 70});
   ints lengths = filled(count, roll(bound + 1));
   for (i64& n : lengths) n = shape == 3 ? n : shape == 4 && roll(5) > 0 ? 0 : roll(bound);
-  if (shape == 5 && count > 0) at(lengths, roll(count)) = 1100 + roll(2500);
+  if (shape == 5 && count > 0) nth(lengths, roll(count)) = 1100 + roll(2500);
   return lengths;
 }
 

@@ -58,10 +58,10 @@ std::vector<reals> columns_of(const device& dev, const stored_batch<T>& batch) {
   const auto memory = fetch<T>(dev, batch.memory);
   std::vector<reals> out;
   for (i64 b = 0; b < len(batch.tokens); ++b) {
-    for (const i64 column : at(batch.columns, b)) {
+    for (const i64 column : nth(batch.columns, b)) {
       out.emplace_back();
-      for (const i64 place : at(batch.tokens, b))
-        out.back().push_back(static_cast<long double>(at(memory, place + column)));
+      for (const i64 place : nth(batch.tokens, b))
+        out.back().push_back(static_cast<long double>(nth(memory, place + column)));
     }
   }
   return out;
@@ -83,10 +83,10 @@ template <class T>
 std::vector<reals> checked_columns(const device& dev, const stored_batch<T>& out) {
   auto memory = fetch<T>(dev, out.memory);
   auto want = filled<T>(len(memory), poison);
-  for (const i64 place : out.padding) at(want, place) = padding_fill;
+  for (const i64 place : out.padding) nth(want, place) = padding_fill;
   for (i64 b = 0; b < len(out.tokens); ++b) {
-    for (const i64 column : at(out.columns, b)) {
-      for (const i64 place : at(out.tokens, b)) at(memory, place + column) = poison;
+    for (const i64 column : nth(out.columns, b)) {
+      for (const i64 place : nth(out.tokens, b)) nth(memory, place + column) = poison;
     }
   }
   require_equal(memory, want);
@@ -108,7 +108,7 @@ inline i64 extreme(const reals& x, bool largest) {
   return x.empty() ? -1 : found - x.begin();
 }
 
-inline long double peak(const reals& x) { return x.empty() ? -infinity : at(x, extreme(x, true)); }
+inline long double peak(const reals& x) { return x.empty() ? -infinity : nth(x, extreme(x, true)); }
 
 /// Test values are small enough for the definition.
 inline long double logsumexp(const reals& x) {

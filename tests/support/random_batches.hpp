@@ -35,9 +35,9 @@ struct arrangement {
     i64 size = 1;
     for (const i64 axis : axes) {
       const bool flipped = ragged && roll(3) == 0;
-      at(strides, axis) = flipped ? -size : size;
-      if (flipped) first += size * std::max<i64>(at(shape, axis) - 1, 0);
-      size = size * std::max<i64>(at(shape, axis), 1) + (ragged && roll(3) == 0);
+      nth(strides, axis) = flipped ? -size : size;
+      if (flipped) first += size * std::max<i64>(nth(shape, axis) - 1, 0);
+      size = size * std::max<i64>(nth(shape, axis), 1) + (ragged && roll(3) == 0);
     }
     end = begin + size;
   }
@@ -78,7 +78,7 @@ class batch_maker {
  private:
   void allocate(i64 size) {
     std::vector<T> values = filled<T>(size + 20);
-    for (i64 i = 0; i < len(values); ++i) at(values, i) = initial_(i);
+    for (i64 i = 0; i < len(values); ++i) nth(values, i) = initial_(i);
     out_.memory = jagged::to_device(dev_, values);
   }
 
@@ -115,7 +115,7 @@ class batch_maker {
     for (ints& sequence : out_.tokens) std::transform(sequence.begin(), sequence.end(), sequence.begin(), place);
     const ints used = model::arranged(p.rows, p.rows, p.row_count);
     for (i64 row = 0; row < p.row_count; ++row) {
-      for (i64 i = 0; at(used, row) < 0 && i < len(columns); ++i) out_.padding.push_back(place(row) + at(columns, i));
+      for (i64 i = 0; nth(used, row) < 0 && i < len(columns); ++i) out_.padding.push_back(place(row) + nth(columns, i));
     }
   }
 
@@ -128,7 +128,7 @@ class batch_maker {
     allocate(parts.empty() ? 0 : parts.back().end);
     std::vector<view<T, 3>> views;
     for (const arrangement& a : parts) {
-      const i64 n = at(request_.lengths, len(views));
+      const i64 n = nth(request_.lengths, len(views));
       views.push_back(rows_at(a, n));
       out_.columns.push_back(a.columns(request_.height, request_.width));
       out_.tokens.push_back(model::iota(n));
@@ -169,9 +169,9 @@ template <class T>
 batch_elements<T> elements_of(const stored_batch<T>& from, const nested& places) {
   batch_elements<T> out(places.size());
   for (i64 b = 0; b < len(places); ++b) {
-    for (const i64 place : at(places, b)) {
-      for (const i64 column : at(from.columns, b))
-        at(out, b).push_back(place < 0 ? T{batch_fill} : source_value<T>(place + column));
+    for (const i64 place : nth(places, b)) {
+      for (const i64 column : nth(from.columns, b))
+        nth(out, b).push_back(place < 0 ? T{batch_fill} : source_value<T>(place + column));
     }
   }
   return out;
@@ -181,11 +181,11 @@ batch_elements<T> elements_of(const stored_batch<T>& from, const nested& places)
 template <class T>
 std::vector<T> memory_after(const stored_batch<T>& to, const batch_elements<T>& elements) {
   std::vector<T> want(to.memory.size(), poison);
-  for (const i64 place : to.padding) at(want, place) = batch_fill;
+  for (const i64 place : to.padding) nth(want, place) = batch_fill;
   for (i64 b = 0; b < len(elements); ++b) {
     i64 i = 0;
-    for (const i64 place : at(to.tokens, b)) {
-      for (const i64 column : at(to.columns, b)) at(want, place + column) = at(at(elements, b), i++);
+    for (const i64 place : nth(to.tokens, b)) {
+      for (const i64 column : nth(to.columns, b)) nth(want, place + column) = nth(nth(elements, b), i++);
     }
   }
   return want;

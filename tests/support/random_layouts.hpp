@@ -39,7 +39,7 @@ inline placed<jagged::packed<space>> random_packed(const device& dev, dice& roll
   ints sorted = model::iota(len(lengths));
   const bool stable = roll(3) > 0;
   if (!stable) roll.shuffle(sorted);
-  std::stable_sort(sorted.begin(), sorted.end(), [&](i64 a, i64 b) { return at(lengths, a) > at(lengths, b); });
+  std::stable_sort(sorted.begin(), sorted.end(), [&](i64 a, i64 b) { return nth(lengths, a) > nth(lengths, b); });
   auto layout =
       from_any_source(dev, roll, stable ? lengths : model::count_above(lengths), lengths, [&](const auto& source) {
         return stable ? jagged::packed_from_lengths(dev, source) : jagged::packed_from_batch_sizes(dev, source, sorted);
@@ -67,8 +67,8 @@ inline placed<jagged::spans<space>> random_spans(const device& dev, dice& roll, 
   ints starts(lengths.size());
   i64 rows = roll(3);
   for (const i64 b : order) {
-    at(starts, b) = rows;
-    rows += at(lengths, b) + roll(3);
+    nth(starts, b) = rows;
+    rows += nth(lengths, b) + roll(3);
   }
   if (may_overlap && roll(2) == 0) {
     for (i64& start : starts) start = roll(start + 1);

@@ -10,13 +10,13 @@ inline i64 product(const ints& shape) {
 /// The index on each axis of element i in row-major order, and back.
 inline ints unravel(i64 i, const ints& shape) {
   ints index(shape.size());
-  for (i64 axis = len(shape) - 1; axis >= 0; i /= at(shape, axis--)) at(index, axis) = i % at(shape, axis);
+  for (i64 axis = len(shape) - 1; axis >= 0; i /= nth(shape, axis--)) nth(index, axis) = i % nth(shape, axis);
   return index;
 }
 
 inline i64 ravel(const ints& index, const ints& shape) {
   i64 i = 0;
-  for (i64 axis = 0; axis < len(shape); ++axis) i = i * at(shape, axis) + at(index, axis);
+  for (i64 axis = 0; axis < len(shape); ++axis) i = i * nth(shape, axis) + nth(index, axis);
   return i;
 }
 
@@ -36,8 +36,8 @@ class random_tensor {
   std::vector<T> read() const {
     std::vector<T> now = fetch<T>(dev_, memory_);
     std::vector<T> elements;
-    for (const i64 place : places_) elements.push_back(at(now, place));
-    for (const i64 place : places_) at(now, place) = at(before_, place);
+    for (const i64 place : places_) elements.push_back(nth(now, place));
+    for (const i64 place : places_) nth(now, place) = nth(before_, place);
     REQUIRE(std::memcmp(now.data(), before_.data(), now.size() * sizeof(T)) == 0);
     return elements;
   }
@@ -51,7 +51,7 @@ class random_tensor {
                 bool broadcasts)
       : shape(extents), dev_(dev) {
     arrangement a(roll, shape, roll.pick({0, 0, 1, 4}), roll(2) == 0);
-    if (broadcasts) at(a.strides, roll(Rank)) = 0;
+    if (broadcasts) nth(a.strides, roll(Rank)) = 0;
     for (i64 i = 0; i < a.end + 9; ++i) before_.push_back(initial(i));
     memory_ = jagged::to_device(dev, before_);
     jagged::dims<Rank> sizes{}, strides{};
@@ -62,7 +62,7 @@ class random_tensor {
     for (i64 axis = 0; axis < Rank; ++axis) {
       ints longer;
       for (const i64 place : places_) {
-        for (i64 i = 0; i < at(shape, axis); ++i) longer.push_back(place + i * at(a.strides, axis));
+        for (i64 i = 0; i < nth(shape, axis); ++i) longer.push_back(place + i * nth(a.strides, axis));
       }
       places_ = longer;
     }
@@ -78,6 +78,6 @@ class random_tensor {
 inline ints random_shape(dice& roll, i64 rank) {
   ints shape = filled(rank);
   for (i64& n : shape) n = roll(25) == 0 ? 0 : 1 + roll(4);
-  if (roll(3) == 0) at(shape, roll(rank)) = roll.pick({8, 33, 80, 700});
+  if (roll(3) == 0) nth(shape, roll(rank)) = roll.pick({8, 33, 80, 700});
   return shape;
 }

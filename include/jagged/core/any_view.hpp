@@ -138,7 +138,7 @@ class any_view {
   bool writable_;
 };
 
-/// Owns the elements of a rank-1 `any_view`. It moves but does not copy.
+/// Owns the elements of an `any_view`. It moves but does not copy.
 class any_buffer {
  public:
   any_buffer() = default;

@@ -1,0 +1,241 @@
+// Arrow's list arrays, through its C data interface. `Schema` and `Array` are its `ArrowSchema` and `ArrowArray`, from
+// whichever header declares them for you. Values are not copied. They are numbers or, for rank 2, fixed-size lists.
+#pragma once
+
+#include "../ops/layouts.hpp"
+#include "exported.hpp"
+
+namespace jagged {
+
+/// What a null list is read as. A null among the values of a list that is read is always an error.
+enum class null_lists { refuse, as_empty };
+
+namespace detail {
+
+template <class T>
+const char* arrow_format() {
+  const type_code<const char*> table[] = {
+      {dtype_of<std::int8_t>(), "c"},   {dtype_of<std::uint8_t>(), "C"},  {dtype_of<std::int16_t>(), "s"},
+      {dtype_of<std::uint16_t>(), "S"}, {dtype_of<std::int32_t>(), "i"},  {dtype_of<std::uint32_t>(), "I"},
+      {dtype_of<std::int64_t>(), "l"},  {dtype_of<std::uint64_t>(), "L"}, {float16, "e"},
+      {dtype_of<float>(), "f"},         {dtype_of<double>(), "g"}};
+  return code_for(table, dtype_of<T>(), "Arrow");
+}
+
+/// One level of an array, once it is seen to be usable.
+template <class Schema, class Array>
+class arrow_level {
+ public:
+  arrow_level(const Schema& schema, const Array& array) : schema_(schema), array_(array) {
+    if (schema.release == nullptr || array.release == nullptr) fail("array", "or its schema has been released");
+    if (schema.dictionary != nullptr) fail("array", "is dictionary-encoded; decode it first");
+    require_within("array length", array.length, 0);
+    require_within("array offset", array.offset, 0);
+  }
+
+  std::string_view format() const { return schema_.format; }
+  index_t length() const { return array_.length; }
+  index_t offset() const { return array_.offset; }
+
+  void expect(bool has_format, const std::string& wanted, index_t buffers, index_t children) const {
+    if (!has_format) fail("array", ("has the format \"" + std::string(format()) + "\", not " + wanted).c_str());
+    require_size("array buffers", array_.n_buffers, buffers);
+    require_size("array children", array_.n_children, children);
+    require_size("schema children", schema_.n_children, children);
+  }
+  arrow_level child() const { return {*schema_.children[0], *array_.children[0]}; }
+
+  /// `count` entries of a buffer, from the array's offset.
+  template <class T>
+  tensor_view<const T> entries(int buffer, index_t count) const {
+    const auto* const data = static_cast<const char*>(array_.buffers[buffer]);
+    return any_view(data == nullptr ? data : data + offset() * size_of<T>, dtype_of<T>(), {count})
+        .template as<const T>();
+  }
+
+  bool may_have_nulls() const { return array_.null_count != 0 && array_.buffers[0] != nullptr; }
+  bool is_null(index_t i) const {
+    return may_have_nulls() &&
+           (static_cast<const std::uint8_t*>(array_.buffers[0])[(offset() + i) / 8] >> ((offset() + i) % 8) & 1) == 0;
+  }
+  void refuse_nulls(index_t list, index_t begin, index_t end) const {
+    for (index_t i = begin; may_have_nulls() && i < end; ++i) {
+      if (is_null(i)) raise(error("array[" + std::to_string(list) + "] holds a null value", "array", list));
+    }
+  }
+
+ private:
+  const Schema& schema_;
+  const Array& array_;
+};
+
+/// Whether list b is null and is to be read as empty.
+template <class Level>
+bool reads_as_empty(const Level& lists, index_t b, null_lists nulls) {
+  if (lists.is_null(b) && nulls == null_lists::refuse) {
+    raise(
+        error("array[" + std::to_string(b) + "] is a null list; pass null_lists::as_empty to read it so", "array", b));
+  }
+  return lists.is_null(b);
+}
+
+/// The batch of `layout` over the child of `lists`.
+template <class T, int Rank, class Layout, class Level>
+batch<Layout, const T, Rank> over_child(const Layout& layout, const Level& lists) {
+  static_assert(Rank == 1 || Rank == 2, "jagged: Arrow's values are numbers or fixed-size lists of them");
+  const Level rows = lists.child();
+  index_t width = 1;
+  if constexpr (Rank == 2) {
+    rows.expect(rows.format().substr(0, 3) == "+w:", "a fixed-size list", 1, 1);
+    width = std::strtoll(rows.format().data() + 3, nullptr, 10);
+    require_within("fixed list size", width, 0, INT32_MAX);
+  }
+  const Level leaf = Rank == 2 ? rows.child() : rows;
+  leaf.expect(leaf.format() == arrow_format<T>(), "that of " + std::string(dtype_of<T>().name), 2, 0);
+  const index_t first = Rank == 2 ? saturating_product(rows.offset(), width) : 0;
+  const auto values = slice(leaf.template entries<T>(1, leaf.length()), 0, first,
+                            saturating_sum(first, saturating_product(rows.length(), width)));
+  dims<Rank> shape{rows.length()};
+  if constexpr (Rank == 2) shape[1] = width;
+  const auto result = layout.over(tensor_view<const T, Rank>(values.data(), shape));
+  for (index_t b = 0; (rows.may_have_nulls() || leaf.may_have_nulls()) && b < layout.count(); ++b) {
+    const index_t start = state_of(layout).arrays.starts[b];
+    if (Rank == 2) rows.refuse_nulls(b, start, start + layout.length(b));
+    leaf.refuse_nulls(b, first + start * width, first + (start + layout.length(b)) * width);
+  }
+  return result;
+}
+
+/// Calls `use` with a zero of the type of the array's offsets.
+template <class Level, class Use>
+auto with_offset_type(const Level& lists, const Use& use) {
+  return lists.format().back() == 'L' ? use(std::int64_t{}) : use(std::int32_t{});
+}
+
+template <class Level>
+catted<> list_layout(const cpu& dev, const Level& lists) {
+  if (lists.length() == 0) return {};  // its offsets may be absent
+  return with_offset_type(lists, [&](auto zero) {
+    return catted_from_offsets(dev, lists.template entries<decltype(zero)>(1, lists.length() + 1));
+  });
+}
+
+/// The private data of one exported schema or array. Each level has its own, since a receiver may move a child out.
+template <class Node>
+struct arrow_export {
+  std::string format;
+  std::shared_ptr<void> owner;
+  const void* buffers[3] = {};
+  Node child{};
+  Node* children[1] = {&child};
+
+  ~arrow_export() {
+    if (child.release != nullptr) child.release(&child);
+  }
+  static void release(Node* node) {
+    delete static_cast<arrow_export*>(node->private_data);
+    node->release = nullptr;
+  }
+};
+
+/// Makes the schema and array, if they hold a level already, the child of a new one.
+template <class Schema, class Array>
+void wrap_level(Schema& schema, Array& array, const std::string& format, index_t length,
+                std::initializer_list<const void*> buffers, const std::shared_ptr<void>& owner = {}) {
+  auto type = std::make_unique<arrow_export<Schema>>();
+  auto data = std::make_unique<arrow_export<Array>>();
+  const index_t children = array.release != nullptr;
+  type->format = format;
+  type->child = schema;
+  type->child.name = "item";
+  data->child = array;
+  data->owner = owner;
+  std::copy(buffers.begin(), buffers.end(), data->buffers + 1);
+  constexpr index_t nullable = 2;  // as Arrow's own list types are
+  schema = {type->format.c_str(),          "",        nullptr, nullable, children, type->children, nullptr,
+            arrow_export<Schema>::release, type.get()};
+  array = {length,
+           0,
+           0,
+           static_cast<index_t>(buffers.size()) + 1,
+           children,
+           data->buffers,
+           data->children,
+           nullptr,
+           arrow_export<Array>::release,
+           data.get()};
+  static_cast<void>(type.release());
+  static_cast<void>(data.release());
+}
+
+}  // namespace detail
+
+/// A list or large-list array, sliced or not, which the caller keeps alive. A null list that covers values cannot be
+/// empty in a catted layout, so that takes `spans_from_arrow`.
+template <class T, int Rank = 1, class Schema, class Array>
+batch<catted<>, const T, Rank> catted_from_arrow(const cpu& dev, const Schema& schema, const Array& array,
+                                                 null_lists nulls = null_lists::refuse) {
+  const detail::arrow_level lists(schema, array);
+  lists.expect(lists.format() == "+l" || lists.format() == "+L", "a list or large list", 2, 1);
+  const catted<> layout = detail::list_layout(dev, lists);
+  for (index_t b = 0; lists.may_have_nulls() && b < lists.length(); ++b) {
+    if (detail::reads_as_empty(lists, b, nulls) && layout.length(b) > 0) {
+      detail::raise(error("array[" + std::to_string(b) + "] is a null list that covers values; use spans_from_arrow",
+                          "array", b));
+    }
+  }
+  return detail::over_child<T, Rank>(layout, lists);
+}
+
+/// A list, large-list, list-view or large-list-view array.
+template <class T, int Rank = 1, class Schema, class Array>
+batch<spans<>, const T, Rank> spans_from_arrow(const cpu& dev, const Schema& schema, const Array& array,
+                                               null_lists nulls = null_lists::refuse) {
+  using namespace detail;
+  const arrow_level lists(schema, array);
+  const bool is_view = lists.format() == "+vl" || lists.format() == "+vL";
+  lists.expect(is_view || lists.format() == "+l" || lists.format() == "+L", "a list or list view", 2 + is_view, 1);
+  const index_t count = lists.length();
+  const catted<> whole = is_view ? catted<>() : list_layout(dev, lists);
+  const scratch<> words(dev, 2 * count);
+  const auto starts = view(words.data(), count);
+  const auto lengths = view(words.data() + count, count);
+  with_offset_type(lists, [&](auto zero) {
+    const auto offsets = lists.template entries<decltype(zero)>(1, count);
+    const auto sizes = is_view ? lists.template entries<decltype(zero)>(2, count) : offsets;
+    for (index_t b = 0; b < count; ++b) {
+      const bool empty = reads_as_empty(lists, b, nulls);
+      starts[b] = empty ? 0 : offsets[b];
+      lengths[b] = empty ? 0 : is_view ? sizes[b] : whole.length(b);
+    }
+  });
+  return over_child<T, Rank>(spans_from_starts(dev, starts, lengths), lists);
+}
+
+/// Exports a catted batch as a large list, or spans as a large list view. The values must be contiguous, and must
+/// outlive the array. The receiver releases both structures.
+template <class Layout, class T, int Rank, class Schema, class Array>
+void to_arrow(const batch<Layout, T, Rank>& sequences, Schema& schema, Array& array) {
+  using namespace detail;
+  static_assert((std::is_same_v<Layout, catted<>> || std::is_same_v<Layout, spans<>>)&&Rank <= 2,
+                "jagged: Arrow takes a catted or spans batch on the host, of rank 1 or 2");
+  const auto values = sequences.values();
+  const char* const format = arrow_format<T>();
+  if (!values.is_contiguous()) fail("values", "must be contiguous; copy them first");
+  if (Rank == 2) require_within("row size", values.extent(Rank - 1), 0, INT32_MAX);
+  const index_t count = sequences.size();
+  const index_t* const starts = state_of(sequences.layout()).arrays.starts;
+  const auto held =
+      std::make_shared<std::pair<Layout, std::vector<index_t>>>(sequences.layout(), std::vector<index_t>());
+  for (index_t b = 0; Layout::kind == layout_kind::spans && b < count; ++b)
+    held->second.push_back(held->first.length(b));
+  schema = {};
+  array = {};
+  wrap_level(schema, array, format, values.size(), {values.data()});
+  if (Rank == 2) wrap_level(schema, array, "+w:" + std::to_string(values.extent(Rank - 1)), values.extent(0), {});
+  if (Layout::kind == layout_kind::spans)
+    return wrap_level(schema, array, "+vL", count, {starts, held->second.data()}, held);
+  wrap_level(schema, array, "+L", count, {starts}, held);
+}
+
+}  // namespace jagged

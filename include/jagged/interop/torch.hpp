@@ -1,0 +1,96 @@
+// libtorch's tensors and packed sequences. Values are never copied, and take no part in autograd.
+#pragma once
+
+#include <torch/nn/utils/rnn.h>
+
+#include "../ops/packed_sequence.hpp"
+#include "exported.hpp"
+
+namespace jagged {
+namespace detail {
+
+inline const auto& torch_types() {
+  static const type_code<at::ScalarType> table[] = {{dtype_of<bool>(), at::kBool},
+                                                    {dtype_of<std::uint8_t>(), at::kByte},
+                                                    {dtype_of<std::int8_t>(), at::kChar},
+                                                    {dtype_of<std::int16_t>(), at::kShort},
+                                                    {dtype_of<std::int32_t>(), at::kInt},
+                                                    {dtype_of<std::int64_t>(), at::kLong},
+                                                    {float16, at::kHalf},
+                                                    {bfloat16, at::kBFloat16},
+                                                    {dtype_of<float>(), at::kFloat},
+                                                    {dtype_of<double>(), at::kDouble}};
+  return table;
+}
+
+}  // namespace detail
+
+/// The view of a strided CPU or CUDA tensor, valid while that keeps its storage: `from_torch(x).as<float, 2>()`.
+inline any_view from_torch(const at::Tensor& tensor) {
+  using detail::fail;
+  if (!tensor.defined()) fail("tensor", "is undefined");
+  if (tensor.layout() != at::kStrided || tensor.is_nested()) fail("tensor", "is not a plain strided tensor");
+  if (!tensor.is_cpu() && !tensor.is_cuda())
+    fail("tensor", ("is on " + tensor.device().str() + ", not the CPU or CUDA").c_str());
+  if (tensor.is_neg()) fail("tensor", "is a lazy negation; call resolve_neg first");
+  for (const auto& entry : detail::torch_types()) {
+    if (entry.code != tensor.scalar_type()) continue;
+    return {tensor.data_ptr(),
+            entry.type,
+            tensor.sizes().vec(),
+            tensor.strides().vec(),
+            tensor.is_cuda() ? memory::device : memory::host,
+            tensor.is_cuda() ? tensor.device().index() : 0};
+  }
+  fail("tensor", ("has the unsupported type " + std::string(c10::toString(tensor.scalar_type()))).c_str());
+}
+
+/// A tensor that takes over a buffer or vector that is moved in, and otherwise refers to the array. `device` numbers
+/// the GPU of a typed one. PyTorch has no read-only tensors, so do not write to one made of const elements.
+template <class Array, detail::when<detail::is_array<Array> || std::is_convertible_v<Array, any_view> ||
+                                    std::is_same_v<detail::bare<Array>, any_buffer>> = 0>
+at::Tensor to_torch(Array&& array, int device = 0) {
+  using namespace detail;
+  const any_view given = erased(array);  // refused before anything is moved
+  const at::ScalarType type = code_for(torch_types(), given.type(), "PyTorch");
+  for (int axis = 0; axis < given.rank(); ++axis) {
+    if (given.stride(axis) < 0) fail("strides", {rule::below, axis, given.stride(axis), 0});
+  }
+  const exported x(std::forward<Array>(array), device);
+  const at::Device place = given.space() == memory::host
+                               ? at::Device(at::kCPU)
+                               : at::Device(at::kCUDA, static_cast<at::DeviceIndex>(x.view.device()));
+  return at::from_blob(
+      x.data(), x.shape, x.strides, [owner = x.owner](void*) {}, at::dtype(type).device(place));
+}
+
+/// The batch over a packed sequence's data, with PyTorch's order of equal lengths.
+template <class T, int Rank = 2, class Device>
+batch<packed<Device::space>, T, Rank> packed_from_torch(const Device& dev,
+                                                        const torch::nn::utils::rnn::PackedSequence& sequence) {
+  const auto values = from_torch(sequence.data()).as<T, Rank, Device::space>();
+  const auto batch_sizes = from_torch(sequence.batch_sizes()).as<const index_t>();
+  if (!sequence.sorted_indices().defined()) return packed_from_batch_sizes(dev, batch_sizes).over(values);
+  const at::Tensor order = sequence.sorted_indices().cpu();
+  return packed_from_batch_sizes(dev, batch_sizes, from_torch(order).as<const index_t>()).over(values);
+}
+
+/// A `PackedSequence` that refers to a packed batch's values, and has copies of its layout's arrays. PyTorch cannot
+/// hold an empty sequence, so that is an error. On a GPU this waits.
+template <class Device, class T, int Rank>
+torch::nn::utils::rnn::PackedSequence to_torch(const Device& dev,
+                                               const batch<packed<Device::space>, T, Rank>& sequences, int device = 0) {
+  const auto& layout = sequences.layout();
+  auto sizes = to_host(dev, layout.batch_sizes());
+  index_t steps = 0;
+  index_t total = 0;
+  for (; steps < sizes.extent(0) && sizes[steps] > 0; ++steps) total += sizes[steps];
+  if (steps == 0 || sizes[0] < layout.count())
+    detail::fail("batch", "is empty or has an empty sequence, which PyTorch cannot pack");
+  const at::Tensor data = to_torch(slice(sequences.values(), 0, 0, total), device);
+  return torch::nn::utils::rnn::PackedSequence(data, to_torch(std::move(sizes)).narrow(0, 0, steps),
+                                               to_torch(to_host(dev, layout.sorted_indices())).to(data.device()),
+                                               to_torch(to_host(dev, layout.unsorted_indices())).to(data.device()));
+}
+
+}  // namespace jagged

@@ -1,0 +1,20 @@
+# Each adapter is tested against the real library, so all of them are required here. See `.ci/run interop`.
+find_package(OpenMP REQUIRED)
+find_package(TBB REQUIRED)
+find_package(dlpack REQUIRED)
+find_package(mdspan REQUIRED)
+find_package(Arrow REQUIRED)
+find_package(Torch REQUIRED)
+
+jagged_catch_test(interop_light eigen.cpp executors.cpp dlpack.cpp mdspan.cpp ../support/cpu_devices.cpp)
+target_link_libraries(interop_light PRIVATE OpenMP::OpenMP_CXX TBB::tbb dlpack::dlpack std::mdspan)
+
+jagged_catch_test(interop_arrow arrow.cpp ../support/cpu_devices.cpp)
+target_link_libraries(interop_arrow PRIVATE Arrow::arrow_shared)
+target_compile_features(interop_arrow PRIVATE cxx_std_20) # for Arrow's own headers
+target_link_directories(interop_arrow PRIVATE ${Arrow_DIR}/../..) # for the C++ library that it was built with
+
+jagged_catch_test(interop_torch torch.cpp ../support/cpu_devices.cpp)
+target_link_libraries(interop_torch PRIVATE torch)
+
+add_custom_target(interop_tests DEPENDS interop_light interop_arrow interop_torch)

@@ -1,0 +1,110 @@
+#include <arrow/array.h>
+#include <arrow/c/bridge.h>
+#include <arrow/json/from_string.h>
+
+#include <jagged/interop/arrow.hpp>
+
+#include "../support/harness.hpp"
+
+namespace {
+
+using array_pointer = std::shared_ptr<arrow::Array>;
+constexpr auto as_empty = jagged::null_lists::as_empty;
+
+array_pointer parsed(const std::shared_ptr<arrow::DataType>& type, const std::string& json) {
+  return arrow::json::ArrayFromJSONString(type, json).ValueOrDie();
+}
+
+struct c_array {
+  ArrowSchema schema{};
+  ArrowArray array{};
+
+  explicit c_array(const array_pointer& given) { REQUIRE(arrow::ExportArray(*given, &array, &schema).ok()); }
+  c_array(const c_array&) = delete;
+  ~c_array() {
+    schema.release(&schema);
+    if (array.release != nullptr) array.release(&array);
+  }
+
+  template <class T = i64, int Rank = 1, class... Nulls>
+  nested catted(Nulls... nulls) const {
+    return contents(jagged::catted_from_arrow<T, Rank>(device{}, schema, array, nulls...));
+  }
+  template <class T = i64, int Rank = 1, class... Nulls>
+  nested spans(Nulls... nulls) const {
+    return contents(jagged::spans_from_arrow<T, Rank>(device{}, schema, array, nulls...));
+  }
+  template <class Batch>
+  static nested contents(const Batch& batch) {
+    nested out;
+    for (const auto sequence : batch) out.push_back(fetch(device{}, sequence));
+    return out;
+  }
+};
+
+}  // namespace
+
+TEST_CASE("every kind of list is read, sliced or not, and nulls are refused by name") {
+  const device dev;
+  const auto item = arrow::int64();
+  for (const auto& type :
+       {arrow::list(item), arrow::large_list(item), arrow::list_view(item), arrow::large_list_view(item)}) {
+    INFO(type->ToString());
+    const auto all = parsed(type, "[[null], [1, 2], [], [3], [], [], [], [], [4], null, [5, 6]]");
+    REQUIRE(c_array(all->Slice(1, 3)).spans() == nested{{1, 2}, {}, {3}});
+    REQUIRE(c_array(all->Slice(8)).spans(as_empty) == nested{{4}, {}, {5, 6}});
+    REQUIRE(c_array(all->Slice(3, 0)).spans().empty());
+    require_error(dev, "array[1] is a null list", [&] { c_array(all->Slice(8)).spans(); });
+    require_error(dev, "array[0] holds a null value", [&] { c_array(all).spans(as_empty); });
+    require_error(dev, "format \"l\", not that of float32", [&] { c_array(all->Slice(1, 1)).spans<float>(); });
+    if (arrow::is_list_view(type->id())) {
+      require_error(dev, "not a list or large list", [&] { c_array(all).catted(); });
+      continue;
+    }
+    REQUIRE(c_array(all->Slice(1, 3)).catted() == nested{{1, 2}, {}, {3}});
+    REQUIRE(c_array(all->Slice(8)).catted(as_empty) == nested{{4}, {}, {5, 6}});
+    REQUIRE(c_array(parsed(type, "[]")).catted().empty());
+    require_error(dev, "array[1] is a null list", [&] { c_array(all->Slice(8)).catted(); });
+  }
+}
+
+TEST_CASE("sliced children, fixed-size rows, and null lists that cover values") {
+  const device dev;
+  const auto rows = parsed(arrow::fixed_size_list(arrow::float32(), 2), "[[0, null], [1, 2], [3, 4], [5, 6], null]");
+  const auto offsets = parsed(arrow::int32(), "[0, 1, 3]");
+  const c_array pairs(arrow::ListArray::FromArrays(*offsets, *rows->Slice(1)).ValueOrDie());
+  REQUIRE(pairs.catted<float, 2>() == nested{{1, 2}, {3, 4, 5, 6}});
+  require_error(dev, "format \"+w:2\"", [&] { pairs.catted<float>(); });
+  const c_array holed(arrow::ListArray::FromArrays(*offsets, *rows->Slice(2)).ValueOrDie());
+  require_error(dev, "array[1] holds a null", [&] { holed.catted<float, 2>(); });
+
+  const auto only_second = arrow::Buffer::FromString("\x02");
+  c_array covered(arrow::ListArray::FromArrays(*offsets, *parsed(arrow::int64(), "[null, 8, 9]"),
+                                               arrow::default_memory_pool(), only_second)
+                      .ValueOrDie());
+  REQUIRE(covered.spans(as_empty) == nested{{}, {8, 9}});
+  require_error(dev, "use spans_from_arrow", [&] { covered.catted(as_empty); });
+  covered.array.children[0]->length = 2;
+  require_error(dev, "values has 2 rows, but the layout needs 3", [&] { covered.spans(as_empty); });
+  covered.array.release(&covered.array);
+  require_error(dev, "released", [&] { covered.spans(); });
+}
+
+TEST_CASE("Arrow imports our batches") {
+  const device dev;
+  const ints values = model::iota(6);
+  const auto require_import = [](auto batch, const array_pointer& want) {
+    ArrowSchema schema;
+    ArrowArray array;
+    jagged::to_arrow(std::exchange(batch, {}), schema, array);
+    const array_pointer got = arrow::ImportArray(&array, &schema).ValueOrDie();
+    REQUIRE(got->ValidateFull().ok());
+    REQUIRE(got->Equals(want));
+  };
+  const auto item = arrow::int64();
+  require_import(jagged::catted_from_offsets(dev, ints{1, 3, 3, 4}).over(values),
+                 parsed(arrow::large_list(item), "[[1, 2], [], [3]]"));
+  require_import(jagged::catted<>().over(values), parsed(arrow::large_list(item), "[]"));
+  require_import(jagged::spans_from_starts(dev, ints{2, 1}, ints{1, 2}).over(jagged::view(values.data(), 3, 2)),
+                 parsed(arrow::large_list_view(arrow::fixed_size_list(item, 2)), "[[[4, 5]], [[2, 3], [4, 5]]]"));
+}
