@@ -6,8 +6,6 @@ foreach(source IN LISTS examples)
   add_test(NAME example_${name} COMMAND ${name})
 endforeach()
 
-add_subdirectory(jobs)
-
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)

@@ -1,6 +1,10 @@
 // The whole core library, on the CPU. It needs only the standard library.
 #pragma once
 
+#include "core/config.hpp"
+
+JAGGED_DETAIL_BEGIN_HEADER
+
 #include "core/print.hpp"
 #include "ops/batching.hpp"
 #include "ops/bins.hpp"
@@ -29,3 +33,5 @@
 #include "ops/tree_plan.hpp"
 #include "ops/tree_reduce.hpp"
 #include "ops/validate.hpp"
+
+JAGGED_DETAIL_END_HEADER

@@ -10,6 +10,9 @@ target_link_libraries(cuda_tests PRIVATE cuda_suite)
 jagged_test(api_cuda ../api/cuda.cu)
 target_link_libraries(api_cuda PRIVATE jagged::cuda)
 
+jagged_test(serving_cuda ${PROJECT_SOURCE_DIR}/docs/examples/jobs/serving.cu)
+target_link_libraries(serving_cuda PRIVATE jagged::cuda)
+
 foreach(language cpp cu)
   add_library(link_${language} OBJECT link_order.${language})
   target_link_libraries(link_${language} PRIVATE jagged::cuda jagged_warnings)

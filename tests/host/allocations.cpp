@@ -1,25 +1,10 @@
-// Counts calls of the global operator new, which this file replaces; hence it has an executable of its own.
+// Counts calls of the global operator new, so it has an executable of its own.
+#include "../support/counted_new.hpp"
 #include "../support/harness.hpp"
 
 namespace {
 
-std::atomic<i64> calls{0};
-std::atomic<i64> bytes_asked{0};
-
-void* counted(std::size_t bytes, std::size_t alignment) {
-  ++calls;
-  bytes_asked += static_cast<i64>(bytes);
-  void* data = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
-  if (data == nullptr) throw std::bad_alloc();
-  return data;
-}
-
-template <class Call>
-i64 allocations_of(const Call& call) {
-  const i64 before = calls;
-  call();
-  return calls - before;
-}
+using counted_new::bytes_asked;
 
 ints workload(i64 count) {
   dice roll(1);
@@ -30,18 +15,6 @@ ints workload(i64 count) {
 
 }  // namespace
 
-// Not inlined, or g++ takes the pairing of new and free for a mismatch.
-[[gnu::noinline]] void* operator new(std::size_t bytes) { return counted(bytes, 16); }
-[[gnu::noinline]] void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return std::malloc(bytes);
-}
-[[gnu::noinline]] void* operator new(std::size_t bytes, std::align_val_t to) {
-  return counted(bytes, static_cast<std::size_t>(to));
-}
-[[gnu::noinline]] void operator delete(void* data) noexcept { std::free(data); }
-[[gnu::noinline]] void operator delete(void* data, std::size_t /*bytes*/) noexcept { std::free(data); }
-[[gnu::noinline]] void operator delete(void* data, std::align_val_t /*to*/) noexcept { std::free(data); }
-
 TEST_CASE("copies, gathers and rebuilds allocate nothing, even without a workspace") {
   const device dev;
   const ints lengths = workload(3000);
@@ -50,8 +23,8 @@ TEST_CASE("copies, gathers and rebuilds allocate nothing, even without a workspa
   auto pad = jagged::padded_from_lengths(dev, lengths, 40);
   std::vector<float> x = filled<float>(cat.total()), y = x, cells = filled<float>(pad.slots());
   ints indices = filled(cat.total()), ends(lengths.size()), offsets(lengths.size() + 1);
-  REQUIRE(allocations_of([&] { (void)jagged::reversed_indices(dev, pack); }) == 1);
-  REQUIRE(allocations_of([&] {
+  REQUIRE(counted_new::calls_during([&] { (void)jagged::reversed_indices(dev, pack); }) == 1);
+  REQUIRE(counted_new::calls_during([&] {
             jagged::lengths_to_offsets(dev, lengths, offsets);
             jagged::catted_from_offsets(dev, offsets, cat);
             jagged::pack_catted_indices(dev, lengths, indices, pack);
@@ -123,7 +96,7 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
       jagged::list_from_views(dev, views, listed);
     };
     everything();
-    REQUIRE(allocations_of(everything) == 0);
+    REQUIRE(counted_new::calls_during(everything) == 0);
   }
 }
 

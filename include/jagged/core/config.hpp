@@ -27,6 +27,16 @@
 #define JAGGED_DETAIL_EITHER_SIDE
 #endif
 
+// In templates, g++ warns of parameters that shadow globals which the user declares later. Public headers turn that
+// off.
+#if defined(__GNUC__) && !defined(__clang__)
+#define JAGGED_DETAIL_BEGIN_HEADER _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
+#define JAGGED_DETAIL_END_HEADER _Pragma("GCC diagnostic pop")
+#else
+#define JAGGED_DETAIL_BEGIN_HEADER
+#define JAGGED_DETAIL_END_HEADER
+#endif
+
 #if defined(__GNUC__)
 #define JAGGED_DETAIL_INLINE inline __attribute__((always_inline))
 #define JAGGED_DETAIL_NOINLINE __attribute__((noinline))

@@ -2,8 +2,9 @@
 // whichever header declares them for you. Values are not copied. They are numbers or, for rank 2, fixed-size lists.
 #pragma once
 
-#include "../ops/layouts.hpp"
 #include "exported.hpp"
+
+JAGGED_DETAIL_BEGIN_HEADER
 
 namespace jagged {
 
@@ -239,3 +240,5 @@ void to_arrow(const batch<Layout, T, Rank>& sequences, Schema& schema, Array& ar
 }
 
 }  // namespace jagged
+
+JAGGED_DETAIL_END_HEADER

@@ -7,6 +7,8 @@
 
 #include "exported.hpp"
 
+JAGGED_DETAIL_BEGIN_HEADER
+
 namespace jagged {
 namespace detail {
 
@@ -125,3 +127,5 @@ template <class Managed = DLManagedTensor, class Array>
 }
 
 }  // namespace jagged
+
+JAGGED_DETAIL_END_HEADER

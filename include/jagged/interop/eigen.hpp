@@ -6,7 +6,9 @@
 #include <unsupported/Eigen/CXX11/Tensor>
 #include <unsupported/Eigen/CXX11/ThreadPool>
 
-#include "../ops/layouts.hpp"
+#include "../jagged.hpp"
+
+JAGGED_DETAIL_BEGIN_HEADER
 
 namespace jagged {
 namespace detail {
@@ -142,3 +144,5 @@ class eigen_executor final : public executor {
 };
 
 }  // namespace jagged
+
+JAGGED_DETAIL_END_HEADER

@@ -3,7 +3,9 @@
 
 #include <memory>
 
-#include "../core/any_view.hpp"
+#include "../jagged.hpp"
+
+JAGGED_DETAIL_BEGIN_HEADER
 
 namespace jagged::detail {
 
@@ -53,3 +55,5 @@ inline constexpr dtype float16{"float16", 2};
 inline constexpr dtype bfloat16{"bfloat16", 2};
 
 }  // namespace jagged::detail
+
+JAGGED_DETAIL_END_HEADER

@@ -1,7 +1,9 @@
 // Between views and mdspans: the standard's, or the reference implementation's. Include that header yourself.
 #pragma once
 
-#include "../core/raw_view.hpp"
+#include "../jagged.hpp"
+
+JAGGED_DETAIL_BEGIN_HEADER
 
 namespace jagged {
 namespace detail {
@@ -65,3 +67,5 @@ Mdspan to_mdspan(const tensor_view<T, Rank, Space>& v) {
 }
 
 }  // namespace jagged
+
+JAGGED_DETAIL_END_HEADER

@@ -7,7 +7,7 @@
 
 #include <omp.h>
 
-#include "../backend/cpu/executor.hpp"
+#include "../jagged.hpp"
 
 namespace jagged {
 

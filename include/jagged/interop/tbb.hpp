@@ -4,7 +4,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
-#include "../backend/cpu/executor.hpp"
+#include "../jagged.hpp"
 
 namespace jagged {
 

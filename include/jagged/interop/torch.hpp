@@ -3,8 +3,9 @@
 
 #include <torch/nn/utils/rnn.h>
 
-#include "../ops/packed_sequence.hpp"
 #include "exported.hpp"
+
+JAGGED_DETAIL_BEGIN_HEADER
 
 namespace jagged {
 namespace detail {
@@ -94,3 +95,5 @@ torch::nn::utils::rnn::PackedSequence to_torch(const Device& dev,
 }
 
 }  // namespace jagged
+
+JAGGED_DETAIL_END_HEADER

@@ -40,7 +40,9 @@ class step_range {
   tensor_view<T, Rank, Space> operator[](index_t t) const {
     require_index("step", t, size());
     const index_t* steps = host_arrays(layout_.state(layout_kind::packed), "a step's view").steps;
-    return slice(values_, 0, steps[t], steps[t + 1]);
+    dims<Rank> shape = values_.shape();
+    shape[0] = steps[t + 1] - steps[t];
+    return {unchecked{}, advanced(values_, 0, shape[0] > 0 ? steps[t] : 0), shape, values_.strides()};
   }
   position_iterator<step_range> begin() const { return {*this, 0}; }
   position_iterator<step_range> end() const { return {*this, size()}; }

@@ -79,11 +79,9 @@ void pack_into(const Device& dev, const Batch& source, bool enforce_sorted, Out&
   const auto to = output<Device>("out", out);
   if (enforce_sorted) require_sorted(dev, state_of(source.layout()));
   // What `copy` would refuse is refused before `layout` changes.
-  const auto shape = rows_shape(source, source.layout().total());
-  for (int axis = 0; axis < (source.size() == 0 && Batch::layout_type::kind == layout_kind::list ? 1 : Batch::rank);
-       ++axis) {
-    require_extent("out", axis, to.extent(axis), shape[to_size(axis)]);
-  }
+  const index_t total = source.layout().total();
+  if (to.extent(0) < total) fail("out", {rule::too_few_rows, none, to.extent(0), total});
+  require_same_rows("out", batch_input(dev, source), {layout_handle::empty(layout_kind::catted), raw(to)});
   if (may_overlap(batch_input(dev, source), raw(to))) fail_on_overlap("out");
   packed_from_lengths(dev, source.layout(), layout);
   jagged::copy(dev, source, layout.over(to));

@@ -23,8 +23,8 @@ template <payload What, class Map>
 bool move_whole(const run_format& f, const Map& map, index_t begin, index_t end) {
   if constexpr (map_traits<Map>::has_runs) {
     const move_job& job = *f.job;
-    if (job.fit.uneven || job.row.pieces > 1 || job.to.own_strides != nullptr || job.from.own_strides != nullptr)
-      return false;
+    if (job.fit.uneven && !job.to.padded()) return false;
+    if (job.row.pieces > 1 || job.to.own_strides != nullptr || job.from.own_strides != nullptr) return false;
     if (f.suits_feeds(What) && f.has_pattern && f.stream != streaming::all && f.from_stride >= 0) {
       JAGGED_DETAIL_DISPATCH(f.vectors, move_short_sequences<What>(f, map, begin, end));
       return true;

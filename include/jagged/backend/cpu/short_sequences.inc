@@ -26,56 +26,89 @@ struct rolled_feed {
   }
 };
 
-template <class Feed, int Vectors, bool Pads, class Map, int... Later>
-void write_sequences(const run_format& f, Map map, index_t begin, index_t end, std::integer_sequence<int, Later...>) {
+/// Mapped tokens [begin, end) of a sequence of n, where token 0 would go to `to`.
+template <class Feed, int Vectors, class Map, int... Later>
+JAGGED_DETAIL_INLINE void write_mapped(index_t to, index_t bytes, index_t from, index_t from_stride, const Map& map,
+                                       index_t begin, index_t end, index_t n, std::integer_sequence<int, Later...>) {
+  const index_t delta = from_stride * map_traits<Map>::step;
+  if constexpr (std::is_same_v<Map, roll> && !std::is_same_v<Feed, forward_feed>) {
+    const rolled_feed<Feed> feed(from, delta, wrap(map.shift, max(n, 1)) - begin, n);
+    write_run<Vectors>(to + begin * bytes, feed, (end - begin) * bytes);
+  } else {
+    const run_list<Map> runs(map, begin, end, n);
+    write_run<Vectors>(to + runs.t[0] * bytes, Feed(from + runs.source[0] * from_stride, delta), runs.count[0] * bytes);
+    (write_run<1>(to + runs.t[Later + 1] * bytes, Feed(from + runs.source[Later + 1] * from_stride, delta),
+                  runs.count[Later + 1] * bytes),
+     ...);
+  }
+}
+
+template <class Map>
+using later_runs = std::make_integer_sequence<int, map_traits<Map>::most_runs - 1>;
+
+/// To a layout with no padding, whose lengths are the mapped ones.
+template <class Feed, int Vectors, class Map>
+void write_sequences(const run_format& f, Map map, index_t begin, index_t end) {
   const origins to_origin(f.job->to);
   const origins from_origin(f.job->from);
   const index_t* const offsets = f.job->from.offsets;
   const index_t bytes = f.bytes;
   const index_t from_stride = f.from_stride;
-  const index_t delta = from_stride * map_traits<Map>::step;
-  const index_t width_bytes = f.job->to.width * bytes;
-  const bool pads_front = f.job->to.pads_front;
-  const index_t streamed = f.stream != streaming::off ? least_streamed_bytes : index_max;
-  const fill_feed fill(f.pattern);
   for (index_t b = begin; b < end; ++b) {
     const index_t n = offsets[b + 1] - offsets[b];
-    if (!Pads && n == 0) continue;
-    const index_t length = map.length(n);
-    const index_t to = to_origin(b);
-    const index_t from = from_origin(b);
-    if constexpr (std::is_same_v<Map, roll> && !std::is_same_v<Feed, forward_feed>) {
-      write_run<Vectors>(to, rolled_feed<Feed>(from, delta, wrap(map.shift, max(n, 1)), n), n * bytes);
-    } else {
-      const run_list<Map> runs(map, 0, length, n);
-      write_run<Vectors>(to + runs.t[0] * bytes, Feed(from + runs.source[0] * from_stride, delta),
-                         runs.count[0] * bytes);
-      (write_run<1>(to + runs.t[Later + 1] * bytes, Feed(from + runs.source[Later + 1] * from_stride, delta),
-                    runs.count[Later + 1] * bytes),
-       ...);
-    }
-    if constexpr (Pads) {
-      const index_t padding = width_bytes - length * bytes;
-      const index_t at = pads_front ? to - padding : to + length * bytes;
-      if (padding >= streamed) {
-        fill_bytes(f, at, padding);
-      } else {
-        write_run<2>(at, fill, padding);
-      }
-    }
+    if (n == 0) continue;
+    write_mapped<Feed, Vectors>(to_origin(b), bytes, from_origin(b), from_stride, map, 0, map.length(n), n,
+                                later_runs<Map>{});
+  }
+}
+
+JAGGED_DETAIL_INLINE void write_fill(const run_format& f, const fill_feed& fill, index_t streamed, index_t to,
+                                     index_t bytes) {
+  bytes >= streamed ? fill_bytes(f, to, bytes) : write_run<2>(to, fill, bytes);
+}
+
+/// To a padded layout, which may truncate.
+template <class Feed, class Map>
+void write_padded(const run_format& f, Map map, index_t begin, index_t end) {
+  const addressing& target = f.job->to;
+  const origins from_origin(f.job->from);
+  const index_t* const offsets = f.job->from.offsets;
+  const index_t* const to_offsets = target.offsets;
+  const index_t bytes = f.bytes;
+  const index_t from_stride = f.from_stride;
+  const index_t width = target.width;
+  const index_t sequence_stride = target.sequence_stride;
+  const bool pads_front = target.pads_front;
+  const bool keep_last = f.job->fit.keep_last;
+  const index_t streamed = f.stream != streaming::off ? least_streamed_bytes : index_max;
+  // The processor's own prefetching does not follow sequences that lie apart, such as those of one channel.
+  const index_t ahead_bytes = sequence_stride == width * bytes ? 0 : min(width * bytes, prefetch_bytes);
+  const fill_feed fill(f.pattern);
+  for (index_t b = begin, cells = target.base + b * sequence_stride; b < end; ++b, cells += sequence_stride) {
+    for (index_t at = 0; at < ahead_bytes; at += cache_line) prefetch(cells + 8 * sequence_stride + at);
+    const index_t n = offsets[b + 1] - offsets[b];
+    const index_t room = to_offsets[b + 1] - to_offsets[b];
+    const placement p = place(keep_last, room, map.length(n));
+    const index_t lead = pads_front ? width - room : 0;
+    if (lead + p.begin > 0) write_fill(f, fill, streamed, cells, (lead + p.begin) * bytes);
+    write_mapped<Feed, has_masks ? 2 : 1>(cells + (lead - p.shift) * bytes, bytes, from_origin(b), from_stride, map,
+                                          p.begin + p.shift, p.end + p.shift, n, later_runs<Map>{});
+    if (lead + p.end < width)
+      write_fill(f, fill, streamed, cells + (lead + p.end) * bytes, (width - lead - p.end) * bytes);
   }
 }
 
 template <class Feed, class Map>
 void write_sequences(const run_format& f, const Map& map, index_t begin, index_t end) {
-  constexpr std::make_integer_sequence<int, map_traits<Map>::most_runs - 1> later{};
   const addressing& to = f.job->to;
-  if (to.padded()) return write_sequences < Feed, has_masks ? 2 : 1, true > (f, map, begin, end, later);
-  const index_t bytes = (to.offsets[end] - to.offsets[begin]) * f.bytes;
-  const index_t one_each = (end - begin) * vector_bytes;
-  if (!has_masks || 3 * bytes <= 2 * one_each) return write_sequences<Feed, 1, false>(f, map, begin, end, later);
-  if (2 * bytes <= 3 * one_each) return write_sequences < Feed, has_masks ? 2 : 1, false > (f, map, begin, end, later);
-  write_sequences<Feed, has_masks ? 4 : 1, false>(f, map, begin, end, later);
+  if (to.padded()) return write_padded<Feed>(f, map, begin, end);
+  if constexpr (has_masks) {
+    const index_t bytes = (to.offsets[end] - to.offsets[begin]) * f.bytes;
+    const index_t one_each = (end - begin) * vector_bytes;
+    if (2 * bytes > 3 * one_each) return write_sequences<Feed, 4, Map>(f, map, begin, end);
+    if (3 * bytes > 2 * one_each) return write_sequences<Feed, 2, Map>(f, map, begin, end);
+  }
+  write_sequences<Feed, 1, Map>(f, map, begin, end);
 }
 
 template <payload What, class Map>
