@@ -185,7 +185,7 @@ void race_concat(race& r, const workload& whole) {
   editing<D> e(whole);
   const std::tuple parts{jagged::broadcast_to(jagged::view(input_array(), D), {e.count, D}), e.cat.over(e.values)};
   const call ours = [&] {
-    jagged::concat_lengths(e.dev, parts, e.result);
+    jagged::concat_layouts(e.dev, parts, e.result);
     jagged::concat_sequences(e.dev, parts, e.result.over(e.out_rows(e.result.total())));
   };
   e.time(r, ours, [&, offsets = e.new_offsets.data()] {

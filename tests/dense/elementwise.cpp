@@ -99,6 +99,21 @@ TEST_CASE("each named operation matches the standard library") {
   require_close(wide(dense::relu(dev, nans)), wide(nans));
 }
 
+TEST_CASE("sqrt keeps infinity and NaN in vector code too") {
+  const auto roots = [](float x) { return cast<float>(dense::sqrt(device{}, filled(19, x))); };
+  require_equal(roots(INFINITY), filled(19, INFINITY));
+  require_equal(roots(0), filled(19, 0.0F));
+  for (const float x : {-1.0F, -INFINITY, NAN}) {
+    for (const float root : roots(x)) REQUIRE(std::isnan(root));
+  }
+}
+
+TEST_CASE("zeros and identity take the shape of a view") {
+  const jagged::dims<1> shape{2};
+  REQUIRE(cast<i64>(dense::zeros<float>(device{}, shape)) == ints{0, 0});
+  REQUIRE(cast<i64>(dense::identity<float>(device{}, shape)) == ints{1, 0, 0, 1});
+}
+
 TEST_CASE("zeros, and the identity of a shape") {
   for_seeds(20, [](const device& dev, dice& roll) {
     const random_tensor<float, 4> out(dev, roll, {2, 3, 2, 3});

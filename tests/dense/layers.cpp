@@ -186,6 +186,16 @@ TEST_CASE("batch_norm matches the definition, far from zero too") {
   });
 }
 
+TEST_CASE("a constant channel normalises to its shift, and pools to itself however large the window") {
+  const device dev;
+  const floats x(1000 * 1000, 1000.1F);
+  const auto result = dense::batch_norm(dev, jagged::view(x.data(), 5000, 2), floats{1, 1}, floats{3, 3});
+  require_equal(cast<float>(result.values), floats(10'000, 3));
+  require_equal(cast<float>(result.variance), floats{0, 0});
+  const auto pooled = dense::average_pool(dev, jagged::view(x.data(), 1, 1000, 1000, 1), 1000, 1000);
+  REQUIRE(std::abs(*pooled.data() - 1000.1F) < 0.01F);
+}
+
 TEST_CASE("layer errors give both shapes, and nothing is written") {
   const device dev;
   dice roll(1);

@@ -120,6 +120,13 @@ TEST_CASE("planners refuse what they cannot plan") {
   auto plan = jagged::pack_bins(ints{3, 4}, 10);
   plan.start_of[0] = 8;
   require_error(dev, "start_of[0] is 8, above the limit 7", [&] { (void)jagged::binned_from_plan(dev, plan); });
+  plan.start_of[0] = 3;
+  require_error(dev, "start_of[0] is 3, below the minimum 4", [&] { (void)jagged::binned_from_plan(dev, plan); });
+  plan.start_of[0] = 5;
+  require_error(dev, "start_of[0] is 5, above the limit 4", [&] { (void)jagged::binned_from_plan(dev, plan); });
+  plan.start_of[0] = 4;
+  plan.count = 3;
+  REQUIRE(fetch(dev, jagged::segment_offsets(dev, jagged::binned_from_plan(dev, plan))) == ints{0, 4, 7, 10, 20, 30});
   require_error(dev, "lengths[0] is 9, above the capacity 8", [] { (void)jagged::batch_by_length(ints{9}, 8); });
   require_error(dev, "workers is 0", [] { (void)jagged::shard_by_tokens(ints{1}, 0); });
   const std::vector<int> huge(3, INT32_MAX);

@@ -35,14 +35,14 @@ TEST_CASE("the deleter runs exactly once, even if the tensor is refused") {
                           &deleted,
                           [](DLManagedTensor* self) { ++*static_cast<int*>(self->manager_ctx); }};
   {
-    auto first = jagged::from_dlpack(&managed);
+    auto first = jagged::adopt_dlpack(&managed);
     const auto second = std::move(first);
     REQUIRE(second.view().data() == &value);
     REQUIRE(deleted == 0);
   }
   REQUIRE(deleted == 1);
   managed.dl_tensor.dtype.bits = 24;
-  require_error(dev, "24 bits", [&] { jagged::from_dlpack(&managed); });
+  require_error(dev, "24 bits", [&] { jagged::adopt_dlpack(&managed); });
   REQUIRE(deleted == 2);
 }
 
@@ -56,12 +56,12 @@ TEST_CASE("an export owns what is moved in, and says if it is read-only") {
   const std::weak_ptr<int> alive = values.alive;
   const auto fixed = jagged::flip(jagged::view(std::as_const(values).data(), 3), 0);
   require_error(dev, "read-only", [&] { (void)jagged::to_dlpack(fixed); });
-  auto versioned = jagged::from_dlpack(jagged::to_dlpack<DLManagedTensorVersioned>(fixed));
+  auto versioned = jagged::adopt_dlpack(jagged::to_dlpack<DLManagedTensorVersioned>(fixed));
   REQUIRE(fetch(dev, versioned.view().as<const i64>()) == ints{6, 5, 4});
   REQUIRE(!versioned.view().is_writable());
   auto* const future = jagged::to_dlpack<DLManagedTensorVersioned>(fixed);
   future->version.major = 2;
-  require_error(dev, "major version is 2", [&] { jagged::from_dlpack(future); });
+  require_error(dev, "major version is 2", [&] { jagged::adopt_dlpack(future); });
 
   DLManagedTensor* const owner = jagged::to_dlpack(std::move(values));
   REQUIRE(owner->dl_tensor.data == &fixed[2]);

@@ -34,6 +34,11 @@ TEST_CASE("a sequence is an Eigen map") {
   REQUIRE(jagged::to_eigen(jagged::select(batch[2], 0, 1)).sum() == 21);
 }
 
+TEST_CASE("a broadcast view is no Eigen map") {
+  const float row[] = {1, 2};
+  require_error(device{}, "is broadcast", [&] { jagged::to_eigen(jagged::view(row, {3, 2}, {0, 1})); });
+}
+
 TEST_CASE("tensors go both ways, in either storage order") {
   const auto check = [](auto t) {
     for (int i = 0; i < 24; ++i) t(i / 12, i / 4 % 3, i % 4) = i;
@@ -59,8 +64,8 @@ TEST_CASE("a sparse matrix's rows are a catted batch") {
   const auto rows = jagged::catted_from_eigen(dev, m);
   const Eigen::Vector4f x(1, 10, 100, 1000);
   Eigen::Vector3f product;
-  jagged::gather_reduce(dev, jagged::from_eigen(x), rows.columns, rows.values, jagged::from_eigen(product),
-                        jagged::sum{});
+  jagged::weighted_gather_reduce(dev, jagged::from_eigen(x), rows.columns, rows.values, jagged::from_eigen(product),
+                                 jagged::sum{});
   REQUIRE(product == m * x);
   REQUIRE(rows.values.values().data() == m.valuePtr());
 }

@@ -21,15 +21,18 @@ TEST_CASE("tensors go both ways without a copy") {
   const at::Tensor halves = x.to(at::kBFloat16);
   REQUIRE(static_cast<float>(jagged::from_torch(halves).as<at::BFloat16, 2>()(1, 1)) == 5);
   require_error(dev, "is bfloat16", [&] { jagged::from_torch(halves).as<at::Half, 2>(); });
-  require_error(dev, "undefined", [&] { jagged::from_torch(at::Tensor()); });
-  require_error(dev, "strided", [&] { jagged::from_torch(x.to_sparse()); });
-  require_error(dev, "is on meta", [&] { jagged::from_torch(x.to(at::kMeta)); });
+  const auto refused = [&](const char* why, const at::Tensor& t) {
+    require_error(dev, why, [&] { jagged::from_torch(t); });
+  };
+  refused("undefined", at::Tensor());
+  refused("strided", x.to_sparse());
+  refused("is on meta", x.to(at::kMeta));
   require_error(dev, "strides[0] is -1", [&] { jagged::to_torch(jagged::flip(v, 0)); });
 }
 
 TEST_CASE("DLPack tensors go to and from PyTorch") {
   const at::Tensor x = at::arange(6).reshape({2, 3}).t();
-  auto taken = jagged::from_dlpack(at::toDLPack(x));
+  auto taken = jagged::adopt_dlpack(at::toDLPack(x));
   REQUIRE(fetch(device{}, taken.view().as<i64, 2>()) == ints{0, 3, 1, 4, 2, 5});
   REQUIRE(at::fromDLPack(jagged::to_dlpack(std::move(taken))).equal(x));
   REQUIRE(x.use_count() == 1);

@@ -39,7 +39,7 @@ TEST_CASE("join_batches and split_batch match the model") {
     }
     const auto whole = poisoned_batch<word>(dev, roll, {whole_kind, lengths, 1, width, false});
     with_batches(sources, [&](const auto& parts) {
-      require_equal(fetch(dev, jagged::lengths_of(dev, jagged::join_lengths(dev, parts))), lengths);
+      require_equal(fetch(dev, jagged::lengths_of(dev, jagged::join_layouts(dev, parts))), lengths);
       std::visit([&](const auto& to) { jagged::join_batches(dev, parts, to); }, whole.any);
     });
     require_equal(fetch<word>(dev, whole.memory), memory_after(whole, elements));
@@ -71,7 +71,7 @@ TEST_CASE("concat_sequences matches the model") {
     }
     const auto whole = poisoned_batch<word>(dev, roll, {whole_kind, lengths, 1, width, false});
     with_batches(sources, [&](const auto& parts) {
-      require_equal(fetch(dev, jagged::lengths_of(dev, jagged::concat_lengths(dev, parts))), lengths);
+      require_equal(fetch(dev, jagged::lengths_of(dev, jagged::concat_layouts(dev, parts))), lengths);
       std::visit([&](const auto& to) { jagged::concat_sequences(dev, parts, to); }, whole.any);
     });
     require_equal(fetch<word>(dev, whole.memory), memory_after(whole, elements));
@@ -85,7 +85,7 @@ TEST_CASE("a class token is prepended and a separator appended, and parts that d
     const auto batch = jagged::packed_from_lengths(dev, ints{2, 0, 1}).over(values);
     const auto tokens = jagged::broadcast_to(token.view(), {3});
     const std::tuple parts{tokens, batch, tokens};
-    const auto cat = jagged::concat_lengths(dev, parts);
+    const auto cat = jagged::concat_layouts(dev, parts);
     guarded out(dev, 9);
     const auto to = cat.over(out.out());
     require_error(dev, "destination[0] has length 4, but the source gives 3",
@@ -96,7 +96,7 @@ TEST_CASE("a class token is prepended and a separator appended, and parts that d
                   [&] { jagged::join_batches(dev, std::tie(batch, batch), to); });
     require_error(dev, "overlaps", [&] { jagged::concat_sequences(dev, std::tie(to), to); });
     require_error(dev, "parts has size 1, but 3 is needed",
-                  [&] { (void)jagged::concat_lengths(dev, std::tie(batch, token)); });
+                  [&] { (void)jagged::concat_layouts(dev, std::tie(batch, token)); });
     const auto one = jagged::catted_from_lengths(dev, ints{1}).over(out.out());
     const auto three = jagged::catted_from_lengths(dev, ints{1, 1, 1}).over(values);
     require_error(dev, "overlaps", [&] { jagged::split_batch(dev, three, std::tie(one, one, one)); });
@@ -105,8 +105,8 @@ TEST_CASE("a class token is prepended and a separator appended, and parts that d
     REQUIRE(out.read() == ints{9, 1, 2, 9, 9, 9, 9, 3, 9});
 
     const std::vector<std::decay_t<decltype(batch)>> nothing;
-    const auto empty = jagged::join_lengths(dev, nothing);
-    REQUIRE(empty.count() + jagged::concat_lengths(dev, nothing).count() == 0);
+    const auto empty = jagged::join_layouts(dev, nothing);
+    REQUIRE(empty.count() + jagged::concat_layouts(dev, nothing).count() == 0);
     jagged::join_batches(dev, nothing, empty.over(out.out()));
   });
 }

@@ -27,4 +27,19 @@ TEST_CASE("every row of 1025 x 2048 x 1024 is right", "[.][large]") {
     }
   }
   REQUIRE(wrong == 0);
+
+  auto sums = jagged::make_buffer<i64>(dev, count, columns);
+  jagged::reduce(dev, cat.over(values), sums, jagged::sum{});
+  ints want;
+  for (const ints& rows : model::catted(lengths)) {
+    want.insert(want.end(), columns,
+                std::accumulate(rows.begin(), rows.end(), i64{0}, [&](i64 s, i64 row) { return s + mark(row); }));
+  }
+  require_equal(fetch(dev, sums), want);
+
+  // As one sequence of single elements, so that token numbers pass 2^31 too.
+  const auto whole = jagged::catted_from_lengths(dev, ints{len(values)}).over(jagged::reshape(values.view(), {-1}));
+  auto total = jagged::make_buffer<i64>(dev, 1);
+  jagged::reduce(dev, whole, total, jagged::sum{});
+  REQUIRE(fetch(dev, total) == ints{model::sum(want)});
 }

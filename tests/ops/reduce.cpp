@@ -187,8 +187,9 @@ TEST_CASE("gather_reduce matches gathering and then reducing") {
       for (i64 t = 0; t < len(plain.back()); ++t) nth(weighted.back(), t) *= nth(nth(factors, i / columns), t);
     }
     auto out = jagged::make_buffer<float>(dev, len(rows), columns);
-    std::visit([&](const auto& i, const auto& w) { jagged::gather_reduce(dev, table, i, w, out, jagged::sum{}); },
-               ids.any, weights.any);
+    std::visit(
+        [&](const auto& i, const auto& w) { jagged::weighted_gather_reduce(dev, table, i, w, out, jagged::sum{}); },
+        ids.any, weights.any);
     require_columns(fetch<long double>(dev, out), weighted, model_sum<float>);
     std::visit([&](const auto& i) { out = jagged::gather_reduce(dev, table, i, jagged::max{}); }, ids.any);
     require_columns(fetch<long double>(dev, out), plain, model_max);
@@ -233,7 +234,10 @@ TEST_CASE("a scatter plan reduces by key, and scatter_add is the adjoint of gath
             .push_back(nth(values, i) * static_cast<float>(nth(weights, i / columns)));
     }
     auto sums = jagged::make_buffer<float>(dev, groups, columns);
-    jagged::scatter_add(dev, x, upload(dev, keys), upload<float>(dev, weights), sums);
+    jagged::weighted_scatter_add(dev, x, upload(dev, keys), upload<float>(dev, weights), sums);
+    require_equal(
+        fetch<float>(dev, jagged::weighted_scatter_add(dev, x, upload(dev, keys), upload<float>(dev, weights), groups)),
+        fetch<float>(dev, sums));
     require_columns(fetch<long double>(dev, sums), weighted, model_sum<float>);
   });
 }

@@ -125,7 +125,7 @@ TEST_CASE("masks convert both ways, in either alignment") {
     jagged::lengths_to_mask(dev, lengths, jagged::reshape(out.out(), {len(lengths), width}), side, -300, 9);
     require_equal(out.read(), with_values(-300, 9));
 
-    const auto additive = jagged::lengths_to_mask<float>(dev, lengths, width, side, 0, -INFINITY);
+    const auto additive = jagged::lengths_to_mask(dev, lengths, width, side, 0.0F, -INFINITY);
     require_equal(fetch(dev, jagged::mask_to_lengths(dev, additive, side, -INFINITY)), lengths);
     REQUIRE(jagged::padded_from_mask(dev, jagged::read_back(additive), side, -INFINITY).total() == model::sum(lengths));
     require_both_forms<std::int32_t>(dev, lengths,

@@ -109,6 +109,16 @@ TEST_CASE("any_view casts back only to what it is") {
   require_error(dev, "strides[0]", [&] { (void)any_view(values.data(), type, {3}, {INT64_MIN}); });
 }
 
+TEST_CASE("any_view keeps the type and constness of a pointer") {
+  const device& dev = devices().front().dev;
+  float x = 0;
+  REQUIRE(jagged::any_view(&x, jagged::dtype_of<float>(), {1}).mutable_data() == &x);
+  require_error(dev, "is read-only",
+                [&] { jagged::any_view(&std::as_const(x), jagged::dtype_of<float>(), {1}).mutable_data(); });
+  require_error(dev, "is not that of the pointer",
+                [&] { (void)jagged::any_view(&x, jagged::dtype_of<double>(), {1}); });
+}
+
 TEST_CASE("take_tensors closes groups at the limit, and reorder_tensors_like undoes the grouping") {
   const device& dev = devices().front().dev;
   std::vector<std::int16_t> halves(64);

@@ -99,6 +99,15 @@ TEST_CASE("group_indices matches the model") {
   });
 }
 
+TEST_CASE("keys may be an array of the layout that group_indices rebuilds") {
+  on_each_device([](const device& dev) {
+    auto layout = jagged::catted_from_lengths(dev, ints{0, 1, 0, 0, 0});
+    guarded<i64> out(dev, 12);
+    jagged::group_indices(dev, layout.offsets(), 2, 4, out.out(), layout);
+    REQUIRE(out.read() == ints{0, 1, -1, -1, 2, 3, 4, 5, -1, -1, -1, -1});
+  });
+}
+
 TEST_CASE("bad token edits are refused, and leave the output untouched") {
   on_each_device([](const device& dev) {
     auto cat = jagged::catted_from_lengths(dev, ints{2, 1});
@@ -116,7 +125,7 @@ TEST_CASE("bad token edits are refused, and leave the output untouched") {
                   [&] { jagged::filter_indices(dev, cat, keys, out.out(), layout); });
     require_error(dev, "overlaps", [&] { jagged::filter_indices(dev, cat, out.out(), out.out(), layout); });
     require_error(dev, "keys[1] is 2, outside", [&] { jagged::group_indices(dev, keys, 2, 2, out.out(), layout); });
-    require_error(dev, "block is 0", [&] { jagged::group_indices(dev, keys, 3, 0, out.out(), layout); });
+    require_error(dev, "multiple is 0", [&] { jagged::group_indices(dev, keys, 3, 0, out.out(), layout); });
     REQUIRE(out.untouched());
 
     jagged::filter_indices(dev, cat, counts, out.out(), cat);

@@ -38,7 +38,8 @@ struct with_jagged {
     jagged::offsets_of(dev, by_feature, j.sorted_offsets);
     jagged::copy(dev, picked.over(j.ids), by_feature.over(j.sorted_ids));
     jagged::copy(dev, picked.over(j.weights), by_feature.over(j.sorted_weights));
-    jagged::gather_reduce(dev, j.table, by_feature.over(j.sorted_ids), j.sorted_weights, j.pooled, jagged::sum{});
+    jagged::weighted_gather_reduce(dev, j.table, by_feature.over(j.sorted_ids), j.sorted_weights, j.pooled,
+                                   jagged::sum{});
   }
 };
 

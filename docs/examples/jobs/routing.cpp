@@ -33,7 +33,7 @@ struct with_jagged {
     jagged::gather(dev, j.gates, slots, gates);
     jagged::gather(dev, j.hidden, rows, j.grouped);
     // The experts would run here.
-    jagged::scatter_add(dev, j.grouped, rows, gates, j.mixed);
+    jagged::weighted_scatter_add(dev, j.grouped, rows, gates, j.mixed);
   }
 };
 

@@ -68,12 +68,22 @@ class any_view {
   any_view(T* data, dtype type, const std::vector<index_t>& shape, const std::vector<index_t>& strides = {},
            memory space = memory::host, int device = 0)
       : any_view(checked(detail::address_of(data), type.size, shape, strides), type, space, device,
-                 !std::is_const_v<T>) {}
+                 !std::is_const_v<T>) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (sizeof(T) > 1 && type != dtype_of<T>())
+        detail::fail("type", "is not that of the pointer; pass void* to reinterpret");
+    }
+  }
 
   any_view(const detail::raw_view& v, dtype type, memory space, int device, bool writable)
       : raw_(v), type_(type), space_(detail::view_space(space)), device_(device), writable_(writable) {}
 
   const void* data() const { return detail::pointer_to(raw_.address); }
+  /// An error if the view is read-only.
+  void* mutable_data() const {
+    if (!writable_) detail::fail("view", "is read-only");
+    return detail::pointer_to(raw_.address);
+  }
   dtype type() const { return type_; }
   memory space() const { return space_; }
   int device() const { return device_; }

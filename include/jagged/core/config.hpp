@@ -70,10 +70,6 @@ struct type_identity {
   using type = T;
 };
 
-/// Keeps a parameter out of template argument deduction.
-template <class T>
-using exactly = typename type_identity<T>::type;
-
 template <class T>
 using bare = std::remove_cv_t<std::remove_reference_t<T>>;
 

@@ -15,7 +15,9 @@ using dims = std::array<index_t, static_cast<std::size_t>(Rank)>;
 namespace detail {
 
 /// Selects a constructor that trusts its arguments.
-struct unchecked {};
+struct unchecked {
+  explicit unchecked() = default;
+};
 
 /// Walks anything with `operator[]` by position. It holds a copy of `Range`, so it outlives a temporary one.
 template <class Range>

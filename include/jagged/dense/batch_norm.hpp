@@ -45,7 +45,9 @@ void batch_norm(const Device& dev, const X& x, const Scale& scales, const Shift&
   for_each_block(dev, count, block, channels * size_of<T>, [&](index_t begin, index_t end) {
     const auto rows = rows_at(values.view.data() + begin * channels, end - begin, channels, channels);
     auto center = row(memory.data(), 2 * (begin / block));
-    center = rows.rowwise().sum() / static_cast<T>(end - begin);
+    center.setZero();  // summing from the first row keeps a constant channel's mean exact
+    for (index_t i = 1; i < end - begin; ++i) center += rows.col(i) - rows.col(0);
+    center = center / static_cast<T>(end - begin) + rows.col(0);
     auto squares = row(memory.data(), 2 * (begin / block) + 1);
     squares.setZero();
     for (index_t i = 0; i < end - begin; ++i) squares += (rows.col(i) - center).square();

@@ -8,7 +8,11 @@
 namespace jagged::dense {
 
 inline constexpr auto negate = detail::operation<1>([](const auto& x) { return -x; });
-inline constexpr auto sqrt = detail::operation<1>([](const auto& x) { return x.sqrt(); });
+// Eigen 3.4 makes NaN of an infinite float, so that comes by way of the second operand.
+inline constexpr auto sqrt = detail::operation<1>([](const auto& x) {
+  constexpr auto most = std::numeric_limits<typename detail::bare<decltype(x)>::Scalar>::max();
+  return detail::larger(x.min(most).sqrt(), x - most);
+});
 inline constexpr auto exp = detail::operation<1>([](const auto& x) { return x.exp(); });
 inline constexpr auto log = detail::operation<1>([](const auto& x) { return x.log(); });
 inline constexpr auto sin = detail::operation<1>([](const auto& x) { return x.sin(); });
@@ -47,20 +51,25 @@ inline constexpr auto greater_equal = detail::operation<2>([](const auto& a, con
 inline constexpr auto if_then_else = detail::operation<3>(
     [](const auto& condition, const auto& a, const auto& b) { return condition.template cast<bool>().select(a, b); });
 
-template <class Device, class Out>
+template <class Device, class Out, detail::when<!std::is_arithmetic_v<Device>> = 0>
 void zeros(const Device& dev, Out&& out) {
   dense::map(dev, 0, out, [](const auto& zero) { return zero; });
 }
 
 template <class T, class Device, std::size_t Rank>
-auto zeros(const Device& dev, const detail::braced<Rank>& shape) {
-  auto out = make_buffer<T>(detail::cpu_only(dev), detail::to_dims(shape));
+auto zeros(const Device& dev, const std::array<index_t, Rank>& shape) {
+  auto out = make_buffer<T>(detail::cpu_only(dev), shape);
   zeros(dev, out);
   return out;
 }
 
+template <class T, class Device, std::size_t Rank>
+auto zeros(const Device& dev, const detail::braced<Rank>& shape) {
+  return zeros<T>(dev, detail::to_dims(shape));
+}
+
 /// For `out` of shape `[S..., S...]`: 1 where the two halves of the index are equal, and 0 elsewhere.
-template <class Device, class Out>
+template <class Device, class Out, detail::when<!std::is_arithmetic_v<Device>> = 0>
 void identity(const Device& dev, Out&& out) {
   using namespace detail;
   constexpr int half = view_of<Out>::rank / 2;
@@ -77,12 +86,17 @@ void identity(const Device& dev, Out&& out) {
 
 /// The identity for `shape`, which is S.
 template <class T, class Device, std::size_t Rank>
-auto identity(const Device& dev, const detail::braced<Rank>& shape) {
+auto identity(const Device& dev, const std::array<index_t, Rank>& shape) {
   std::array<index_t, 2 * Rank> twice{};
-  for (std::size_t axis = 0; axis < 2 * Rank; ++axis) twice[axis] = shape[axis % Rank].value;
+  for (std::size_t axis = 0; axis < 2 * Rank; ++axis) twice[axis] = shape[axis % Rank];
   auto out = make_buffer<T>(detail::cpu_only(dev), twice);
   dense::identity(dev, out);
   return out;
+}
+
+template <class T, class Device, std::size_t Rank>
+auto identity(const Device& dev, const detail::braced<Rank>& shape) {
+  return dense::identity<T>(dev, detail::to_dims(shape));
 }
 
 }  // namespace jagged::dense

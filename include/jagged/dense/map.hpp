@@ -182,6 +182,7 @@ constexpr elementwise<Operands, F> operation(F f) {
 namespace dense {
 
 /// `out = f(x)`, where `f` takes and returns Eigen array expressions: `[](const auto& x) { return x.square() + 1; }`.
+/// It is called on blocks, so it must be elementwise.
 /// Operands broadcast to the shape of `out`, which may be one of them. The result is cast to its type.
 template <class Device, class X, class Out, class F>
 void map(const Device& dev, const X& x, Out&& out, const F& f) {

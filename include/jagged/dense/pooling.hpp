@@ -45,6 +45,21 @@ void pool_rows(const cpu& dev, const tensor_view<const T, 4>& x, const tensor_vi
   });
 }
 
+/// Large windows are summed by halves, which keeps rounding errors logarithmic.
+template <class T, class Cell>
+void add_cells(rows_map<T>& total, const Cell& cell, index_t begin, index_t end) {
+  if (end - begin <= 256) {
+    total = cell(begin);
+    for (index_t k = begin + 1; k < end; ++k) total += cell(k);
+    return;
+  }
+  const scratch<T> memory(cpu{}, total.size());
+  rows_map<T> rest = rows_at(memory.data(), total.cols(), total.rows(), total.rows());
+  add_cells<T>(total, cell, begin, (begin + end) / 2);
+  add_cells<T>(rest, cell, (begin + end) / 2, end);
+  total += rest;
+}
+
 template <class T, class Cell>
 void take_largest(rows_map<T>& best, const Cell& cell, index_t cells) {
   best = larger(cell(0), cell(min(1, cells - 1)));
@@ -63,8 +78,7 @@ void average_pool(const Device& dev, const X& x, Out&& out, index_t pool_height,
   const auto to = dense_output("out", out, pooled_shape("x", from, pool_height, pool_width), from);
   pool_rows(cpu_only(dev), from, to, pool_height, pool_width,
             [&](index_t /*row*/, rows_map<T> total, const auto& cell) {
-              total = cell(0);
-              for (index_t k = 1; k < pool_height * pool_width; ++k) total += cell(k);
+              add_cells<T>(total, cell, 0, pool_height * pool_width);
               total /= static_cast<T>(pool_height * pool_width);
             });
 }

@@ -75,7 +75,7 @@ inline any_view from_dlpack(const DLTensor& tensor) {
 /// Takes over a `DLManagedTensor` or `DLManagedTensorVersioned`. Its deleter is called once: when the
 /// result goes, or at once if the tensor is refused.
 template <class Managed>
-any_buffer from_dlpack(Managed* tensor) {
+any_buffer adopt_dlpack(Managed* tensor) {
   using namespace detail;
   if (tensor == nullptr) fail("tensor", "is null");
   const auto release = [](const allocation::record& r) noexcept {

@@ -75,6 +75,10 @@ auto to_eigen(const tensor_view<T, Rank>& v) {
   if (InnerStride == 1 && !v.empty() && v.extent(inner) > 1 && v.stride(inner) != 1) {
     detail::fail("view", "is not contiguous in this storage order; ask for the other, or for a dynamic inner stride");
   }
+  for (int axis = 0; axis < Rank && !v.empty(); ++axis) {
+    if (v.extent(axis) > 1 && v.stride(axis) == 0)
+      detail::fail("view", "is broadcast, and Eigen reads a stride of 0 as its default; copy it first");
+  }
   using matrix = Eigen::Matrix<std::remove_cv_t<T>, Eigen::Dynamic, Rank == 1 ? 1 : Eigen::Dynamic,
                                Rank == 1 ? int{Eigen::ColMajor} : Order>;
   using stride = Eigen::Stride<Rank == 1 ? 0 : Eigen::Dynamic, InnerStride>;

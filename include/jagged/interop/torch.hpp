@@ -46,6 +46,9 @@ inline any_view from_torch(const at::Tensor& tensor) {
   fail("tensor", ("has the unsupported type " + std::string(c10::toString(tensor.scalar_type()))).c_str());
 }
 
+/// A temporary may be all that holds the storage; name it first.
+void from_torch(const at::Tensor&&) = delete;
+
 /// A tensor that takes over a buffer or vector that is moved in, and otherwise refers to the array. `device` numbers
 /// the GPU of a typed one. PyTorch has no read-only tensors, so do not write to one made of const elements.
 template <class Array, detail::when<detail::is_array<Array> || std::is_convertible_v<Array, any_view> ||
@@ -75,6 +78,9 @@ batch<packed<Device::space>, T, Rank> packed_from_torch(const Device& dev,
   const at::Tensor order = sequence.sorted_indices().cpu();
   return packed_from_batch_sizes(dev, batch_sizes, from_torch(order).as<const index_t>()).over(values);
 }
+
+template <class T, int Rank = 2, class Device>
+void packed_from_torch(const Device&, const torch::nn::utils::rnn::PackedSequence&&) = delete;
 
 /// A `PackedSequence` that refers to a packed batch's values, and has copies of its layout's arrays. PyTorch cannot
 /// hold an empty sequence, so that is an error. On a GPU this waits.

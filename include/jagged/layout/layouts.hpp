@@ -1,5 +1,5 @@
 // The layouts: immutable values that are cheap to copy and safe to share between threads. A default one is empty.
-// Views of their arrays live as long as the layout, so a temporary layout gives none.
+// Views of their arrays last until the layout goes or is rebuilt, so a temporary layout gives none.
 #pragma once
 
 #include "batch.hpp"

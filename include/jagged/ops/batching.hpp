@@ -17,6 +17,7 @@ struct batch_plan {
   /// The cells of all batches that hold no token.
   index_t padding = 0;
   /// How many more such cells there would be if batches were filled to the same limits in the caller's order.
+  /// It is negative where that order happens to do better.
   index_t padding_saved = 0;
 
   /// The sequences of batch k, as `select_sequences` takes them.
@@ -59,7 +60,7 @@ batch_plan batch_by_length(const Lengths& lengths, index_t token_budget, index_t
   index_t tokens = 0;
   for (const index_t n : sizes) {
     if (members == max_sequences || saturating_product(detail::max(width, n), members + 1) > token_budget) {
-      unsorted = saturating_sum(unsorted, members * width - tokens);
+      unsorted = saturating_sum(unsorted, saturating_product(members, width) - tokens);
       members = width = tokens = 0;
     }
     ++members;
@@ -71,7 +72,7 @@ batch_plan batch_by_length(const Lengths& lengths, index_t token_budget, index_t
 }
 
 /// Worker w gets `sequence_counts[w]` sequences from `sequence_displacements[w]`, whose catted values are `counts[w]`
-/// elements from `displacements[w]`.
+/// elements from `displacements[w]`, counted from the first token.
 template <class Index = index_t>
 struct shard_plan {
   std::vector<Index> sequence_counts;

@@ -106,6 +106,22 @@ class best_fit {
   std::vector<bin_range> waiting_;
 };
 
+/// Refuses a plan, with its entries in range, unless each bin's sequences follow one another from its first cell.
+inline void require_abutting(const cpu& dev, const bin_plan& plan) {
+  const index_t count = plan.lengths.extent(0);
+  if (count == 0) return;
+  const index_t cells = plan.capacity + 1;  // an empty sequence may start at the end
+  const auto place = [&](index_t b) { return 2 * (plan.bin_of[b] * cells + plan.start_of[b]) + (plan.lengths[b] > 0); };
+  const scratch<> order(dev, 2 * count);
+  sort_by_key(dev, count, place, 2 * plan.count * cells, order.data(), order.data() + count);
+  for (index_t i = 0, bin = none, end = 0; i < count; ++i) {
+    const index_t b = order.data()[i];
+    if (std::exchange(bin, plan.bin_of[b]) != plan.bin_of[b]) end = 0;
+    require("start_of", unless_within(b, plan.start_of[b], end, end));
+    end += plan.lengths[b];
+  }
+}
+
 /// The first row of each sequence, and then of each bin's padding.
 struct segment_start {
   const index_t* starts;
@@ -155,7 +171,8 @@ bin_plan pack_bins(const Lengths& lengths, index_t capacity) {
 }
 
 /// The layout of a plan's bins, for values `[plan.count * plan.capacity, ...]`. Its `row_ids` are segment ids, and its
-/// `positions` restart with each sequence; both are `none` in the padding.
+/// `positions` restart with each sequence; both are `none` in the padding. A plan of your own may have empty bins, but
+/// no gap or overlap between a bin's sequences.
 template <class Device>
 void binned_from_plan(const Device& dev, const bin_plan& plan, binned<Device::space>& out) {
   using namespace detail;
@@ -163,7 +180,7 @@ void binned_from_plan(const Device& dev, const bin_plan& plan, binned<Device::sp
   const index_t count = plan.lengths.extent(0);
   require_size("bin_of", plan.bin_of.extent(0), count);
   require_size("start_of", plan.start_of.extent(0), count);
-  require_within("count", plan.count, 0, count);
+  require_within("count", plan.count, 0);
   require_within("capacity", plan.capacity, 0, index_max);
   const index_t rows = require_addressable("capacity", saturating_product(plan.count, plan.capacity));
   const auto source = make_source("lengths", count, reader(plan.lengths.data()), claims{});
@@ -171,6 +188,7 @@ void binned_from_plan(const Device& dev, const bin_plan& plan, binned<Device::sp
   check(host, "bin_of", count, below{reader(plan.bin_of.data()), plan.count});
   check(host, "start_of", count,
         [&](index_t b) { return unless_within(b, plan.start_of[b], 0, plan.capacity - plan.lengths[b]); });
+  require_abutting(host, plan);
   sizes.has_starts = true;
   sizes.rows = rows;
   sizes.bins = plan.count;

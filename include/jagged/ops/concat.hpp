@@ -74,6 +74,7 @@ auto concat(const Device& dev, const Parts& parts, int axis = 0) {
 /// The inverse of `concat`: copies consecutive stretches of `axis` to the parts.
 template <class Device, class Values, class Parts, detail::when<!detail::is_array<Device>> = 0>
 void split(const Device& dev, const Values& values, Parts&& parts, int axis = 0) {
+  static_assert(!detail::holds_temporaries<Parts>, "jagged: these parts are temporary copies; pass views, or std::tie");
   const auto describe = [](auto& part) {
     detail::require_like_elements<detail::view_of<const Values>, detail::view_of<decltype(part)>>();
     return detail::raw(detail::output<Device>("parts", part));

@@ -71,7 +71,7 @@ template <class Device, class Keys, class Output>
 void group_in_blocks(const Device& dev, const Keys& keys, index_t groups, index_t block, const Output& output,
                      catted<Device::space>& layout) {
   require_within("group_count", groups, 0);
-  require_within("block", block, 1);
+  require_within("multiple", block, 1);
   const auto given = unwrap(dev, keys);
   const auto group = [&](const auto& site, const layout_arrays& /*at*/, const auto& values) {
     using Index = typename decltype(output(0, 0))::value_type;
@@ -82,8 +82,9 @@ void group_in_blocks(const Device& dev, const Keys& keys, index_t groups, index_
     const scratch<> starts(site, groups + 1);
     const block_lister<bare<decltype(site)>, bare<decltype(key)>, Index> lister(site, n, key, groups, starts.data());
     const index_t most = saturating_sum(n, saturating_product(min(groups, n), block - 1)) / block * block;
-    const auto source = make_source("keys", groups, rounded_up<length_at<>>{{starts.data()}, block},
-                                    claims_at(site, given.claimed, most, divide_up(n, block) * block));
+    auto source = make_source("keys", groups, rounded_up<length_at<>>{{starts.data()}, block},
+                              claims_at(site, given.claimed, most, divide_up(n, block) * block));
+    source.reads = first_held(layout, values.data());
     build_with_indices(dev, site, source, n, values, output, layout, lister);
   };
   at_edit_site(dev, layout_handle::empty(layout_kind::catted), group, given);
@@ -91,19 +92,19 @@ void group_in_blocks(const Device& dev, const Keys& keys, index_t groups, index_
 
 }  // namespace detail
 
-/// Sequence g lists the rows whose key is g, in order, and then `none` up to a multiple of `block`.
-/// `keys.size() + group_count * (block - 1)` entries are always enough.
+/// Sequence g lists the rows whose key is g, in order, and then `none` up to a `multiple` of entries.
+/// `keys.size() + group_count * (multiple - 1)` entries are always enough.
 template <class Device, class Keys, class Out>
-void group_indices(const Device& dev, const Keys& keys, index_t group_count, index_t block, Out&& out,
+void group_indices(const Device& dev, const Keys& keys, index_t group_count, index_t multiple, Out&& out,
                    catted<Device::space>& layout) {
-  detail::group_in_blocks(dev, keys, group_count, block, detail::given_output<Device>(out), layout);
+  detail::group_in_blocks(dev, keys, group_count, multiple, detail::given_output<Device>(out), layout);
 }
 
 template <class Index = index_t, class Device, class Keys>
 conversion<Index, catted<Device::space>> group_indices(const Device& dev, const Keys& keys, index_t group_count,
-                                                       index_t block) {
+                                                       index_t multiple) {
   conversion<Index, catted<Device::space>> result;
-  detail::group_in_blocks(dev, keys, group_count, block, detail::owned_output(dev, result.indices), result.layout);
+  detail::group_in_blocks(dev, keys, group_count, multiple, detail::owned_output(dev, result.indices), result.layout);
   return result;
 }
 

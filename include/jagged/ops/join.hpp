@@ -61,6 +61,14 @@ part_list<Device> source_parts(const Device& dev, const Parts& parts) {
           }};
 }
 
+/// Lengths that were passed for a layout would be taken for single tokens.
+template <class Parts>
+void require_sequences(const Parts& parts) {
+  for_each_part(parts, [](const auto& part) {
+    static_assert(!is_array<decltype(part)>, "jagged: the parts to join are layouts or batches, not arrays");
+  });
+}
+
 /// Adds a part's lengths to `sums`. Without `offsets`, each is 1.
 struct add_lengths {
   const index_t* offsets;
@@ -282,21 +290,23 @@ void concat_parts(const Device& dev, const part_list<Device>& parts, const opera
 
 /// The catted layout of all the parts' sequences, one part after another. Parts are layouts or batches.
 template <class Device, class Parts>
-void join_lengths(const Device& dev, const Parts& parts, catted<Device::space>& out) {
+void join_layouts(const Device& dev, const Parts& parts, catted<Device::space>& out) {
+  detail::require_sequences(parts);
   detail::combine_lengths(dev, parts, false, out);
 }
 
 template <class Device, class Parts>
-catted<Device::space> join_lengths(const Device& dev, const Parts& parts) {
+catted<Device::space> join_layouts(const Device& dev, const Parts& parts) {
   catted<Device::space> out;
-  join_lengths(dev, parts, out);
+  join_layouts(dev, parts, out);
   return out;
 }
 
-/// Copies the parts' sequences, one part after another, to a batch in any layout that has their `join_lengths`.
+/// Copies the parts' sequences, one part after another, to a batch in any layout with the lengths of `join_layouts`.
 template <class Device, class Parts, class Destination>
 void join_batches(const Device& dev, const Parts& parts, const Destination& destination) {
   const detail::operand to = detail::batch_output(dev, destination);
+  detail::require_sequences(parts);
   detail::move_parts(dev, detail::source_parts<Destination>(dev, parts), to, &destination.fill());
   if constexpr (Destination::layout_type::kind == detail::layout_kind::binned)
     detail::write_padding(dev, to, destination);
@@ -316,14 +326,14 @@ void split_batch(const Device& dev, const Source& source, const Parts& parts) {
 
 /// The catted layout in which sequence b is as long as sequence b of all the parts together.
 template <class Device, class Parts>
-void concat_lengths(const Device& dev, const Parts& parts, catted<Device::space>& out) {
+void concat_layouts(const Device& dev, const Parts& parts, catted<Device::space>& out) {
   detail::combine_lengths(dev, parts, true, out);
 }
 
 template <class Device, class Parts>
-catted<Device::space> concat_lengths(const Device& dev, const Parts& parts) {
+catted<Device::space> concat_layouts(const Device& dev, const Parts& parts) {
   catted<Device::space> out;
-  concat_lengths(dev, parts, out);
+  concat_layouts(dev, parts, out);
   return out;
 }
 

@@ -106,8 +106,7 @@ void lengths_to_mask(const Device& dev, const Lengths& lengths, Out&& out, align
 
 template <class T = bool, class Device, class Lengths>
 buffer<T, 2, Device::space> lengths_to_mask(const Device& dev, const Lengths& lengths, index_t width,
-                                            align alignment = align::front, detail::exactly<T> on = T(1),
-                                            detail::exactly<T> off = {}) {
+                                            align alignment = align::front, T on = T(1), T off = {}) {
   buffer<T, 2, Device::space> out;
   detail::write_mask(dev, lengths, {width, alignment}, on, off, [&](index_t count) {
     out = make_buffer<T>(dev, count, width);

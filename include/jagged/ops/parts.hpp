@@ -18,9 +18,20 @@ void for_each_part(Parts& parts, const F& f) {
   if constexpr (is_tuple<bare<Parts>>) {
     std::apply([&](auto&... part) { (f(part), ...); }, parts);
   } else {
+    static_assert(!is_expiring<decltype(*std::begin(parts))>,
+                  "jagged: this range makes its parts as it goes; store them first");
     for (auto&& part : parts) f(part);
   }
 }
+
+/// True for a temporary whose parts own their elements, so that what is written to them would be lost.
+template <class Parts>
+inline constexpr bool holds_temporaries =
+    is_expiring<Parts>&& is_expiring<bare<decltype(*std::begin(std::declval<Parts&>()))>>;
+template <class... T>
+inline constexpr bool holds_temporaries<std::tuple<T...>> = (is_expiring<T> || ...);
+template <class Parts>
+inline constexpr bool holds_temporaries<Parts&> = false;
 
 template <class Parts>
 index_t count_parts(const Parts& parts) {

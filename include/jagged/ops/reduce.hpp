@@ -41,6 +41,12 @@ auto buffer_of_rows(const Device& dev, index_t count, const View& values) {
   return make_buffer<T>(dev, shape);
 }
 
+template <class Op, class Device, class Table, class Indices>
+auto buffer_of_bags(const Device& dev, const Table& table, const Indices& indices) {
+  using result = typename fold<Op, value_of<const Table>>::result;
+  return buffer_of_rows<result, view_of<const Table>::rank>(dev, indices.size(), input<Device>(table));
+}
+
 inline void require_single_elements(const char* argument, const operand& batch) {
   for (int axis = 0; axis < batch.row_rank() && batch.layout.sizes.count > 0; ++axis) {
     require_extent(argument, batch.first_row_axis() + axis, batch.row_extent(axis), 1);
@@ -164,11 +170,20 @@ void gather_reduce(const Device& dev, const Table& table, const Indices& indices
       detail::empty_result<Op, detail::value_of<const Table>, result>(op, if_empty...));
 }
 
+template <class Device, class Table, class Indices, class Op, class... IfEmpty,
+          detail::when<detail::is_operator<Op>> = 0>
+auto gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Op& op,
+                   const IfEmpty&... if_empty) {
+  auto out = detail::buffer_of_bags<Op>(dev, table, indices);
+  gather_reduce(dev, table, indices, out, op, if_empty...);
+  return out;
+}
+
 /// Each row is first multiplied by its token's weight. `weights` is a batch, or values in the layout of `indices`.
 template <class Device, class Table, class Indices, class Weights, class Out, class Op, class... IfEmpty,
           detail::when<detail::is_array<Out>> = 0>
-void gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Weights& weights, Out&& out,
-                   const Op& op, const IfEmpty&... if_empty) {
+void weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Weights& weights,
+                            Out&& out, const Op& op, const IfEmpty&... if_empty) {
   using T = detail::value_of<const Table>;
   static_assert(std::is_same_v<T, detail::element_in<const Weights>> && detail::is_real<T>,
                 "jagged: the table and weights must have one floating-point type");
@@ -182,13 +197,12 @@ void gather_reduce(const Device& dev, const Table& table, const Indices& indices
                              detail::empty_result<Op, T, detail::value_of<Out>>(op, if_empty...));
 }
 
-/// The owning form, without weights.
-template <class Device, class Table, class Indices, class Op, detail::when<detail::is_operator<Op>> = 0>
-auto gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Op& op) {
-  using result = typename detail::fold<Op, detail::value_of<const Table>>::result;
-  auto out = detail::buffer_of_rows<result, detail::view_of<const Table>::rank>(dev, indices.size(),
-                                                                                detail::input<Device>(table));
-  gather_reduce(dev, table, indices, out, op);
+template <class Device, class Table, class Indices, class Weights, class Op, class... IfEmpty,
+          detail::when<detail::is_operator<Op>> = 0>
+auto weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Weights& weights,
+                            const Op& op, const IfEmpty&... if_empty) {
+  auto out = detail::buffer_of_bags<Op>(dev, table, indices);
+  weighted_gather_reduce(dev, table, indices, weights, out, op, if_empty...);
   return out;
 }
 
@@ -201,9 +215,19 @@ void scatter_add(const Device& dev, const Values& values, const Indices& indices
                         output<Device>("out", out), {});
 }
 
+/// The owning form, with `rows` rows.
+template <class Device, class Values, class Indices>
+auto scatter_add(const Device& dev, const Values& values, const Indices& indices, index_t rows) {
+  auto out = detail::buffer_of_rows<detail::value_of<const Values>, detail::view_of<const Values>::rank>(
+      dev, rows, detail::input<Device>(values));
+  scatter_add(dev, values, indices, out);
+  return out;
+}
+
 /// Each row is first multiplied by its entry of `weights`.
-template <class Device, class Values, class Indices, class Weights, class Out>
-void scatter_add(const Device& dev, const Values& values, const Indices& indices, const Weights& weights, Out&& out) {
+template <class Device, class Values, class Indices, class Weights, class Out, detail::when<detail::is_array<Out>> = 0>
+void weighted_scatter_add(const Device& dev, const Values& values, const Indices& indices, const Weights& weights,
+                          Out&& out) {
   using namespace detail;
   using T = value_of<const Values>;
   static_assert(std::is_same_v<T, value_of<const Weights>> && is_real<T> && view_of<const Weights>::rank == 1,
@@ -215,12 +239,12 @@ void scatter_add(const Device& dev, const Values& values, const Indices& indices
   scatter_rows<T>(dev, input<Device>(values), input<Device>(detail::integers(indices)), to, raw(factors));
 }
 
-/// The owning form, with `rows` rows and without weights.
-template <class Device, class Values, class Indices>
-auto scatter_add(const Device& dev, const Values& values, const Indices& indices, index_t rows) {
+template <class Device, class Values, class Indices, class Weights>
+auto weighted_scatter_add(const Device& dev, const Values& values, const Indices& indices, const Weights& weights,
+                          index_t rows) {
   auto out = detail::buffer_of_rows<detail::value_of<const Values>, detail::view_of<const Values>::rank>(
       dev, rows, detail::input<Device>(values));
-  scatter_add(dev, values, indices, out);
+  weighted_scatter_add(dev, values, indices, weights, out);
   return out;
 }
 

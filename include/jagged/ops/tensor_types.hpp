@@ -133,12 +133,12 @@ auto reorder_tensors_like(const Tensors& tensors, const Order& order) {
   using tensor = detail::bare<decltype(*std::begin(tensors))>;
   struct queue {
     tensor_type type;
-    std::vector<const tensor*> members;
+    std::vector<tensor> members;
     std::size_t used = 0;
   };
   detail::require_size("order", static_cast<index_t>(std::size(order)), static_cast<index_t>(std::size(tensors)));
   std::vector<queue> queues;
-  for (const tensor& t : tensors) detail::entry_for(queues, type_id(t)).members.push_back(&t);
+  for (const tensor& t : tensors) detail::entry_for(queues, type_id(t)).members.push_back(t);
   std::vector<tensor> out;
   for (const auto& like : order) {
     queue& q = detail::entry_for(queues, type_id(like));
@@ -147,7 +147,7 @@ auto reorder_tensors_like(const Tensors& tensors, const Order& order) {
                               ", but tensors has only " + std::to_string(q.used) + " of that type",
                           "order", static_cast<index_t>(out.size())));
     }
-    out.push_back(*q.members[q.used++]);
+    out.push_back(std::move(q.members[q.used++]));
   }
   return out;
 }

@@ -114,7 +114,7 @@ struct tree_builder;
 }  // namespace detail
 
 /// Put token i in node `leaves()[i]`, run `node[zs] = f(node[xs], node[ys])` for each level in turn, and read the
-/// results at `roots()`. Views of its arrays live as long as the plan.
+/// results at `roots()`. Views of its arrays last until the plan goes or is rebuilt.
 template <class Index = index_t, memory Space = memory::host>
 class tree_plan {
   static_assert(std::is_signed_v<Index> && sizeof(Index) >= 4, "jagged: indices are int32 or int64");
