@@ -8,4 +8,11 @@ else()
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(jagged_benchmarks ${sources})
   target_link_libraries(jagged_benchmarks PRIVATE jagged::eigen jagged_warnings benchmark::benchmark)
+
+  add_executable(jagged_scaling scaling/main.cpp)
+  target_link_libraries(jagged_scaling PRIVATE jagged::jagged jagged_warnings)
+
+  add_library(jagged_for_peers MODULE EXCLUDE_FROM_ALL peers/ours.cpp)
+  target_link_libraries(jagged_for_peers PRIVATE jagged::jagged jagged_warnings)
+  set_target_properties(jagged_for_peers PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 endif()

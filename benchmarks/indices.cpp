@@ -72,23 +72,6 @@ void add_mapped(const std::string& name, Ours ours, Source source) {
   });
 }
 
-/// `make(workload)` returns a call. A ratio of 1 means that ten times the input takes ten times as long.
-template <class Make>
-void add_scaling(const std::string& name, Make make) {
-  add(
-      "10x input: " + name,
-      [=](race& r, const workload& w) {
-        const call once = make(w);
-        r.run(make(w.repeated(10)),
-              {{"10 calls",
-                [&] {
-                  for (int i = 0; i < 10; ++i) once();
-                }}},
-              false);
-      },
-      true);
-}
-
 }  // namespace
 
 void add_index_races() {
@@ -107,24 +90,6 @@ void add_index_races() {
   add_mapped(
       "rolled_indices", [&](const auto& layout, auto out) { jagged::rolled_indices(dev, layout, 1, out); },
       [](i64 t, i64 n) { return t == 0 ? n - 1 : t - 1; });
-
-  add_scaling("pack_catted_indices", [&](const workload& w) -> call {
-    return [&dev, w, out = jagged::view(index_array(), w.total()), layout = jagged::packed<>()]() mutable {
-      jagged::pack_catted_indices(dev, w.lengths, out, layout);
-    };
-  });
-  add_scaling("tree plan", [&](const workload& w) -> call {
-    return [&dev, w, plan = std::make_shared<jagged::tree_plan<>>()] {
-      jagged::tree_reduce_catted_indices(dev, w.lengths, *plan);
-    };
-  });
-  add_scaling("copy catted>packed D=64", [](const workload& w) -> call {
-    return
-        [from = jagged::catted_from_lengths(all_threads(), w.lengths).over(jagged::view(input_array(), w.total(), 64)),
-         to = jagged::packed_from_lengths(all_threads(), w.lengths).over(jagged::view(output_array(), w.total(), 64))] {
-          jagged::copy(all_threads(), from, to);
-        };
-  });
 }
 
 }  // namespace bench

@@ -65,10 +65,10 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
       jagged::filter_indices(dev, pack, ones, a, cat);
       jagged::repeat_indices(dev, pack, ones, a, cat);
       jagged::group_indices(dev, lengths, 9000, 4, longer, cat);
-      jagged::join_lengths(dev, std::tie(pack), cat);
+      jagged::join_layouts(dev, std::tie(pack), cat);
       jagged::join_batches(dev, std::tuple{pack.over(a)}, cat.over(b));
       jagged::split_batch(dev, cat.over(b), std::tuple{pack.over(a)});
-      jagged::concat_lengths(dev, std::tie(c, pack), other);
+      jagged::concat_layouts(dev, std::tie(c, pack), other);
       jagged::concat_sequences(dev, std::tuple{jagged::view(c.data(), 9000), pack.over(a)}, other.over(longer));
       jagged::scatter_index_to_ptr(dev, lengths, 9000, groups);
       jagged::reduce(dev, groups.over(lengths), c, jagged::sum{});
@@ -123,4 +123,76 @@ TEST_CASE("sizes that cannot be addressed are refused before any large allocatio
   ints four(4);
   require_error(dev, "out has size 4", [&] { jagged::token_sizes_to_batch_sizes(dev, ints{i64{1} << 40}, four); });
   REQUIRE(bytes_asked - before < 100'000);
+}
+
+TEST_CASE("whichever allocation fails, nothing leaks, and the pool and the layouts stay usable") {
+  const ints lengths = workload(300);
+  const ints values = model::iota(model::sum(lengths));
+  const ints reversed = model::flattened(model::each(model::catted(lengths), model::reversed));
+  bool failed = true;
+  for (i64 fails = 0; failed; ++fails) {
+    const i64 live = counted_new::live;
+    bool usable = false;
+    {
+      jagged::thread_pool pool(2);
+      jagged::workspace scratch;
+      const device dev({&pool, &scratch, jagged::detail::best_isa(), 200});
+      auto cat = jagged::catted_from_lengths(dev, ints{1});
+      jagged::grouping<> groups;
+      counted_new::failing_call = counted_new::calls + fails;
+      try {
+        jagged::catted_from_lengths(dev, lengths, cat);
+        const auto [indices, pack] = jagged::pack_catted_indices(dev, cat);
+        (void)jagged::unpack_sequence(dev, pack.over(values));
+        (void)jagged::tree_reduce_packed_indices(dev, pack);
+        (void)jagged::window_sequences(dev, pack, 8, 4);
+        (void)jagged::filter_indices(dev, pack, values);
+        (void)jagged::binned_from_plan(dev, jagged::pack_bins(cat, 64));
+        (void)jagged::argsort(dev, cat.over(values));
+        (void)jagged::flatten_dense_tensors(dev, std::tie(values, lengths));
+        jagged::scatter_index_to_ptr(dev, lengths, 40, groups);
+        const jagged::thread_pool another(3);
+        failed = false;
+      } catch (const std::bad_alloc&) {
+      }
+      counted_new::failing_call = -1;
+      usable = fetch(dev, jagged::reversed_indices(dev, cat)) == (cat.count() == 1 ? ints{0} : reversed) &&
+               len(groups.offsets) == groups.count() + 1;
+    }
+    const i64 leaked = counted_new::live - live;
+    INFO("allocation " << fails);
+    REQUIRE(ints{leaked, usable} == ints{0, 1});
+    REQUIRE((failed || fails > 300));
+  }
+}
+
+TEST_CASE("an operator that throws on any thread leaks nothing, and leaves the pool usable") {
+  const ints lengths = filled<i64>(40, 5000), values = model::iota(200'000);
+  const auto picky = [](i64 a, i64 b) { return b == 150'001 ? throw std::range_error("picky") : a + b; };
+  const i64 live = counted_new::live;
+  int thrown = 0;
+  bool usable = false;
+  {
+    jagged::thread_pool pool(3);
+    const device dev{pool};
+    const auto batch = jagged::catted_from_lengths(dev, lengths).over(values);
+    const auto count_throw = [&](const auto& call) {
+      try {
+        call();
+      } catch (const std::range_error&) {
+        ++thrown;
+      }
+    };
+    ints out(40);
+    count_throw([&] { (void)jagged::reduce(dev, batch, jagged::monoid{i64{0}, picky}); });
+    count_throw([&] { (void)jagged::inclusive_scan(dev, batch, jagged::monoid{i64{0}, picky}); });
+    count_throw([&] { (void)jagged::combine(dev, batch, batch, picky); });
+    count_throw([&] {
+      jagged::tree_reduce(dev, jagged::tree_reduce_catted_indices(dev, lengths), values, out,
+                          [&](auto x, auto y, auto z) { z() = picky(x(), y()); });
+    });
+    usable = model::sum(fetch(dev, jagged::reduce(dev, batch, jagged::sum{}))) == model::sum(values);
+  }
+  const i64 leaked = counted_new::live - live;
+  REQUIRE(ints{thrown, leaked, usable} == ints{4, 0, 1});
 }

@@ -6,6 +6,10 @@
 
 #include "error.hpp"
 
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
 namespace jagged {
 
 /// A source of host scratch memory, aligned to 64 bytes. It must be thread-safe if calls on several threads share it.
@@ -52,6 +56,16 @@ class allocation {
   record held_;
 };
 
+/// Faulting in a large block by small pages takes several times as long as writing it. This is only advice.
+inline void ask_for_huge_pages([[maybe_unused]] const void* data, [[maybe_unused]] index_t bytes) {
+#if defined(__linux__)
+  constexpr index_t huge_page = index_t{2} << 20;
+  const index_t skipped = -address_of(data) & (huge_page - 1);
+  if (bytes < 2 * huge_page) return;
+  madvise(pointer_to(address_of(data) + skipped), to_size((bytes - skipped) & -huge_page), MADV_HUGEPAGE);
+#endif
+}
+
 /// Host memory from `source`, or from the heap if that is null.
 inline allocation allocate_host(index_t bytes, allocator* source = nullptr) {
   if (require_addressable("allocation", bytes) == 0) return {};
@@ -63,6 +77,7 @@ inline allocation allocate_host(index_t bytes, allocator* source = nullptr) {
   }
   // Aligning by hand: glibc's aligned allocation is several times slower for small blocks.
   void* block = ::operator new(to_size(bytes + cache_line));
+  ask_for_huge_pages(block, bytes);
   void* aligned = static_cast<char*>(block) + (-address_of(block) & (cache_line - 1));
   return allocation({aligned, bytes, [](const allocation::record& r) noexcept { ::operator delete(r.owner); }, block});
 }

@@ -106,7 +106,7 @@ layout_sizes size_up(const Site& site, layout_kind kind, const length_source<Len
   sizes.lengths = source.lengths.counter != nullptr ? source.lengths : stamp::fresh();
   if (!source.proven) {
     if constexpr (Site::space == memory::host) {
-      const measurement found = measure(source, too_long);
+      const measurement found = measure_quickly(site, source, too_long);
       require(source.name, found.problem);
       if (!claimed.declared) {
         sizes.total = found.total;
@@ -121,17 +121,27 @@ layout_sizes size_up(const Site& site, layout_kind kind, const length_source<Len
   return sizes;
 }
 
+template <class Site, class Length>
+void write_offsets(const Site& site, index_t count, const Length& length, index_t* out) {
+  scan(site, count, length, writer(out));
+}
+
+inline void write_offsets(const cpu& /*site*/, index_t count, const length_at<>& length, index_t* out) {
+  std::memcpy(out, length.offsets, to_size(count + 1) * sizeof(index_t));
+}
+
+inline void write_offsets(const cpu& site, index_t count, const difference<index_t>& length, index_t* out) {
+  if (length.offset.stride != 1 || length.offset(0) != 0) return scan(site, count, length, writer(out));
+  write_offsets(site, count, length_at<>{length.offset.data}, out);
+}
+
 /// Writes the running lengths, then lets `finish(arrays)` write what is particular to the kind of layout.
 template <class Device, class Site, class Length, class Target, class Finish>
 void build(const Device& dev, const Site& site, const length_source<Length>& source, const layout_sizes& sizes,
            const Target& target, const Finish& finish) {
   target.approve(sizes);
   layout_writer<Device, Site> out(dev, target.handle, target.life, sizes, source.reads);
-  if constexpr (std::is_same_v<Length, length_at<>> && Site::space == memory::host) {
-    std::memcpy(out.arrays.offsets, source.length.offsets, to_size(source.count + 1) * sizeof(index_t));
-  } else {
-    scan(site, source.count, source.length, writer(out.arrays.offsets));
-  }
+  write_offsets(site, source.count, source.length, out.arrays.offsets);
   if constexpr (Site::space == memory::device) {
     if (!source.proven) {
       check(site, source.name, source.count + 1,

@@ -138,8 +138,7 @@ struct length_from_batch_sizes {
 /// `ranks` and `order` are a permutation of `count` and its inverse, or both null.
 template <class Device, class Site, class View>
 void build_from_batch_sizes(const Device& dev, const Site& site, const View& batch_sizes, claims claimed, index_t count,
-                            const index_t* order, const index_t* ranks, packed<Device::space>& out) {
-  using T = typename View::value_type;
+                            const index_t* order, [[maybe_unused]] const index_t* ranks, packed<Device::space>& out) {
   const index_t steps = batch_sizes.size();
   check(site, "batch_sizes", steps, falling{reader(batch_sizes), count, rule::increasing});
   if constexpr (Site::space == memory::host) {
@@ -148,8 +147,16 @@ void build_from_batch_sizes(const Device& dev, const Site& site, const View& bat
     require("batch_sizes", measure(array_source("", batch_sizes, totals)).problem);
   }
   const scratch<> lengths(site, count);
-  for_each_index(site, count,
-                 assign{length_from_batch_sizes<T>{reader(batch_sizes), steps, ranks}, writer(lengths.data())});
+  if constexpr (Site::space == memory::host) {
+    for (index_t t = steps, rank = 0; t >= 0; --t) {
+      for (const index_t end = t > 0 ? reader(batch_sizes)(t - 1) : count; rank < end; ++rank)
+        lengths.data()[order != nullptr ? order[rank] : rank] = t;
+    }
+  } else {
+    for_each_index(site, count,
+                   assign{length_from_batch_sizes<typename View::value_type>{reader(batch_sizes), steps, ranks},
+                          writer(lengths.data())});
+  }
   claimed.max_length = min(claimed.max_length, steps);
   auto source = make_source("batch_sizes", count, reader(lengths.data()), claimed);
   source.tie_order = order;

@@ -41,8 +41,13 @@ void running_sums(const Device& dev, const Lengths& lengths, Out& out, index_t e
       make_source("lengths", count, rounded_up<read_at<value_of<const Lengths>>>{reader(values.view), multiple}, {});
   source.type_limit = largest<value_of<Out>>;
   if constexpr (Device::space == memory::host) {
-    require("lengths", measure(source).problem);
-    scan(dev, count, source.length, write);
+    const auto write_sums = [&](const auto& checked) {
+      require("lengths", measure_quickly(dev, checked).problem);
+      extra == 1 ? scan(dev, count, checked.length, write.write) : scan(dev, count, checked.length, write);
+    };
+    auto plain = make_source("lengths", count, source.length.length, {});
+    plain.type_limit = source.type_limit;
+    multiple == 1 ? write_sums(plain) : write_sums(source);
   } else {
     // A GPU knows the total only after the scan, and must leave `out` untouched if it is too large.
     source.claimed = {true, false, size_limit, min(size_limit, index_max / max(count, 1))};

@@ -111,11 +111,30 @@ struct key_or_spare {
   JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return index(i) == none ? spare : index(i); }
 };
 
+/// `sum_by_key` for single floats, with no sort. Adding in double makes up for not adding in blocks.
+template <class Key>
+void sum_floats_by_key(const cpu& dev, const raw_view& values, const Key key, const raw_view& out) {
+  const auto x = typed<const float, 1>(values);
+  const auto to = typed<float, 1>(out);
+  const scratch<double> memory(dev, to.size() + 1);
+  double* const sums = memory.data();
+  std::memset(sums, 0, to_size(to.size() + 1) * sizeof(double));
+  for (index_t i = 0; i < x.size(); ++i) sums[key(i)] += x[i];
+  for (index_t r = 0; r < to.size(); ++r) to[r] = static_cast<float>(sums[r]);
+}
+
 /// Row r of `out` becomes the sum of the `values[i]` whose `key(i)` is r, each times its weight if there are any.
 /// A key of `out.extent(0)` goes nowhere.
 template <class Weight = nothing, class Device, class Values, class Key, class Out>
 void sum_by_key(const Device& dev, const Values& values, const Key& key, const Out& out, const raw_view& weights = {}) {
   static_assert(Values::rank == Out::rank, "jagged: the values and the output must have one rank");
+  if constexpr (Device::space == memory::host && std::is_same_v<Weight, nothing> &&
+                std::is_same_v<typename Values::value_type, float> && std::is_same_v<typename Out::value_type, float>) {
+    if (values.size() == values.extent(0) && out.size() == out.extent(0) && !values.empty() && !out.empty()) {
+      require_apart("out", out, values);
+      return sum_floats_by_key(dev, raw(values), key, raw(out));
+    }
+  }
   grouping<Device::space> groups;
   build_grouping(dev, values.extent(0), key, out.extent(0), 1, into(groups, lifetime::scratch), nullptr);
   const operand x{state_of(groups), raw(values)};

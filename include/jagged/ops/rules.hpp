@@ -1,7 +1,7 @@
 // What valid offsets, batch sizes and permutations look like, as functors for `check`.
 #pragma once
 
-#include "../core/arguments.hpp"
+#include "../backend/cpu/backend.hpp"
 
 namespace jagged::detail {
 
@@ -19,6 +19,15 @@ struct rising {
 
 template <class T>
 rising(read_at<T>, index_t) -> rising<T>;
+
+/// If the steps add up to the whole rise, none of them has wrapped around.
+template <class T>
+bool surely_passes(const cpu& dev, const rising<T>& test, index_t begin, index_t end) {
+  begin = max(begin - 1, 0);
+  const length_survey steps = survey<true>(dev, test.entry, begin, end - 1);
+  return steps.usual() && test.entry(begin) >= 0 && test.entry(end - 1) >= 0 && test.entry(end - 1) <= test.limit &&
+         static_cast<index_t>(steps.total) == test.entry(end - 1) - test.entry(begin);
+}
 
 /// Entries are in [0, limit] and never increase.
 template <class Entry>
@@ -77,5 +86,21 @@ struct difference {
 
 template <class T>
 difference(read_at<T>) -> difference<T>;
+
+template <class Length>
+length_survey survey_of(const cpu& /*dev*/, const Length& /*length*/, index_t /*count*/) {
+  return {UINT64_MAX};
+}
+
+template <class T>
+length_survey survey_of(const cpu& dev, const read_at<T>& length, index_t count) {
+  return survey<false>(dev, length, 0, count);
+}
+
+/// For offsets that have been checked.
+template <class T>
+length_survey survey_of(const cpu& dev, const difference<T>& length, index_t count) {
+  return survey<true>(dev, length.offset, 0, count);
+}
 
 }  // namespace jagged::detail

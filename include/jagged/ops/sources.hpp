@@ -1,6 +1,7 @@
 // The ways to hand over the lengths, offsets, mask or batch sizes from which a layout is built.
 #pragma once
 
+#include "rules.hpp"
 #include "transfer.hpp"
 
 namespace jagged {
@@ -194,6 +195,17 @@ measurement measure(const length_source<Length>& source, rule too_long = rule::a
   }
   if (claimed.exact_total && total != claimed.total) return {0, 0, {rule::total_differs, none, total, claimed.total}};
   return {total, longest, {}};
+}
+
+/// As `measure`, by vector code where that can vouch for the lengths.
+template <class Length>
+measurement measure_quickly(const cpu& dev, const length_source<Length>& source, rule too_long = rule::above) {
+  const claims& claimed = source.claimed;
+  const length_survey found = survey_of(dev, source.length, source.count);
+  const auto total = static_cast<index_t>(found.total);
+  const bool valid = found.usual() && found.longest <= claimed.max_length &&
+                     total <= min(claimed.total, source.type_limit) && (!claimed.exact_total || total == claimed.total);
+  return valid ? measurement{total, found.longest, {}} : measure(source, too_long);
 }
 
 template <class Map>

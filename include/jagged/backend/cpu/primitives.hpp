@@ -7,6 +7,19 @@
 #include "../../layout/state.hpp"
 #include "vectors.hpp"
 
+namespace jagged::detail {
+
+/// What one quick pass shows of some lengths. Nothing can be concluded from it unless they are `usual`.
+struct length_survey {
+  std::uint64_t bits = 0;
+  std::uint64_t total = 0;
+  index_t longest = 0;
+
+  bool usual() const { return bits <= INT32_MAX; }
+};
+
+}  // namespace jagged::detail
+
 #define JAGGED_DETAIL_KERNELS "ranges.inc"
 #include "vectors.inc"
 
@@ -32,6 +45,18 @@ bool surely_within(const cpu& dev, const read_at<T>& entry, index_t begin, index
                                                    static_cast<word>(min(high - 1, largest<T>) - low)));
   }
   return false;
+}
+
+/// Surveys entries [begin, end) or, if `Differences`, the step from each to the next.
+template <bool Differences, class T>
+length_survey survey(const cpu& dev, const read_at<T>& entry, index_t begin, index_t end) {
+  if constexpr (sizeof(T) >= 4) {
+    if (entry.stride == 1 && end - begin >= 32 && end - begin <= INT32_MAX) {
+      return JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors, survey_lengths<std::make_unsigned_t<T>, Differences>(
+                                                                  address_of(entry.data + begin), end - begin));
+    }
+  }
+  return {UINT64_MAX};
 }
 
 template <class Test>
@@ -68,11 +93,15 @@ void check(const cpu& dev, const char* argument, index_t n, const Test& test) {
 template <class Value, class Store>
 void scan(const cpu& /*dev*/, index_t n, Value value, Store store) {
   index_t sum = 0;
-  for (index_t i = 0; i < n; ++i) {
-    const index_t next = sum + value(i);
-    store(i, sum);
-    sum = next;
+  const auto step = [&](index_t i) __attribute__((always_inline)) { store(i, std::exchange(sum, sum + value(i))); };
+  index_t i = 0;
+  for (; i + 4 <= n; i += 4) {
+    step(i);
+    step(i + 1);
+    step(i + 2);
+    step(i + 3);
   }
+  for (; i < n; ++i) step(i);
   store(n, sum);
 }
 

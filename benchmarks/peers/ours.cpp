@@ -1,0 +1,160 @@
+// Our side of the race against the Python peers, as a library for race.py. Each call starts from the arrays that the
+// peers get, so it builds and checks its layouts, and allocates its results.
+#include <functional>
+#include <jagged/jagged.hpp>
+#include <map>
+#include <memory>
+
+namespace {
+
+using jagged::index_t;
+
+std::map<std::string, jagged::any_view> inputs;
+std::unique_ptr<jagged::thread_pool> pool;
+
+/// Takes a call's results. They are copied only when they are to be compared.
+struct results {
+  bool wanted = false;
+  std::string bytes;
+
+  template <class... Array>
+  void operator()(const Array&... arrays) {
+    if (wanted) (append(jagged::to_host(jagged::cpu{}, arrays)), ...);
+    (escape(arrays.data()), ...);
+  }
+  template <class Buffer>
+  void append(const Buffer& values) {
+    bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof *values.data());
+  }
+  static void escape(const void* data) { asm volatile("" : : "r"(data) : "memory"); }
+};
+
+using call = std::function<void(results&)>;
+
+template <class T = index_t, int Rank = 1>
+auto input(const char* name) {
+  return inputs.at(name).as<const T, Rank>();
+}
+
+std::map<std::string, call> index_calls(const jagged::cpu& dev) {
+  const auto lengths = input("lengths"), batch_sizes = input("batch_sizes"), sorted = input("sorted_indices");
+  const auto pack = [=] { return jagged::packed_from_batch_sizes(dev, batch_sizes, sorted); };
+  const auto sorted_pack = [=] { return jagged::packed_from_batch_sizes(dev, batch_sizes); };
+  const auto keep_plan = [](results& keep, const jagged::tree_plan<>& plan) {
+    keep(plan.leaves(), plan.roots());
+    for (index_t k = 0; k < plan.level_count(); ++k) keep(plan.level(k).xs, plan.level(k).ys, plan.level(k).zs);
+  };
+  return {
+      {"pack_catted_indices", [=](results& keep) { keep(jagged::pack_catted_indices(dev, lengths).indices); }},
+      {"cat_packed_indices", [=](results& keep) { keep(jagged::cat_packed_indices(dev, pack()).indices); }},
+      {"reversed_indices", [=](results& keep) { keep(jagged::reversed_indices(dev, sorted_pack())); }},
+      {"rolled_indices", [=](results& keep) { keep(jagged::rolled_indices(dev, sorted_pack(), 1)); }},
+      {"last_indices", [=](results& keep) { keep(jagged::last_indices(dev, pack())); }},
+      {"tree_reduce_catted_indices",
+       [=](results& keep) { keep_plan(keep, jagged::tree_reduce_catted_indices(dev, lengths)); }},
+      {"tree_reduce_packed_indices",
+       [=](results& keep) { keep_plan(keep, jagged::tree_reduce_packed_indices(dev, sorted_pack())); }},
+      {"lengths_to_offsets", [=](results& keep) { keep(jagged::lengths_to_offsets(dev, lengths)); }},
+      {"row_ids", [=](results& keep) { keep(jagged::row_ids(dev, jagged::catted_from_lengths(dev, lengths))); }},
+  };
+}
+
+std::map<std::string, call> value_calls(const jagged::cpu& dev) {
+  const auto lengths = input("lengths"), offsets = input("offsets"), order = input("order"), ids = input("ids");
+  const auto x = input<float, 2>("x"), table = input<float, 2>("table");
+  const auto cells = input<float, 3>("padded");
+  const auto weights = input<float>("weights");
+  const auto cat = [=] { return jagged::catted_from_offsets(dev, offsets); };
+  const auto copied = [=](const auto& source, const auto& layout, auto shape) {
+    auto out = jagged::make_buffer<typename std::decay_t<decltype(source)>::fill_type>(dev, shape);
+    jagged::copy(dev, source, layout.over(out));
+    return out;
+  };
+  const auto reducing = [=](auto op) -> call {
+    return [=](results& keep) { keep(jagged::reduce(dev, cat().over(x), op)); };
+  };
+  return {
+      {"catted to padded",
+       [=](results& keep) {
+         const auto from = cat();
+         keep(copied(from.over(x), jagged::padded_from_lengths(dev, from, cells.extent(1)), cells.shape()));
+       }},
+      {"padded to catted",
+       [=](results& keep) {
+         const auto to = cat();
+         keep(copied(jagged::padded_from_lengths(dev, to, cells.extent(1)).over(cells), to, x.shape()));
+       }},
+      {"catted to packed",
+       [=](results& keep) {
+         const auto from = cat();
+         keep(copied(from.over(x), jagged::packed_from_lengths(dev, from), x.shape()));
+       }},
+      {"pack_padded_sequence",
+       [=](results& keep) {
+         const auto packed = jagged::pack_padded_sequence(dev, cells, lengths, true, false);
+         keep(packed.data());
+       }},
+      {"pad_packed_sequence",
+       [=, sizes = input("batch_sizes"), sorted = input("sorted_indices"),
+        data = input<float, 2>("packed")](results& keep) {
+         keep(jagged::pad_packed_sequence(dev, jagged::packed_from_batch_sizes(dev, sizes, sorted).over(data), true)
+                  .data);
+       }},
+      {"select_sequences",
+       [=](results& keep) {
+         const auto picked = jagged::select_sequences(dev, cat(), order);
+         keep(copied(picked.over(x), jagged::catted_from_lengths(dev, picked), x.shape()));
+       }},
+      {"permute ids and weights",
+       [=](results& keep) {
+         const auto picked = jagged::select_sequences(dev, jagged::catted_from_lengths(dev, lengths), order);
+         const auto to = jagged::catted_from_lengths(dev, picked);
+         keep(jagged::lengths_of(dev, to), copied(picked.over(ids), to, ids.shape()),
+              copied(picked.over(weights), to, weights.shape()));
+       }},
+      {"sum", reducing(jagged::sum{})},
+      {"mean", reducing(jagged::mean{})},
+      {"max", reducing(jagged::max{})},
+      {"softmax", [=](results& keep) { keep(jagged::softmax(dev, cat().over(x))); }},
+      {"embedding bag",
+       [=](results& keep) {
+         keep(jagged::weighted_gather_reduce(dev, table, cat().over(ids), weights, jagged::sum{}));
+       }},
+      {"scatter_add", [=](results& keep) { keep(jagged::scatter_add(dev, x, ids, table.extent(0))); }},
+  };
+}
+
+call call_named(const char* name) {
+  const jagged::cpu dev{*pool};
+  auto calls = index_calls(dev);
+  calls.merge(value_calls(dev));
+  return calls.at(name);
+}
+
+}  // namespace
+
+extern "C" {
+
+void use_threads(int threads) { pool = std::make_unique<jagged::thread_pool>(threads); }
+
+void set_input(const char* name, const void* data, bool is_float, int rank, const index_t* shape) {
+  inputs[name] = {data, is_float ? jagged::dtype_of<float>() : jagged::dtype_of<index_t>(), {shape, shape + rank}};
+}
+
+/// The call's results, one after another. They last until this is called again.
+const char* result_of(const char* name, index_t* size) {
+  static results kept;
+  kept = {true, {}};
+  call_named(name)(kept);
+  *size = static_cast<index_t>(kept.bytes.size());
+  return kept.bytes.data();
+}
+
+double seconds_per_call(const char* name, int repeats) {
+  const call timed = call_named(name);
+  results dropped;
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < repeats; ++i) timed(dropped);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / repeats;
+}
+}

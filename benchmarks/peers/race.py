@@ -1,0 +1,137 @@
+"""Times jagged beside its peers on the same inputs and threads, once their results agree. See `run`."""
+
+import argparse
+import ctypes
+import re
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import peers
+import report
+import torch
+
+Timer = Callable[[int], float]
+WORKLOADS = {
+    "sentences": (16622, 12, 0.7, 159),
+    "documents": (1174, 81, 1.4, 5875),
+    "histories": (31013, 6, 0.9, 860),
+    "degrees": (19717, 2, 1.25, 171),
+}
+PADDED_BYTES = 256 << 20
+ROUNDS = 5
+
+
+class Ours:
+    def __init__(self, path: str, threads: int) -> None:
+        self.library = ctypes.CDLL(path)
+        self.library.seconds_per_call.restype = ctypes.c_double
+        self.library.result_of.restype = ctypes.c_void_p
+        self.library.use_threads(threads)
+
+    def use(self, inputs: peers.Inputs) -> None:
+        for name, value in vars(inputs).items():
+            if isinstance(value, torch.Tensor) and not value.is_nested:
+                shape = (ctypes.c_int64 * value.dim())(*value.shape)
+                self.library.set_input(
+                    name.encode(), ctypes.c_void_p(value.data_ptr()), value.is_floating_point(), value.dim(), shape
+                )
+
+    def agrees(self, name: str, call: peers.Call) -> bool:
+        # The peers leave the order of equal lengths open, so their sorts are made stable for this.
+        sort = partial(torch.sort, stable=True)
+        with patch("torch.sort", sort), patch("torch.Tensor.sort", lambda *given, **named: sort(*given, **named)):
+            theirs = call()
+        size = ctypes.c_int64()
+        address = self.library.result_of(name.encode(), ctypes.byref(size))
+        left = torch.frombuffer((ctypes.c_char * size.value).from_address(address), dtype=torch.uint8)
+        for want in [theirs] if isinstance(theirs, torch.Tensor) else theirs:
+            got, left = left[: want.nbytes].view(want.dtype), left[want.nbytes :]
+            if not (
+                got.equal(want.flatten()) or (want.is_floating_point() and got.allclose(want.flatten(), 1e-3, 1e-4))
+            ):
+                return False
+        return len(left) == 0
+
+
+def seconds_per_call(call: peers.Call, repeats: int) -> float:
+    start = time.perf_counter()
+    for _ in range(repeats):
+        call()
+    return (time.perf_counter() - start) / repeats
+
+
+def medians(timers: dict[str, Timer]) -> dict[str, float]:
+    """The sides take turns. Before each turn, a pause lets the last side's threads fall asleep."""
+    first = {name: timer(1) for name, timer in timers.items()}
+    times: dict[str, list[float]] = {name: [] for name in timers}
+    for number in range(ROUNDS):
+        for name, timer in timers.items():
+            if first[name] < 0.1:
+                time.sleep(0.02)
+                repeats = int(0.004 / timer(1)) + 1
+                timer(repeats)
+                times[name].append(timer(repeats))
+            elif number < 2:
+                times[name].append(timer(1))
+    return {name: statistics.median_low(each) for name, each in times.items()}
+
+
+def lengths_of(name: str, folder: Path | None) -> torch.Tensor:
+    if folder is not None:
+        return torch.tensor([int(word) for word in (folder / f"{name}.txt").read_text("utf-8-sig").split()])
+    count, median, sigma, longest = WORKLOADS[name]
+    torch.manual_seed(count)
+    return (median * torch.randn(count).mul(sigma).exp()).round().clamp(1, longest).long()
+
+
+def race(ours: Ours, row: peers.Row, lengths: torch.Tensor, columns: int, libraries: set[str]) -> report.Cell | None:
+    if row.pads:
+        cells = lengths.cummax(0).values * torch.arange(1, len(lengths) + 1)
+        lengths = lengths[cells * columns * 4 <= PADDED_BYTES]
+    inputs = peers.Inputs(lengths, max(columns, 1), row.pads)
+    ours.use(inputs)
+    calls = {name: call for name, call in row.peers(inputs).items() if name.split(":")[0] in libraries}
+    if not calls:
+        return None
+    for name, call in calls.items():
+        if not ours.agrees(row.name, call):
+            raise SystemExit(f"{row.name}: the results of {name} differ from ours")
+    timers: dict[str, Timer] = {name: partial(seconds_per_call, call) for name, call in calls.items()}
+    times = medians(timers | {"": partial(ours.library.seconds_per_call, row.name.encode())})
+    mine = times.pop("")
+    fastest = min(times, key=lambda name: times[name])
+    tiny = row.peers(peers.Inputs(torch.tensor([3, 2]), max(columns, 1), row.pads))[fastest]
+    return report.Cell(mine, times, min(seconds_per_call(tiny, 5) for _ in range(3)) > times[fastest] / 2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library")
+    parser.add_argument("old_rua")
+    parser.add_argument("folder", nargs="?", type=Path, help="of workload files; without it, seeded look-alikes")
+    parser.add_argument("--filter", default="", help="a regular expression for the rows")
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw")
+    arguments = parser.parse_args()
+    torch.set_grad_enabled(False)
+    found = peers.load(arguments.old_rua)
+    ours = Ours(arguments.library, torch.get_num_threads())
+    print(f"PyTorch {torch.__version__}, {torch.get_num_threads()} threads\n")
+    workloads = {name: lengths_of(name, arguments.folder) for name in WORKLOADS}
+    table = report.Table(list(workloads))
+    for row in peers.index_rows(found) + peers.move_rows(found) + peers.compute_rows(found):
+        for columns in row.columns:
+            label = f"{row.name}, D = {columns}" if columns else row.name
+            if re.search(arguments.filter, label):
+                cells = [race(ours, row, lengths, columns, {"PyTorch", *found}) for lengths in workloads.values()]
+                table.add(label, [cell for cell in cells if cell])
+    table.summarise()
+    if arguments.chart:
+        table.draw(arguments.chart)
+
+
+if __name__ == "__main__":
+    main()
