@@ -134,3 +134,28 @@ TEST_CASE("false declarations are refused") {
     require_error(dev, "capacity is -1", [&] { (void)with_capacity(lengths, -1); });
   });
 }
+
+TEST_CASE("one bad entry is found anywhere among many lengths or offsets") {
+  for_seeds(200, [](const device& dev, dice& roll) {
+    const ints good = filled<i64>(40 + roll(200), 3);
+    const i64 at = 1 + roll(len(good) - 1);
+    const auto refused = [&](const std::string& name, ints values, i64 bad, const auto& call) {
+      nth(values, at) = bad;
+      require_error(dev, name + "[" + std::to_string(at) + "]", [&] { call(values); });
+      if (bad == static_cast<int>(bad)) require_error(dev, name, [&] { call(cast<int>(values)); });
+    };
+    const auto from_lengths = [&](const auto& x) {
+      (void)jagged::catted_from_lengths(dev, jagged::with_capacity(x, 9999, 5));
+    };
+    refused("lengths", good, roll.pick<i64>({-1, 6, INT32_MIN, i64{1} << 32, INT64_MIN}), from_lengths);
+    const auto from_offsets = [&](const auto& x) { (void)jagged::catted_from_offsets(dev, x); };
+    refused("offsets", model::offsets(good, 9), roll.pick<i64>({8, -1, INT32_MIN, INT64_MAX}), from_offsets);
+
+    // Each step of these is small modulo 2^32.
+    std::vector<int> wrapping = filled(len(good), 2'000'000'000);
+    std::fill(wrapping.begin() + at, wrapping.end(), -2'000'000'000);
+    wrapping.insert(wrapping.end(), {0, 2'000'000'000});
+    require_error(dev, "must not decrease", [&] { from_offsets(wrapping); });
+    require_error(dev, "use int64", [&] { (void)jagged::catted_from_lengths(dev, filled(len(good), 100'000'000)); });
+  });
+}

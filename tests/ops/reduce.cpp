@@ -262,3 +262,19 @@ TEST_CASE("reductions refuse wrong shapes, bad indices and overlap") {
     REQUIRE(out.untouched());
   });
 }
+
+TEST_CASE("scatter_add of single floats drops none, refuses other bad indices, and does not lose small terms") {
+  const device& dev = devices().back().dev;
+  ints keys = filled<i64>(20'000, 2);
+  keys[5] = jagged::none;
+  keys[6] = 0;
+  const auto tenths = jagged::to_device(dev, filled(len(keys), 0.1F));
+  const std::vector<float> sums = fetch<float>(dev, jagged::scatter_add(dev, tenths, upload<int>(dev, keys), 3));
+  REQUIRE((sums[0] == 0.1F && sums[1] == 0 && std::abs(sums[2] - 1999.8F) < 0.05F));
+  for (const i64 bad : {3, -2}) {
+    keys[77] = bad;
+    guarded<float> out(dev, 3);
+    require_error(dev, "indices[77]", [&] { jagged::scatter_add(dev, tenths, upload(dev, keys), out.out()); });
+    REQUIRE(out.untouched());
+  }
+}

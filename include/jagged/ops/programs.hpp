@@ -53,6 +53,7 @@ inline token_rows rows_of(const operand& batch) {
   if (batch.is(layout_kind::grouped)) {
     rows.at.base = address_of(batch.layout.arrays.sorted);
     rows.at.start_stride = rows.at.token_stride = rows.pick_bytes = sizeof(index_t);
+    rows.at.abutting = true;
     rows.owners = batch.layout.arrays.keys;
     rows.table = batch.values.address;
     rows.table_stride = batch.values.strides[0];

@@ -64,7 +64,7 @@ struct indices_below {
     const addressing& at = indices.at;
     index_t i = part * grain;
     const index_t end = min(i + grain, at.offsets[at.count]);
-    const bool flat = at.abutting && indices.pick_bytes == 0;  // then it is all one sequence
+    const bool flat = at.abutting;  // then it is all one sequence
     for (index_t b = 0; i < end;) {
       if (!flat) b = gallop(b, at.count, [&](index_t s) { return at.offsets[s + 1] <= i; });
       const token_cursor cursor = indices.cursor(b);
@@ -76,6 +76,15 @@ struct indices_below {
     return {};
   }
 };
+
+template <class Index>
+bool surely_passes(const cpu& dev, const indices_below<Index>& test, index_t begin, index_t end) {
+  const addressing& at = test.indices.at;
+  if (!at.abutting || at.token_stride != size_of<Index> || begin == end) return false;
+  const index_t tokens = at.offsets[at.count];
+  return surely_within(dev, read_at<Index>{pointer_to<const Index>(at.origin(0)), 1}, min(begin * test.grain, tokens),
+                       min(end * test.grain, tokens), 0, test.rows);
+}
 
 template <class Weight, class Device, class Table, class Indices, class View, class Op>
 void reduce_gathered(const Device& dev, const Table& table, const Indices& indices, const token_rows& weights,
@@ -111,30 +120,11 @@ struct key_or_spare {
   JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return index(i) == none ? spare : index(i); }
 };
 
-/// `sum_by_key` for single floats, with no sort. Adding in double makes up for not adding in blocks.
-template <class Key>
-void sum_floats_by_key(const cpu& dev, const raw_view& values, const Key key, const raw_view& out) {
-  const auto x = typed<const float, 1>(values);
-  const auto to = typed<float, 1>(out);
-  const scratch<double> memory(dev, to.size() + 1);
-  double* const sums = memory.data();
-  std::memset(sums, 0, to_size(to.size() + 1) * sizeof(double));
-  for (index_t i = 0; i < x.size(); ++i) sums[key(i)] += x[i];
-  for (index_t r = 0; r < to.size(); ++r) to[r] = static_cast<float>(sums[r]);
-}
-
 /// Row r of `out` becomes the sum of the `values[i]` whose `key(i)` is r, each times its weight if there are any.
 /// A key of `out.extent(0)` goes nowhere.
 template <class Weight = nothing, class Device, class Values, class Key, class Out>
 void sum_by_key(const Device& dev, const Values& values, const Key& key, const Out& out, const raw_view& weights = {}) {
   static_assert(Values::rank == Out::rank, "jagged: the values and the output must have one rank");
-  if constexpr (Device::space == memory::host && std::is_same_v<Weight, nothing> &&
-                std::is_same_v<typename Values::value_type, float> && std::is_same_v<typename Out::value_type, float>) {
-    if (values.size() == values.extent(0) && out.size() == out.extent(0) && !values.empty() && !out.empty()) {
-      require_apart("out", out, values);
-      return sum_floats_by_key(dev, raw(values), key, raw(out));
-    }
-  }
   grouping<Device::space> groups;
   build_grouping(dev, values.extent(0), key, out.extent(0), 1, into(groups, lifetime::scratch), nullptr);
   const operand x{state_of(groups), raw(values)};
@@ -142,11 +132,36 @@ void sum_by_key(const Device& dev, const Values& values, const Key& key, const O
   reduce_rows<typename Values::value_type, Weight>(dev, x, x, rows_of(x), y, out, sum{}, {});
 }
 
+/// Scatters single floats in one pass, with no sort. Adding in double makes up for not adding in blocks.
+/// Returns false, with `out` untouched, at an index that is out of range.
+template <class Index>
+JAGGED_DETAIL_NOINLINE bool scatter_floats(const cpu& dev, const float* values, const Index* indices, index_t n,
+                                           float* out, index_t rows) {
+  const scratch<double> memory(dev, rows + 1);
+  double* const sums = memory.data();  // `none` goes to the first
+  std::memset(sums, 0, to_size(rows + 1) * sizeof(double));
+  for (index_t i = 0; i < n; ++i) {
+    const auto place = static_cast<std::uint64_t>(indices[i]) + 1;
+    if (place > static_cast<std::uint64_t>(rows)) return false;
+    sums[place] += values[i];
+  }
+  for_each_column(rows, [&](index_t r) { out[r] = static_cast<float>(sums[r + 1]); });
+  return true;
+}
+
 template <class Weight, class Device, class Values, class Indices, class Out>
 void scatter_rows(const Device& dev, const Values& values, const Indices& indices, const Out& out,
                   const raw_view& weights) {
   using Index = typename Indices::value_type;
   require_extent("values", 0, values.extent(0), indices.size());
+  if constexpr (Device::space == memory::host && std::is_same_v<Weight, nothing> && std::is_signed_v<Index> &&
+                std::is_same_v<typename Values::value_type, float> && std::is_same_v<typename Out::value_type, float>) {
+    const auto is_column = [](const auto& v) { return v.size() == v.extent(0) && !v.empty() && v.stride(0) == 1; };
+    if (is_column(values) && is_column(indices) && is_column(out) && !may_overlap(raw(values), raw(out)) &&
+        scatter_floats(dev, values.data(), indices.data(), indices.size(), out.data(), out.size())) {
+      return;
+    }
+  }
   check(dev, "indices", indices.size(), valid_index<Index>{reader(indices), out.extent(0)});
   sum_by_key<Weight>(dev, values, key_or_spare<Index>{reader(indices), out.extent(0)}, out, weights);
 }

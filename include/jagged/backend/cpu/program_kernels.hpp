@@ -76,12 +76,14 @@ class program_kernels {
   void fold(index_t b, index_t begin, index_t end, state* row) const {
     if constexpr (folds_vectors) {
       if (job_.columns > 1) {
-        return with_queue([&](const auto& add) {
-          for (index_t piece = 0; piece < job_.pieces; ++piece) {
-            add({b, begin, end, piece, 0, 0},
-                {address_of(row + piece * job_.columns), 0, 0, program_.identity(), 0, false});
-          }
-        });
+        row_queue<T> queue(job_.columns);
+        const auto carry_out = [&] { fold_queued(queue); };
+        for (index_t piece = 0; piece < job_.pieces; ++piece) {
+          queue.template add<Program::has_y>(
+              job_, {b, begin, end, piece, 0, 0},
+              {address_of(row + piece * job_.columns), 0, 0, program_.identity(), 0, false}, carry_out);
+        }
+        return queue.flush(carry_out);
       }
     }
     for_blocks(b, begin, end, [&](const block_of_rows& block, index_t first) { fold_block(block, row + first); });
@@ -145,14 +147,8 @@ class program_kernels {
     apply_columns(job_, program_, block, states);
   }
 
-  template <class Fill>
-  void with_queue(const Fill& fill) const {
-    row_queue<T> queue(job_.columns);
-    const auto carry_out = [&] { JAGGED_DETAIL_DISPATCH(vectors_, fold_queue<vector_op, T, Program::has_y>(queue)); };
-    fill([&](const block_of_rows& block, const row_stretch<T>& s) {
-      queue.template add<Program::has_y>(job_, block, s, carry_out);
-    });
-    queue.flush(carry_out);
+  void fold_queued(const row_queue<T>& queue) const {
+    JAGGED_DETAIL_DISPATCH(vectors_, fold_queue<vector_op, T, Program::has_y>(queue));
   }
 
   /// Returns whether a vector kernel suited the job.
@@ -174,7 +170,7 @@ class program_kernels {
     const isa set = bytes <= 16 ? isa::portable : bytes <= 32 && vectors_ == isa::avx512 ? isa::avx2 : vectors_;
     const index_t one = set == isa::avx512 ? 64 : set == isa::avx2 ? 32 : 16;
     if (!Program::has_y && job_.pieces == 1 && job_.x.is_dense(job_.x.at.token_stride) &&
-        (bytes == one || bytes == 2 * one || bytes == 4 * one)) {
+        (bytes == one || bytes == 2 * one || bytes == 4 * one || bytes == 8 * one)) {
       JAGGED_DETAIL_DISPATCH(set, fold_spaced_rows<vector_op, T>(job_, begin, end, divides, if_empty));
     } else {
       queue_whole(begin, end);
@@ -183,16 +179,30 @@ class program_kernels {
   }
 
   void queue_whole(index_t begin, index_t end) const {
-    with_queue([&](const auto& add) {
-      for (index_t b = begin; b < end; ++b) {
-        const index_t n = job_.length(b);
-        const T start = n > 0 ? program_.identity() : program_.if_empty;
-        const T divisor = vector_fold<Program>::divides ? static_cast<T>(n) : 0;
-        for (index_t piece = 0; piece < job_.pieces; ++piece) {
-          add({b, 0, n, piece, 0, 0}, {job_.out.cursor(b, piece).origin, 0, 0, start, divisor, false});
-        }
+    const auto stretch_of = [&](index_t b, index_t target) -> row_stretch<T> {
+      const index_t n = job_.length(b);
+      return {target,
+              0,
+              0,
+              n > 0 ? program_.identity() : program_.if_empty,
+              vector_fold<Program>::divides ? static_cast<T>(n) : 0,
+              false};
+    };
+    row_queue<T> queue(job_.columns);
+    const auto carry_out = [&] { fold_queued(queue); };
+    if (job_.pieces == 1 && !queue.has_long_rows() && job_.x.at.abutting && (!Program::has_y || job_.y.at.abutting)) {
+      for (index_t next = 0; (next = queue.template add_abutting<Program::has_y>(job_, begin, end, stretch_of)) > begin;
+           begin = next) {
+        queue.flush(carry_out);
       }
-    });
+    }
+    for (index_t b = begin; b < end; ++b) {
+      for (index_t piece = 0; piece < job_.pieces; ++piece) {
+        queue.template add<Program::has_y>(job_, {b, 0, job_.length(b), piece, 0, 0},
+                                           stretch_of(b, job_.out.cursor(b, piece).origin), carry_out);
+      }
+    }
+    queue.flush(carry_out);
   }
 
   const program_job& job_;

@@ -46,6 +46,44 @@ JAGGED_DETAIL_INLINE void write_mapped(index_t to, index_t bytes, index_t from, 
 template <class Map>
 using later_runs = std::make_integer_sequence<int, map_traits<Map>::most_runs - 1>;
 
+template <class Feed, class Map>
+inline constexpr bool is_one_run = map_traits<Map>::most_runs == 1 ||
+                                   (std::is_same_v<Map, roll> && !std::is_same_v<Feed, forward_feed>);
+
+template <class Feed, int... K>
+JAGGED_DETAIL_INLINE void spill_run(index_t to, const Feed& feed, index_t bytes, std::integer_sequence<int, K...>) {
+  constexpr index_t size = vector_bytes;
+  if (__builtin_expect(bytes > size * static_cast<index_t>(sizeof...(K)), 0)) return write_run<0>(to, feed, bytes);
+  (store_vector(to + K * size, feed.part(K * size, lane_numbers() + K * lane_count<std::int32_t>, bytes >> 2)), ...);
+}
+
+/// AVX2's masked stores are slow on AMD processors. Where sequences abut, whole vectors serve: the next sequence
+/// overwrites what spills. Returns the first sequence whose spill would pass the end of [begin, end).
+template <class Feed, int Vectors, class Map>
+index_t write_spilling(const run_format& f, Map map, index_t begin, index_t end) {
+  constexpr std::make_integer_sequence<int, Vectors> vectors{};
+  const origins from_origin(f.job->from);
+  const index_t* const offsets = f.job->from.offsets;
+  const index_t bytes = f.bytes;
+  const index_t from_stride = f.from_stride;
+  const index_t delta = from_stride * map_traits<Map>::step;
+  index_t to = f.job->to.origin(begin);
+  const index_t last = to + (f.job->to.offsets[end] - f.job->to.offsets[begin]) * bytes - Vectors * vector_bytes;
+  for (; to <= last; ++begin) {
+    const index_t n = offsets[begin + 1] - offsets[begin];
+    if (n == 0) continue;
+    const index_t size = map.length(n) * bytes;
+    if constexpr (std::is_same_v<Map, roll>) {
+      spill_run(to, rolled_feed<Feed>(from_origin(begin), delta, wrap(map.shift, n), n), size, vectors);
+    } else {
+      spill_run(to, Feed(from_origin(begin) + run_list<Map>(map, 0, map.length(n), n).source[0] * from_stride, delta),
+                size, vectors);
+    }
+    to += size;
+  }
+  return begin;
+}
+
 /// To a layout with no padding, whose lengths are the mapped ones.
 template <class Feed, int Vectors, class Map>
 void write_sequences(const run_format& f, Map map, index_t begin, index_t end) {
@@ -54,6 +92,9 @@ void write_sequences(const run_format& f, Map map, index_t begin, index_t end) {
   const index_t* const offsets = f.job->from.offsets;
   const index_t bytes = f.bytes;
   const index_t from_stride = f.from_stride;
+  if constexpr (vector_bytes == 32 && is_one_run<Feed, Map>) {
+    if (f.job->to.abutting) begin = write_spilling<Feed, Vectors>(f, map, begin, end);
+  }
   for (index_t b = begin; b < end; ++b) {
     const index_t n = offsets[b + 1] - offsets[b];
     if (n == 0) continue;

@@ -168,14 +168,16 @@ void fold_spaced_rows(const program_job& job, index_t begin, index_t end, bool d
   }
 }
 
-/// Rows are 1, 2 or 4 vectors.
+/// Rows are 1, 2, 4 or 8 vectors.
 template <class Op, class T>
 void fold_spaced_rows(const program_job& job, index_t begin, index_t end, bool divides, T if_empty) {
   if (job.columns == lane_count<T>)
     return fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 1>{});
   if (job.columns == 2 * lane_count<T>)
     return fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 2>{});
-  fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 4>{});
+  if (job.columns == 4 * lane_count<T>)
+    return fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 4>{});
+  fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 8>{});
 }
 
 /// One stretch of rows, for the columns `at` bytes in. With `Whole`, they fill all the vectors; else there are `left`.
@@ -211,6 +213,11 @@ void fold_queue(const row_queue<T>& queue) {
   for (index_t i = 0; i < queue.stretch_count; ++i) {
     const row_stretch<T> s = queue.stretches[i];
     index_t c = 0;
+    if constexpr (vector_bytes == 32) {
+      for (; c + 8 * lanes <= columns; c += 8 * lanes) {
+        fold_stretch<Op, T, Weighted, true>(queue, s, c * size_of<T>, 0, std::make_integer_sequence<int, 8>{});
+      }
+    }
     for (; c + 4 * lanes <= columns; c += 4 * lanes) {
       fold_stretch<Op, T, Weighted, true>(queue, s, c * size_of<T>, 0, std::make_integer_sequence<int, 4>{});
     }
