@@ -59,7 +59,8 @@ struct cuda_thread {
 };
 
 template <class Kernel>
-__global__ void __launch_bounds__(block_threads, resident_blocks) run_kernel(const __grid_constant__ Kernel kernel) {
+__global__ void __launch_bounds__(block_threads, resident_blocks<Kernel>)
+    run_kernel(const __grid_constant__ Kernel kernel) {
   using shared = typename Kernel::shared;
   __shared__ alignas(shared) unsigned char memory[sizeof(shared)];
   kernel(cuda_thread{}, *reinterpret_cast<shared*>(memory));

@@ -92,6 +92,9 @@ struct unless_failed {
   }
 };
 
+template <class Kernel>
+inline constexpr int resident_blocks<unless_failed<Kernel>> = resident_blocks<Kernel>;
+
 /// Runs `kernel` on `blocks` blocks, or on fewer, which it must allow for.
 template <class Runtime, class Kernel>
 void launch(const gpu<Runtime>& dev, index_t blocks, const Kernel& kernel) {

@@ -166,6 +166,10 @@ struct chunk_kernel {
   }
 };
 
+/// Its cursors and states need more than 80 registers.
+template <class Program, int Width>
+inline constexpr int resident_blocks<chunk_kernel<Program, Width>> = 2;
+
 /// Here a team's "tokens" are the chunks of the long sequence that begins in its window.
 template <class Program>
 struct merge_kernel {

@@ -22,6 +22,7 @@ inline constexpr int block_warps = block_threads / warp_threads;
 inline constexpr int blocks_per_multiprocessor = 32;
 
 /// Blocks that must fit on a multiprocessor at once. Naming it gives the compiler 80 registers; left alone it spills.
+template <class Kernel>
 inline constexpr int resident_blocks = 3;
 
 /// Slots that a block locates at a time.
