@@ -46,7 +46,7 @@ struct c_array {
 
 TEST_CASE("every kind of list is read, sliced or not, and nulls are refused by name") {
   const device dev;
-  const auto item = arrow::int64();
+  const auto& item = arrow::int64();
   for (const auto& type :
        {arrow::list(item), arrow::large_list(item), arrow::list_view(item), arrow::large_list_view(item)}) {
     INFO(type->ToString());
@@ -101,7 +101,7 @@ TEST_CASE("Arrow imports our batches") {
     REQUIRE(got->ValidateFull().ok());
     REQUIRE(got->Equals(want));
   };
-  const auto item = arrow::int64();
+  const auto& item = arrow::int64();
   require_import(jagged::catted_from_offsets(dev, ints{1, 3, 3, 4}).over(values),
                  parsed(arrow::large_list(item), "[[1, 2], [], [3]]"));
   require_import(jagged::catted<>().over(values), parsed(arrow::large_list(item), "[]"));

@@ -34,7 +34,8 @@ TEST_CASE("DLPack tensors go to and from PyTorch") {
   const at::Tensor x = at::arange(6).reshape({2, 3}).t();
   auto taken = jagged::adopt_dlpack(at::toDLPack(x));
   REQUIRE(fetch(device{}, taken.view().as<i64, 2>()) == ints{0, 3, 1, 4, 2, 5});
-  REQUIRE(at::fromDLPack(jagged::to_dlpack(std::move(taken))).equal(x));
+  const bool equal = at::fromDLPack(jagged::to_dlpack(std::move(taken))).equal(x);
+  REQUIRE(equal);
   REQUIRE(x.use_count() == 1);
 }
 

@@ -98,7 +98,7 @@ batch<Layout, const T, Rank> over_child(const Layout& layout, const Level& lists
                             saturating_sum(first, saturating_product(rows.length(), width)));
   dims<Rank> shape{rows.length()};
   if constexpr (Rank == 2) shape[1] = width;
-  const auto result = layout.over(tensor_view<const T, Rank>(values.data(), shape));
+  auto result = layout.over(tensor_view<const T, Rank>(values.data(), shape));
   for (index_t b = 0; (rows.may_have_nulls() || leaf.may_have_nulls()) && b < layout.count(); ++b) {
     const index_t start = state_of(layout).arrays.starts[b];
     if (Rank == 2) rows.refuse_nulls(b, start, start + layout.length(b));
