@@ -103,6 +103,39 @@ TEST_CASE("different columns or rows of one array do not overlap") {
   });
 }
 
+TEST_CASE("a copy between any two views of one array is right or refused, and refused if an element is shared") {
+  i64 copied = 0;
+  for_seeds(3000, [&](const device& dev, dice& roll) {
+    auto memory = upload(dev, model::iota(80));
+    const i64 rows = 1 + roll(3), columns = 1 + roll(3), period = roll(15) - 7;
+    ints places[2];
+    view<i64, 2> views[2];
+    for (int side = 0; side < 2; ++side) {
+      const i64 first = 30 + roll(12), down = roll(4) > 0 ? period : roll(15) - 7, across = roll(5) - 2;
+      views[side] = {memory.data() + first, {rows, columns}, {down, across}};
+      for (i64 i = 0; i < rows * columns; ++i)
+        places[side].push_back(first + i / columns * down + i % columns * across);
+    }
+    ints want = model::iota(80);
+    bool shared = false;
+    try {
+      jagged::copy(dev, views[0], views[1]);
+      for (i64 i = 0; i < rows * columns; ++i) {
+        const i64 place = nth(places[1], i);
+        shared = shared || std::count(places[0].begin(), places[0].end(), place) +
+                                   std::count(places[1].begin(), places[1].end(), place) >
+                               1;
+        nth(want, place) = nth(places[0], i);
+      }
+      ++copied;
+    } catch (const jagged::error&) {
+    }
+    REQUIRE(!shared);
+    require_equal(fetch(dev, memory), want);
+  });
+  REQUIRE(copied > 10);
+}
+
 TEST_CASE("overlap is exact among the spans of one array and the columns of one matrix") {
   on_each_device([](const device& dev) {
     auto cache = upload(dev, model::iota(33));

@@ -151,6 +151,9 @@ TEST_CASE("one bad entry is found anywhere among many lengths or offsets") {
     const auto from_offsets = [&](const auto& x) { (void)jagged::catted_from_offsets(dev, x); };
     refused("offsets", model::offsets(good, 9), roll.pick<i64>({8, -1, INT32_MIN, INT64_MAX}), from_offsets);
 
+    require_error(dev, "declared total",
+                  [&] { (void)jagged::catted_from_lengths(dev, jagged::with_total(good, model::sum(good) + 1)); });
+
     // Each step of these is small modulo 2^32.
     std::vector<int> wrapping = filled(len(good), 2'000'000'000);
     std::fill(wrapping.begin() + at, wrapping.end(), -2'000'000'000);

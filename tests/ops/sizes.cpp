@@ -187,3 +187,15 @@ TEST_CASE("bad sizes are refused by name, and the output is untouched") {
     REQUIRE(two.untouched());
   });
 }
+
+TEST_CASE("a hole is found at the seams between the parts of a long mask") {
+  on_each_device([](const device& dev) {
+    for (const i64 hole : {0, 7, 8, 4095, 4096, 4098}) {
+      ints cells = filled<i64>(4100, 1);
+      nth(cells, hole) = 0;
+      const auto mask = upload(dev, cells);
+      require_error(dev, "column " + std::to_string(hole) + " of",
+                    [&] { (void)jagged::mask_to_lengths(dev, jagged::unsqueeze(mask.view(), 0)); });
+    }
+  });
+}

@@ -200,3 +200,11 @@ TEST_CASE("top_k and argsort match the model on sequences that need merging") {
     require_equal(fetch(dev, top.values), top_values);
   });
 }
+
+TEST_CASE("zeros of either sign are ties in a sort") {
+  on_each_device([](const device& dev) {
+    const auto values = jagged::to_device(dev, std::vector<float>{0.0F, -0.0F, -1, 0.0F});
+    const auto batch = jagged::catted_from_lengths(dev, ints{4}).over(values);
+    REQUIRE(fetch(dev, jagged::argsort(dev, batch)) == ints{2, 0, 1, 3});
+  });
+}
