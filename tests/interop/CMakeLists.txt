@@ -14,6 +14,7 @@ target_link_libraries(interop_arrow PRIVATE Arrow::arrow_shared)
 target_compile_features(interop_arrow PRIVATE cxx_std_20) # for Arrow's own headers
 target_link_directories(interop_arrow PRIVATE ${Arrow_DIR}/../..) # for the C++ library that it was built with
 
+# This takes the system's DLPack: beside the newer one are glog headers that do not match libtorch.
 jagged_catch_test(interop_torch torch.cpp ../support/cpu_devices.cpp)
 target_link_libraries(interop_torch PRIVATE torch)
 
