@@ -54,6 +54,8 @@ endif()
 file(GLOB dense_sources CONFIGURE_DEPENDS dense/*.cpp)
 jagged_catch_test(dense_tests ${dense_sources} support/cpu_devices.cpp)
 jagged_catch_test(allocation_tests host/allocations.cpp support/cpu_devices.cpp)
+# These call nearly everything, so they also stand for a debug build, which meets other warnings.
+target_compile_options(allocation_tests PRIVATE -O0)
 jagged_catch_test(thread_tests host/threads.cpp support/cpu_devices.cpp)
 
 add_custom_target(api_programs)

@@ -162,7 +162,9 @@ JAGGED_HOST_DEVICE index_t gallop(index_t low, index_t high, const Before& befor
 }
 
 // Addresses are integers, so that one formula yields byte addresses for copies and row numbers for index arrays.
-JAGGED_HOST_DEVICE inline index_t address_of(const void* pointer) {
+// A template, because g++ takes a pointer to const for a read, and warns of arrays that are yet to be written.
+template <class T>
+JAGGED_HOST_DEVICE index_t address_of(T* pointer) {
   return static_cast<index_t>(reinterpret_cast<std::intptr_t>(pointer));
 }
 
