@@ -101,7 +101,7 @@ void scan(const cpu& /*dev*/, index_t n, Value value, Store store) {
     step(i + 2);
     step(i + 3);
   }
-  for (; i < n; ++i) step(i);
+  for (index_t left = n & 3; left > 0; --left) step(i++);  // `i < n` draws a false warning from g++ 12 for constant n
   store(n, sum);
 }
 
