@@ -12,6 +12,17 @@ JAGGED_DETAIL_NOINLINE inline void copy_along(const view_copy& c, streaming stre
   const index_t bytes = c.to.element;
   const index_t to_stride = c.to.strides[c.to.rank - 1];
   const index_t from_stride = c.from.strides[c.to.rank - 1];
+  if (stream == streaming::lines && bytes >= 8 * cache_line && bytes < least_streamed_bytes) {
+    // Shorter runs stream well too if their partial lines are already in the cache.
+    const index_t lookahead = divide_up(prefetch_bytes, bytes);
+    for (; count > 0; --count, to += to_stride, from += from_stride) {
+      const index_t ahead = min(lookahead, count - 1);
+      if (to % cache_line != 0) prefetch(to + ahead * to_stride);
+      if ((to + bytes) % cache_line != 0) prefetch(to + ahead * to_stride + bytes - 1);
+      stream_lines(to, memory_source{from}, bytes, from + ahead * from_stride);
+    }
+    return;
+  }
   if (bytes > 4 * wide_row_bytes) {
     for (; count > 0; --count, to += to_stride, from += from_stride) {
       copy_bytes(stream, to, from, bytes, from + prefetch_bytes);

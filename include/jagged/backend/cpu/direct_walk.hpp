@@ -5,7 +5,7 @@
 
 namespace jagged::detail {
 
-/// Shorter sequences, on average, do not repay the scattered accesses that going by rank makes on the other side.
+/// Shorter sequences, on average, do not repay the scattered stores that reading a packed layout by rank makes.
 inline constexpr index_t least_ranked_length = 6;
 
 /// Tokens [low, high) of the sequences at places [begin, end) of `order`, which is null for the caller's.

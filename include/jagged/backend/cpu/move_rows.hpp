@@ -45,7 +45,7 @@ struct walk_plan {
   bool same_ranks;           // both sides are packed in one order
 };
 
-inline walk_plan plan_walk(const move_job& job, payload what, bool map_has_runs) {
+inline walk_plan plan_walk(const move_job& job, bool map_has_runs) {
   const addressing& to = job.to;
   const addressing& from = job.from;
   const index_t bytes = job.row.bytes;
@@ -59,8 +59,7 @@ inline walk_plan plan_walk(const move_job& job, payload what, bool map_has_runs)
   if (ranked != nullptr) {
     // By rank, neighbours have like lengths and adjacent rows, and the empty sequences come last.
     const index_t busy = ranked->max_length > 0 ? ranked->steps[1] : 0;
-    const bool one_packed = to.steps == nullptr || (from.steps == nullptr && what == payload::rows);
-    if (narrow && one_packed && ranked->slots < least_ranked_length * busy) return plan;
+    if (to.steps == nullptr && ranked->slots < least_ranked_length * busy) return plan;
     plan.route = {busy, ranked->sorted, ranked->sorted_offsets, 0, rank_group::capacity};
     plan.tile_slots = narrow ? narrow_tile_slots : 1;
     plan.ranked = ranked;
@@ -205,7 +204,7 @@ void move_rows(const cpu& dev, const move_job& job, const Map& map) {
       move_whole<What>(format_runs(dev, job, map_traits<Map>::step), map, 0, job.to.count)) {
     return;
   }
-  const walk_plan plan = plan_walk(job, What, map_traits<Map>::has_runs);
+  const walk_plan plan = plan_walk(job, map_traits<Map>::has_runs);
   if constexpr (std::is_same_v<Map, identity>) {
     const index_t tokens = job.to.offsets[job.to.count];
     if (plan.same_ranks) return move_as_one<What>(dev, job, job.to.base, job.from.base, tokens);

@@ -76,6 +76,11 @@ class program_kernels {
   void fold(index_t b, index_t begin, index_t end, state* row) const {
     if constexpr (folds_vectors) {
       if (job_.columns > 1) {
+        const index_t bounds[] = {begin, end};
+        origins origin(job_.x.at);
+        origin.base += origin(b) - origin(0) + begin * job_.x.at.token_stride;
+        if (fold_spaced({origin, bounds, job_.x.at.token_stride, job_.columns, address_of(row), 0}, 0, 1, false))
+          return;
         row_queue<T> queue(job_.columns);
         const auto carry_out = [&] { fold_queued(queue); };
         for (index_t piece = 0; piece < job_.pieces; ++piece) {
@@ -166,15 +171,23 @@ class program_kernels {
       }
       return true;
     }
+    const addressing& x = job_.x.at;
+    const addressing& out = job_.out.at;
+    if (!fold_spaced({origins(x), x.offsets, x.token_stride, job_.columns, out.base, out.sequence_stride}, begin, end,
+                     divides)) {
+      queue_whole(begin, end);
+    }
+    return true;
+  }
+
+  /// Returns whether the rows were evenly spaced, and a whole number of vectors that fit in registers.
+  bool fold_spaced(const spaced_rows& rows, index_t begin, index_t end, bool divides) const {
     const index_t bytes = job_.columns * size_of<T>;
     const isa set = bytes <= 16 ? isa::portable : bytes <= 32 && vectors_ == isa::avx512 ? isa::avx2 : vectors_;
     const index_t one = set == isa::avx512 ? 64 : set == isa::avx2 ? 32 : 16;
-    if (!Program::has_y && job_.pieces == 1 && job_.x.is_dense(job_.x.at.token_stride) &&
-        (bytes == one || bytes == 2 * one || bytes == 4 * one || bytes == 8 * one)) {
-      JAGGED_DETAIL_DISPATCH(set, fold_spaced_rows<vector_op, T>(job_, begin, end, divides, if_empty));
-    } else {
-      queue_whole(begin, end);
-    }
+    if (Program::has_y || job_.pieces > 1 || !job_.x.is_dense(rows.stride)) return false;
+    if (bytes != one && bytes != 2 * one && bytes != 4 * one && bytes != 8 * one) return false;
+    JAGGED_DETAIL_DISPATCH(set, fold_spaced_rows<vector_op, T>(rows, begin, end, divides, program_.if_empty));
     return true;
   }
 

@@ -106,8 +106,10 @@ class listed_rows {
     const index_t count = std::exchange(count_, 0);
     const index_t bytes = f_.bytes;
     const streaming stream = f_.stream;
-    if (stream == streaming::off) return JAGGED_DETAIL_DISPATCH(f_.vectors, copy_listed(to_, from_, count, bytes));
     const index_t lookahead = divide_up(prefetch_bytes, bytes);
+    if (stream == streaming::off || (stream == streaming::lines && bytes < least_streamed_bytes)) {
+      return JAGGED_DETAIL_DISPATCH(f_.vectors, copy_listed(to_, from_, count, bytes, f_.large ? lookahead : count));
+    }
     for (index_t i = 0; i < min(lookahead, count); ++i) prefetch(from_[i]);
     for (index_t i = 0; i < count; ++i) {
       const index_t ahead = from_[min(i + lookahead, count - 1)];

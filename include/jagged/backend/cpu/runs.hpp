@@ -134,7 +134,9 @@ inline run_format format_runs(const cpu& dev, const move_job& job, int step) {
   if (JAGGED_DETAIL_X86 && job.row.pieces == 1 && to.slots * f.bytes >= settings_of(dev).stream_bytes) {
     const bool aligned =
         (f.bytes | f.to_stride | to.base | to.sequence_stride | to.own_bits) % 16 == 0 && to.own_rank == 0;
-    const bool adjacent = f.to_stride == f.bytes || to.sequence_stride == f.bytes;
+    // Part of a packed layout has no ranks to walk by, so its rows are written far apart.
+    const bool scattered = to.steps != nullptr && to.sorted == nullptr;
+    const bool adjacent = !scattered && (f.to_stride == f.bytes || to.sequence_stride == f.bytes);
     f.stream = aligned && adjacent && f.bytes >= cache_line ? streaming::all : streaming::lines;
   }
   return f;

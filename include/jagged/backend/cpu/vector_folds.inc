@@ -145,39 +145,35 @@ void fold_sparse_arrays(const program_job& job, index_t begin, index_t end, bool
 
 /// Reduces sequences [begin, end) of evenly spaced rows that are exactly the vectors `K`.
 template <class Op, class T, int... K>
-void fold_spaced_rows(const program_job& job, index_t begin, index_t end, bool divides, T if_empty,
+void fold_spaced_rows(const spaced_rows& rows, index_t begin, index_t end, bool divides, T if_empty,
                       std::integer_sequence<int, K...>) {
   constexpr index_t size = vector_bytes;
-  const origins origin(job.x.at);
-  const index_t* const offsets = job.x.at.offsets;
-  const index_t stride = job.x.at.token_stride;
-  const index_t out = job.out.at.base;
-  const index_t out_stride = job.out.at.sequence_stride;
+  const spaced_rows r = rows;
   for (index_t b = begin; b < end; ++b) {
-    const index_t n = offsets[b + 1] - offsets[b];
+    const index_t n = r.offsets[b + 1] - r.offsets[b];
     const vector<T> start = splat(n > 0 ? number_fold<Op, T, T>::identity() : if_empty);
     vector<T> acc[] = {(static_cast<void>(K), start)...};
-    for (index_t t = 0, from = origin(b); t < n; ++t, from += stride) {
+    for (index_t t = 0, from = r.origin(b); t < n; ++t, from += r.stride) {
       ((size * sizeof...(K) >= cache_line && K * size % cache_line == 0 ? prefetch(from + prefetch_bytes + K * size)
                                                                         : void()),
        ...);
       ((acc[K] = merged<Op>(acc[K], load_vector<vector<T>>(from + K * size))), ...);
     }
     if (divides && n > 0) ((acc[K] /= static_cast<T>(n)), ...);
-    (store_vector(out + b * out_stride + K * size, acc[K]), ...);
+    (store_vector(r.out + b * r.out_stride + K * size, acc[K]), ...);
   }
 }
 
 /// Rows are 1, 2, 4 or 8 vectors.
 template <class Op, class T>
-void fold_spaced_rows(const program_job& job, index_t begin, index_t end, bool divides, T if_empty) {
-  if (job.columns == lane_count<T>)
-    return fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 1>{});
-  if (job.columns == 2 * lane_count<T>)
-    return fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 2>{});
-  if (job.columns == 4 * lane_count<T>)
-    return fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 4>{});
-  fold_spaced_rows<Op>(job, begin, end, divides, if_empty, std::make_integer_sequence<int, 8>{});
+void fold_spaced_rows(const spaced_rows& rows, index_t begin, index_t end, bool divides, T if_empty) {
+  if (rows.columns == lane_count<T>)
+    return fold_spaced_rows<Op>(rows, begin, end, divides, if_empty, std::make_integer_sequence<int, 1>{});
+  if (rows.columns == 2 * lane_count<T>)
+    return fold_spaced_rows<Op>(rows, begin, end, divides, if_empty, std::make_integer_sequence<int, 2>{});
+  if (rows.columns == 4 * lane_count<T>)
+    return fold_spaced_rows<Op>(rows, begin, end, divides, if_empty, std::make_integer_sequence<int, 4>{});
+  fold_spaced_rows<Op>(rows, begin, end, divides, if_empty, std::make_integer_sequence<int, 8>{});
 }
 
 /// One stretch of rows, for the columns `at` bytes in. With `Whole`, they fill all the vectors; else there are `left`.
