@@ -50,6 +50,22 @@ TEST_CASE("concat and split match the model along every axis") {
   });
 }
 
+TEST_CASE("concat interleaves many long rows, at any alignment") {
+  for_seeds(12, [](const device& dev, dice& roll) {
+    using tensor = random_tensor<std::int16_t, 2>;
+    const i64 rows = 150, left = 256 + roll(100), right = 256 + roll(100);
+    const tensor a(dev, roll, {rows, left}, source_value<std::int16_t>);
+    const tensor b(dev, roll, {rows, right}, source_value<std::int16_t>);
+    const auto xs = a.read(), ys = b.read();
+    std::vector<std::int16_t> want;
+    for (i64 r = 0; r < rows; ++r) {
+      want.insert(want.end(), xs.begin() + r * left, xs.begin() + (r + 1) * left);
+      want.insert(want.end(), ys.begin() + r * right, ys.begin() + (r + 1) * right);
+    }
+    require_equal(fetch<std::int16_t>(dev, jagged::concat(dev, std::tuple{a.v, b.v}, 1)), want);
+  });
+}
+
 TEST_CASE("gather_along and scatter_along match the model, with a padding index") {
   for_seeds(300, [](const device& dev, dice& roll) {
     using tensor = random_tensor<i64, 3>;

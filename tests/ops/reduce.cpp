@@ -196,6 +196,37 @@ TEST_CASE("gather_reduce matches gathering and then reducing") {
   });
 }
 
+TEST_CASE("catted bags match at each width that fits in registers, with either index type and a first offset") {
+  for_seeds(14, [](const device& dev, dice& roll) {
+    const auto check = [&](auto index, i64 columns) {
+      const ints offsets{2, 5, 5, 600 + roll(9), 612};
+      std::vector<decltype(index)> ids;
+      std::vector<float> cells, weights;
+      for (i64 i = 0; i < 23 * columns; ++i) cells.push_back(static_cast<float>(roll(9)));
+      for (i64 i = 0; i < offsets.back(); ++i) {
+        ids.push_back(static_cast<decltype(index)>(roll(23)));
+        weights.push_back(static_cast<float>(roll(5)));
+      }
+      auto plain = filled<float>(4 * columns), weighted = plain;
+      for (i64 cell = 0; cell < 4 * columns; ++cell) {
+        for (i64 i = nth(offsets, cell / columns); i < nth(offsets, cell / columns + 1); ++i) {
+          nth(plain, cell) += nth(cells, nth(ids, i) * columns + cell % columns);
+          nth(weighted, cell) += nth(cells, nth(ids, i) * columns + cell % columns) * nth(weights, i);
+        }
+      }
+      const auto memory = jagged::to_device(dev, cells), factors = jagged::to_device(dev, weights);
+      const auto indices = jagged::to_device(dev, ids);
+      const auto table = jagged::reshape(memory.view(), {23, columns});
+      const auto bags = jagged::catted_from_offsets(dev, offsets).over(indices);
+      require_equal(fetch<float>(dev, jagged::gather_reduce(dev, table, bags, jagged::sum{})), plain);
+      require_equal(fetch<float>(dev, jagged::weighted_gather_reduce(dev, table, bags, factors, jagged::sum{})),
+                    weighted);
+    };
+    for (const i64 columns : {4, 8, 16, 32, 64, 128})
+      roll(2) == 0 ? check(std::int32_t{}, columns) : check(i64{}, columns);
+  });
+}
+
 TEST_CASE("a scatter plan reduces by key, and scatter_add is the adjoint of gather") {
   jagged::grouping<space> plan;
   for_seeds(105, [&](const device& dev, dice& roll) {

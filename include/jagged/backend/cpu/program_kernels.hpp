@@ -2,6 +2,7 @@
 #pragma once
 
 #include "row_queue.hpp"
+#include "row_sources.hpp"
 #include "vectors.hpp"
 
 #define JAGGED_DETAIL_KERNELS "vector_folds.inc"
@@ -77,10 +78,11 @@ class program_kernels {
     if constexpr (folds_vectors) {
       if (job_.columns > 1) {
         const index_t bounds[] = {begin, end};
-        origins origin(job_.x.at);
-        origin.base += origin(b) - origin(0) + begin * job_.x.at.token_stride;
-        if (fold_spaced({origin, bounds, job_.x.at.token_stride, job_.columns, address_of(row), 0}, 0, 1, false))
-          return;
+        const auto as_sequence_0 = [&](const auto& rows) {
+          const index_t skip = rows.first(b) - rows.first(0) + begin * rows.step;
+          return fold_directly(rows, {bounds, skip, address_of(row), 0}, 0, 1, false);
+        };
+        if (with_row_source(as_sequence_0)) return;
         row_queue<T> queue(job_.columns);
         const auto carry_out = [&] { fold_queued(queue); };
         for (index_t piece = 0; piece < job_.pieces; ++piece) {
@@ -171,23 +173,34 @@ class program_kernels {
       }
       return true;
     }
-    const addressing& x = job_.x.at;
-    const addressing& out = job_.out.at;
-    if (!fold_spaced({origins(x), x.offsets, x.token_stride, job_.columns, out.base, out.sequence_stride}, begin, end,
-                     divides)) {
+    const fold_targets to{job_.x.at.offsets, 0, job_.out.at.base, job_.out.at.sequence_stride};
+    if (!with_row_source([&](const auto& rows) { return fold_directly(rows, to, begin, end, divides); })) {
       queue_whole(begin, end);
     }
     return true;
   }
 
-  /// Returns whether the rows were evenly spaced, and a whole number of vectors that fit in registers.
-  bool fold_spaced(const spaced_rows& rows, index_t begin, index_t end, bool divides) const {
+  /// Returns `use(rows)` for the source in row_sources.hpp that suits the job, or false if none does.
+  template <class Use>
+  bool with_row_source(const Use& use) const {
+    using picked = picked_rows<Program::has_y>;
+    if (picked::suits(job_, size_of<T>)) return use(picked(job_));
+    if constexpr (!Program::has_y) {
+      const index_t stride = job_.x.at.token_stride;
+      if (job_.x.is_dense(stride)) return use(spaced_rows{origins(job_.x.at), stride});
+    }
+    return false;
+  }
+
+  /// Returns whether a row was a whole number of vectors that fit in registers.
+  template <class Rows>
+  bool fold_directly(const Rows& rows, const fold_targets& to, index_t begin, index_t end, bool divides) const {
     const index_t bytes = job_.columns * size_of<T>;
     const isa set = bytes <= 16 ? isa::portable : bytes <= 32 && vectors_ == isa::avx512 ? isa::avx2 : vectors_;
     const index_t one = set == isa::avx512 ? 64 : set == isa::avx2 ? 32 : 16;
-    if (Program::has_y || job_.pieces > 1 || !job_.x.is_dense(rows.stride)) return false;
-    if (bytes != one && bytes != 2 * one && bytes != 4 * one && bytes != 8 * one) return false;
-    JAGGED_DETAIL_DISPATCH(set, fold_spaced_rows<vector_op, T>(rows, begin, end, divides, program_.if_empty));
+    if (job_.pieces > 1 || (bytes != one && bytes != 2 * one && bytes != 4 * one && bytes != 8 * one)) return false;
+    JAGGED_DETAIL_DISPATCH(set,
+                           fold_rows<vector_op, T>(job_.columns, rows, to, begin, end, divides, program_.if_empty));
     return true;
   }
 

@@ -6,16 +6,6 @@
 
 namespace jagged::detail {
 
-/// Sequences whose rows are evenly spaced need no queue. Sequence b is folded into the row at `out + b * out_stride`.
-struct spaced_rows {
-  origins origin;
-  const index_t* offsets;
-  index_t stride;
-  index_t columns;
-  index_t out;
-  index_t out_stride;
-};
-
 /// Rows [begin, end) of the queue are merged into the row at `target`, which begins as `start` unless it `continues`.
 template <class T>
 struct row_stretch {

@@ -143,37 +143,42 @@ void fold_sparse_arrays(const program_job& job, index_t begin, index_t end, bool
   }
 }
 
-/// Reduces sequences [begin, end) of evenly spaced rows that are exactly the vectors `K`.
-template <class Op, class T, int... K>
-void fold_spaced_rows(const spaced_rows& rows, index_t begin, index_t end, bool divides, T if_empty,
-                      std::integer_sequence<int, K...>) {
+/// Reduces sequences [begin, end) of a source in row_sources.hpp, whose rows are exactly the vectors `K`.
+template <class Op, class T, class Rows, int... K>
+void fold_in_registers(const Rows rows, const fold_targets to, index_t begin, index_t end, bool divides, T if_empty,
+                       std::integer_sequence<int, K...>) {
   constexpr index_t size = vector_bytes;
-  const spaced_rows r = rows;
+  constexpr index_t row_bytes = size * sizeof...(K);
   for (index_t b = begin; b < end; ++b) {
-    const index_t n = r.offsets[b + 1] - r.offsets[b];
+    const index_t n = to.offsets[b + 1] - to.offsets[b];
     const vector<T> start = splat(n > 0 ? number_fold<Op, T, T>::identity() : if_empty);
     vector<T> acc[] = {(static_cast<void>(K), start)...};
-    for (index_t t = 0, from = r.origin(b); t < n; ++t, from += r.stride) {
-      ((size * sizeof...(K) >= cache_line && K * size % cache_line == 0 ? prefetch(from + prefetch_bytes + K * size)
-                                                                        : void()),
-       ...);
-      ((acc[K] = merged<Op>(acc[K], load_vector<vector<T>>(from + K * size))), ...);
+    for (index_t t = 0, cursor = rows.first(b) + to.skip; t < n; ++t, cursor += rows.step) {
+      const index_t from = rows.row(cursor);
+      const index_t ahead = rows.later_row(cursor);
+      if constexpr (row_bytes >= cache_line) ((K * size % cache_line == 0 ? prefetch(ahead + K * size) : void()), ...);
+      if constexpr (Rows::picked) prefetch(ahead + row_bytes - 1);
+      if constexpr (Rows::weighted) {
+        const T weight = load<T>(rows.weights + cursor * size_of<T>);
+        ((acc[K] = merged<Op>(acc[K], load_vector<vector<T>>(from + K * size) * weight)), ...);
+      } else {
+        ((acc[K] = merged<Op>(acc[K], load_vector<vector<T>>(from + K * size))), ...);
+      }
     }
     if (divides && n > 0) ((acc[K] /= static_cast<T>(n)), ...);
-    (store_vector(r.out + b * r.out_stride + K * size, acc[K]), ...);
+    (store_vector(to.out + b * to.out_stride + K * size, acc[K]), ...);
   }
 }
 
 /// Rows are 1, 2, 4 or 8 vectors.
-template <class Op, class T>
-void fold_spaced_rows(const spaced_rows& rows, index_t begin, index_t end, bool divides, T if_empty) {
-  if (rows.columns == lane_count<T>)
-    return fold_spaced_rows<Op>(rows, begin, end, divides, if_empty, std::make_integer_sequence<int, 1>{});
-  if (rows.columns == 2 * lane_count<T>)
-    return fold_spaced_rows<Op>(rows, begin, end, divides, if_empty, std::make_integer_sequence<int, 2>{});
-  if (rows.columns == 4 * lane_count<T>)
-    return fold_spaced_rows<Op>(rows, begin, end, divides, if_empty, std::make_integer_sequence<int, 4>{});
-  fold_spaced_rows<Op>(rows, begin, end, divides, if_empty, std::make_integer_sequence<int, 8>{});
+template <class Op, class T, int Vectors = 1, class Rows>
+void fold_rows(index_t columns, const Rows& rows, const fold_targets& to, index_t begin, index_t end, bool divides,
+               T if_empty) {
+  if constexpr (Vectors < 8) {
+    if (columns > Vectors * lane_count<T>)
+      return fold_rows<Op, T, 2 * Vectors>(columns, rows, to, begin, end, divides, if_empty);
+  }
+  fold_in_registers<Op>(rows, to, begin, end, divides, if_empty, std::make_integer_sequence<int, Vectors>{});
 }
 
 /// One stretch of rows, for the columns `at` bytes in. With `Whole`, they fill all the vectors; else there are `left`.
