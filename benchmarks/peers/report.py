@@ -52,8 +52,9 @@ class Table:
         rows = sorted(self.means.items(), key=lambda row: row[1])
         pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "jagged", "font.size": 9})
         chart, axes = pyplot.subplots(figsize=(7, 0.19 * len(rows) + 0.7), layout="constrained")
-        bars = axes.barh([label for label, _ in rows], [ratio - 1 for _, ratio in rows], left=1, color="#2b6cb0")
-        axes.bar_label(bars, [f"{figure(ratio)}×" for _, ratio in rows], padding=3)
+        axes.barh([label for label, _ in rows], [ratio - 1 for _, ratio in rows], left=1, color="#2b6cb0")
+        for place, (_, ratio) in enumerate(rows):
+            axes.text(1.05 * max(ratio, 1), place, f"{figure(ratio)}×", va="center")
         axes.set(xscale="log", xlabel="Times as fast as the fastest peer", ylim=(-0.7, len(rows) - 0.3))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.spines[["top", "right"]].set_visible(False)
