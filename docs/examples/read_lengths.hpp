@@ -23,6 +23,7 @@ inline std::vector<std::int64_t> read_lengths(const std::string& path) {
       std::ostringstream message;
       message << path << ", line " << number << ": expected one non-negative integer, but found \""
               << line.substr(0, line.find('\r')).substr(0, 40) << '"';
+      if (line.find('\r') < line.size() - 1) message << " and a lone carriage return; end lines with LF or CRLF";
       throw std::runtime_error(message.str());
     }
     lengths.push_back(length);
