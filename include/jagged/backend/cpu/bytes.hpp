@@ -93,7 +93,7 @@ inline constexpr index_t least_streamed_bytes = 8192;
 /// How far ahead of a copy its source is prefetched.
 inline constexpr index_t prefetch_bytes = 2048;
 
-/// Streams the whole cache lines of at least `least_streamed_bytes`, and writes the ends through the cache.
+/// Streams the whole cache lines of a run of several, and writes the ends through the cache.
 template <class Source>
 JAGGED_DETAIL_INLINE void stream_lines(index_t to, const Source& from, index_t bytes, index_t ahead) {
   const index_t head = -to & (cache_line - 1);

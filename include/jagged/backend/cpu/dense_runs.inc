@@ -129,15 +129,16 @@ void write_dense_runs(const run_format& f, const run* runs, index_t count) {
 /// Copies `count` rows of at least 64 bytes between listed addresses, prefetching both sides of a later row.
 template <class Address>
 void copy_listed(const Address* to, const Address* from, index_t count, index_t bytes, index_t lookahead) {
-  index_t i = 0;
-  for (const index_t reach = min(bytes, 512); i + lookahead < count; ++i) {
-    for (index_t at = 0; at < reach; at += cache_line) {
-      prefetch(from[i + lookahead] + at);
-      prefetch(to[i + lookahead] + at);
+  const index_t reach = min(bytes, 512);
+  for (index_t i = 0; i < count; ++i) {
+    if (const index_t later = i + lookahead; later < count) {
+      for (index_t at = 0; at < reach; at += cache_line) {
+        prefetch(from[later] + at);
+        prefetch(to[later] + at);
+      }
+      prefetch(from[later] + reach - 1);
+      prefetch(to[later] + reach - 1);
     }
-    prefetch(from[i + lookahead] + reach - 1);
-    prefetch(to[i + lookahead] + reach - 1);
     write_run<0>(to[i], forward_feed(from[i], 0), bytes);
   }
-  for (; i < count; ++i) write_run<0>(to[i], forward_feed(from[i], 0), bytes);
 }

@@ -6,8 +6,7 @@
 
 namespace jagged::detail {
 
-/// Sequence b of `offsets` begins at the cursor `first(b) + skip`, and is folded into the row at `out + b *
-/// out_stride`.
+/// Sequence b of `offsets` is folded from the cursor `first(b) + skip` into the row at `out + b * out_stride`.
 struct fold_targets {
   const index_t* offsets;
   index_t skip;
@@ -36,30 +35,20 @@ struct picked_rows {
 
   const index_t* offsets;
   index_t last;  // token
-  index_t picks;
-  bool narrow;
-  index_t table;
-  index_t table_stride;
+  token_cursor row;
   index_t weights;
 
   static bool suits(const program_job& job, index_t weight_bytes) {
-    const token_rows& x = job.x;
-    return x.pick_bytes != 0 && x.at.abutting && x.at.token_stride == x.pick_bytes &&
+    return job.x.pick_bytes != 0 && job.x.at.abutting &&
            (!Weighted || (job.y.at.abutting && job.y.is_dense(weight_bytes)));
   }
   explicit picked_rows(const program_job& job)
       : offsets(job.x.at.offsets),
         last(offsets[job.count()] - 1),
-        picks(job.x.at.origin(0)),
-        narrow(job.x.pick_bytes == 4),
-        table(job.x.table),
-        table_stride(job.x.table_stride),
+        row(job.x.cursor(0)),
         weights(Weighted ? job.y.at.origin(0) : 0) {}
 
   index_t first(index_t b) const { return offsets[b]; }
-  JAGGED_DETAIL_INLINE index_t row(index_t i) const {
-    return table + table_stride * (narrow ? load<std::uint32_t>(picks + 4 * i) : load<index_t>(picks + 8 * i));
-  }
   JAGGED_DETAIL_INLINE index_t later_row(index_t i) const { return row(min(i + lookahead, last)); }
 };
 
