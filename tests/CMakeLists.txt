@@ -13,8 +13,7 @@ target_link_libraries(test_main PUBLIC jagged::eigen jagged_warnings Catch2::Cat
 function(jagged_test name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE jagged::jagged jagged_warnings)
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  jagged_add_test(${name} ${name})
 endfunction()
 
 function(jagged_catch_test name)
@@ -63,9 +62,11 @@ file(GLOB programs CONFIGURE_DEPENDS api/*.cpp)
 foreach(source IN LISTS programs)
   get_filename_component(name ${source} NAME_WE)
   jagged_test(api_${name} ${source})
+  target_compile_options(api_${name} PRIVATE -O0) # they check the interface, so they need only be quick to build
   add_dependencies(api_programs api_${name})
 endforeach()
 target_link_libraries(api_dense PRIVATE jagged::eigen)
+target_link_libraries(api_dense_calls PRIVATE jagged::eigen)
 
 jagged_test(no_exceptions host/no_exceptions.cpp host/with_exceptions.cpp)
 set_source_files_properties(host/no_exceptions.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
@@ -82,9 +83,9 @@ if(JAGGED_BUILD_CUDA)
   add_subdirectory(gpu)
 endif()
 
-add_test(NAME packaging COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/packaging
-                                -DCOMPILER=${CMAKE_CXX_COMPILER} -DEIGEN=${Eigen3_DIR}
-                                -P ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run.cmake)
+jagged_add_test(packaging ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/packaging
+                -DCOMPILER=${CMAKE_CXX_COMPILER} -DEIGEN=${Eigen3_DIR}
+                -P ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run.cmake)
 
 # Each header compiles alone. The adapters need their libraries, so tests/interop has those.
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)

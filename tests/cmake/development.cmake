@@ -47,3 +47,11 @@ macro(jagged_need_eigen)
     target_include_directories(Eigen3::Eigen INTERFACE ${eigen_SOURCE_DIR})
   endif()
 endmacro()
+
+set(JAGGED_TEST_TIMEOUT 600 CACHE STRING "Seconds after which a test fails")
+
+# As add_test(NAME name COMMAND ...), with the time-out. A test that exits with 77 has said "skipped".
+function(jagged_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${JAGGED_TEST_TIMEOUT} SKIP_RETURN_CODE 77)
+endfunction()

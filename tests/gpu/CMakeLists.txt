@@ -9,6 +9,8 @@ target_link_libraries(cuda_tests PRIVATE cuda_suite)
 
 jagged_test(api_cuda ../api/cuda.cu)
 target_link_libraries(api_cuda PRIVATE jagged::cuda)
+jagged_test(api_cuda_calls ../api/cuda_calls.cu)
+target_link_libraries(api_cuda_calls PRIVATE jagged::cuda)
 
 jagged_test(serving_cuda ${PROJECT_SOURCE_DIR}/docs/examples/jobs/serving.cu)
 target_link_libraries(serving_cuda PRIVATE jagged::cuda)

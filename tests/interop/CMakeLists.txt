@@ -18,4 +18,9 @@ target_link_directories(interop_arrow PRIVATE ${Arrow_DIR}/../..) # for the C++ 
 jagged_catch_test(interop_torch torch.cpp ../support/cpu_devices.cpp)
 target_link_libraries(interop_torch PRIVATE torch)
 
-add_custom_target(interop_tests DEPENDS interop_light interop_arrow interop_torch)
+jagged_test(interop_api_light ../api/adapters/light.cpp)
+target_link_libraries(interop_api_light PRIVATE jagged::eigen OpenMP::OpenMP_CXX TBB::tbb dlpack::dlpack std::mdspan)
+jagged_test(interop_api_torch ../api/adapters/torch.cpp)
+target_link_libraries(interop_api_torch PRIVATE torch)
+
+add_custom_target(interop_tests DEPENDS interop_light interop_arrow interop_torch interop_api_light interop_api_torch)

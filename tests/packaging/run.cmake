@@ -48,6 +48,16 @@ endif()
 
 consume(subdirectory -DFROM=${WORK}/source ${eigen})
 
+if(EIGEN)
+  foreach(how "SOURCE=${WORK}/source" "COMPONENTS=eigen" "OPTIONAL=eigen" "COMPONENTS=")
+    file(REMOVE_RECURSE ${WORK}/names)
+    run(${CMAKE_COMMAND} -S ${SOURCE}/tests/api/cmake -B ${WORK}/names -DCMAKE_CXX_COMPILER=${COMPILER}
+        -DCMAKE_PREFIX_PATH=${WORK}/moved -DEigen3_DIR=${EIGEN} -D${how})
+    run(${CMAKE_COMMAND} --build ${WORK}/names)
+    run(${WORK}/names/names)
+  endforeach()
+endif()
+
 set(git git -C ${WORK}/source -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false)
 run(${git} init --quiet --initial-branch=main)
 run(${git} add .)

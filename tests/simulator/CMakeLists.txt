@@ -7,7 +7,7 @@ target_link_libraries(simulator PUBLIC jagged::jagged jagged_warnings)
 add_executable(planted planted.cpp)
 target_link_libraries(planted PRIVATE simulator)
 function(planted_test name report)
-  add_test(NAME planted_${name} COMMAND planted ${name} ${ARGN})
+  jagged_add_test(planted_${name} planted ${name} ${ARGN})
   set_tests_properties(planted_${name} PROPERTIES PASS_REGULAR_EXPRESSION ${report})
 endfunction()
 
