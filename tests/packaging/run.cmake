@@ -1,4 +1,4 @@
-# Builds and runs the user's project in each of the three ways. Needs SOURCE, WORK, COMPILER and, if it is installed,
+# Builds and runs the user's project in each of the three ways. Needs SOURCE, COMPILER and, if it is installed,
 # EIGEN: the folder of its package.
 function(run)
   execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
@@ -24,13 +24,16 @@ else()
   message("skipped: jagged::eigen, since Eigen is not installed")
 endif()
 
-# The copy has no tests, examples or benchmarks, so a user's build cannot depend on them.
-file(REMOVE_RECURSE ${WORK})
+# The copy has no tests, examples or benchmarks, so a user's build cannot depend on them. It is outside the checkout.
+execute_process(COMMAND mktemp -d OUTPUT_VARIABLE WORK OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/include DESTINATION ${WORK}/source)
 
 run(${CMAKE_COMMAND} -S ${WORK}/source -B ${WORK}/build -DCMAKE_CXX_COMPILER=${COMPILER} ${no_eigen})
-run(${CMAKE_COMMAND} --install ${WORK}/build --prefix ${WORK}/installed)
-file(RENAME ${WORK}/installed ${WORK}/moved)
+run(${CMAKE_COMMAND} --build ${WORK}/build --target package)
+file(GLOB archive ${WORK}/build/jagged-*.tar.gz)
+file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${WORK}/unpacked)
+file(GLOB unpacked ${WORK}/unpacked/*)
+file(RENAME ${unpacked} ${WORK}/moved)
 consume(package -DCMAKE_PREFIX_PATH=${WORK}/moved ${eigen})
 refuse(cuda "needs nvcc")
 refuse(other "does not exist")
@@ -48,6 +51,25 @@ endif()
 
 consume(subdirectory -DFROM=${WORK}/source ${eigen})
 
+# A project's own Eigen is the one that it gets, even if it comes after jagged.
+foreach(how package subdirectory)
+  run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/own_eigen -B ${WORK}/own_${how} -DCMAKE_CXX_COMPILER=${COMPILER}
+      -DHOW=${how} -DFROM=${WORK}/source -DCMAKE_PREFIX_PATH=${WORK}/moved)
+  run(${CMAKE_COMMAND} --build ${WORK}/own_${how})
+endforeach()
+run(${CMAKE_COMMAND} --install ${WORK}/own_subdirectory --prefix ${WORK}/parent)
+if(NOT EXISTS ${WORK}/parent/share/doc/jagged/LICENSE OR EXISTS ${WORK}/parent/share/doc/own_eigen/LICENSE)
+  message(FATAL_ERROR "as a subproject, jagged must install its licence in a folder of its own")
+endif()
+
+find_program(nvcc nvcc)
+if(nvcc)
+  run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/cuda_only -B ${WORK}/cuda_only -DCMAKE_PREFIX_PATH=${WORK}/moved
+      -DCMAKE_CUDA_ARCHITECTURES=80)
+else()
+  message("skipped: a project with only CUDA, since nvcc is not installed")
+endif()
+
 if(EIGEN)
   foreach(how "SOURCE=${WORK}/source" "COMPONENTS=eigen" "OPTIONAL=eigen" "COMPONENTS=")
     file(REMOVE_RECURSE ${WORK}/names)
@@ -63,3 +85,4 @@ run(${git} init --quiet --initial-branch=main)
 run(${git} add .)
 run(${git} commit --quiet --message=snapshot)
 consume(fetch -DFROM=${WORK}/source ${no_eigen})
+file(REMOVE_RECURSE ${WORK})

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(cuda_only CUDA)
+find_package(jagged REQUIRED COMPONENTS cuda)
+add_executable(cuda_only ../../api/cuda.cu)
+target_link_libraries(cuda_only PRIVATE jagged::cuda)
