@@ -46,7 +46,7 @@ function(add_operation_tests target extension)
 endfunction()
 
 jagged_catch_test(cpu_tests support/cpu_devices.cpp)
-add_operation_tests(cpu_tests cpp host/planners.cpp host/views.cpp)
+add_operation_tests(cpu_tests cpp host/overlap.cpp host/planners.cpp host/views.cpp)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   set_tests_properties(cpu_tests PROPERTIES ENVIRONMENT JAGGED_TEST_PERCENT=25)
 endif()
@@ -71,6 +71,10 @@ target_link_libraries(api_dense_calls PRIVATE jagged::eigen)
 jagged_test(no_exceptions host/no_exceptions.cpp host/with_exceptions.cpp)
 set_source_files_properties(host/no_exceptions.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 
+add_subdirectory(guest)
+jagged_add_test(misuse ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -DINCLUDE=${PROJECT_SOURCE_DIR}/include
+                -DID=${CMAKE_CXX_COMPILER_ID} -P ${CMAKE_CURRENT_SOURCE_DIR}/misuse/run.cmake)
+
 option(JAGGED_TEST_SIMULATOR "Also run the GPU kernels on the simulator" OFF)
 if(JAGGED_TEST_SIMULATOR)
   add_subdirectory(simulator)
@@ -83,7 +87,7 @@ if(JAGGED_BUILD_CUDA)
   add_subdirectory(gpu)
 endif()
 
-jagged_add_test(packaging ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/packaging
+jagged_add_test(packaging ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
                 -DCOMPILER=${CMAKE_CXX_COMPILER} -DEIGEN=${Eigen3_DIR}
                 -P ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run.cmake)
 

@@ -1,11 +1,9 @@
 // The whole core library, with the `jagged::cuda` device tag. Needs nvcc.
 #pragma once
 
-#include "core/config.hpp"
-
-JAGGED_DETAIL_BEGIN_HEADER
+#include <jagged/core/begin_header.inc>
 
 #include "backend/cuda/device.cuh"
 #include "jagged.hpp"
 
-JAGGED_DETAIL_END_HEADER
+#include <jagged/core/end_header.inc>

@@ -3,7 +3,7 @@
 
 #include "jagged.hpp"
 
-JAGGED_DETAIL_BEGIN_HEADER
+#include <jagged/core/begin_header.inc>
 
 #include "dense/batch_norm.hpp"
 #include "dense/convolution.hpp"
@@ -13,4 +13,4 @@ JAGGED_DETAIL_BEGIN_HEADER
 #include "dense/pooling.hpp"
 #include "dense/sums.hpp"
 
-JAGGED_DETAIL_END_HEADER
+#include <jagged/core/end_header.inc>

@@ -1,9 +1,7 @@
 // The whole core library, on the CPU. It needs only the standard library.
 #pragma once
 
-#include "core/config.hpp"
-
-JAGGED_DETAIL_BEGIN_HEADER
+#include <jagged/core/begin_header.inc>
 
 #include "core/print.hpp"
 #include "ops/batching.hpp"
@@ -34,4 +32,4 @@ JAGGED_DETAIL_BEGIN_HEADER
 #include "ops/tree_reduce.hpp"
 #include "ops/validate.hpp"
 
-JAGGED_DETAIL_END_HEADER
+#include <jagged/core/end_header.inc>

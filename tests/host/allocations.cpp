@@ -196,3 +196,29 @@ TEST_CASE("an operator that throws on any thread leaks nothing, and leaves the p
   const i64 leaked = counted_new::live - live;
   REQUIRE(ints{thrown, leaked, usable} == ints{4, 0, 1});
 }
+
+TEST_CASE("a layout that is rebuilt from itself allocates nothing once warm") {
+  jagged::workspace scratch;
+  const device dev{scratch};
+  auto cat = jagged::catted_from_lengths(dev, ints{3, 1, 2});
+  auto pack = jagged::packed_from_lengths(dev, cat);
+  auto pad = jagged::padded_from_lengths(dev, cat, 3);
+  auto cut = jagged::window_sequences(dev, cat, 3, 3);
+  auto groups = jagged::scatter_index_to_ptr(dev, ints{1, 0}, 2);
+  const ints ones(6, 1), all{0, 1, 2};
+  ints out(6);
+  const auto rebuild = [&] {
+    jagged::filter_indices(dev, cat, ones, out, cat);
+    jagged::repeat_indices(dev, cat, ones, out, cat);
+    jagged::catted_from_offsets(dev, cat.offsets(), cat);
+    jagged::catted_from_lengths(dev, cat, cat);
+    jagged::packed_from_lengths(dev, jagged::lengths_after(pack, jagged::slice(0)), pack);
+    jagged::padded_from_lengths(dev, pad, 3, pad);
+    jagged::select_sequences(dev, cut.layout, all, cut.layout);
+    jagged::window_sequences(dev, cut.layout, 3, 3, cut);
+    jagged::scatter_index_to_ptr(dev, groups.sorted_indices, 2, groups);
+  };
+  for (int round = 0; round < 3; ++round) rebuild();
+  REQUIRE(counted_new::calls_during(rebuild) == 0);
+  REQUIRE(ints{cat.total(), pack.total(), pad.total(), cut.layout.total(), groups.total()} == ints{6, 6, 6, 6, 2});
+}

@@ -1,4 +1,9 @@
 // The pool, users' executors, and sharing between threads.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cfenv>
+
 #include "../support/random_batches.hpp"
 
 namespace {
@@ -130,4 +135,48 @@ TEST_CASE("results are the same bits on 1, 2, 7 and 9 threads, and a giant seque
   backwards mine;
   (void)jagged::reduce(device{mine}, jagged::catted_from_lengths(device{}, ints{len(x)}).over(x), jagged::sum{});
   REQUIRE(mine.tasks > 4);
+}
+
+TEST_CASE("tasks round as the caller does, and leave their threads as they were") {
+  class upward final : public jagged::executor {
+   public:
+    int concurrency() const override { return 2; }
+    void run(i64 count, jagged::task_ref work) override {
+      std::thread([&] {
+        std::fesetround(FE_UPWARD);
+        while (count > 0) work(--count);
+        mode_after = std::fegetround();
+      }).join();
+    }
+    int mode_after = -1;
+  } threads;
+  const std::vector<float> x(600'000, 0.1F);
+  const auto batch = jagged::catted_from_lengths(device{}, filled<i64>(20'000, 30)).over(x);
+  const auto sums = [&](const device& dev) { return cast<float>(jagged::reduce(dev, batch, jagged::sum{})); };
+  std::fesetround(FE_DOWNWARD);
+  const auto serial = sums(device{}), shared = sums(device{threads});
+  std::fesetround(FE_UPWARD);
+  const auto other = sums(device{});
+  std::fesetround(FE_TONEAREST);
+  require_equal(shared, serial);
+  REQUIRE((other[0] > serial[0] && threads.mode_after == FE_UPWARD));
+}
+
+TEST_CASE("a forked child can use and destroy the pool that it inherits") {
+  for (const int pause : {0, 5}) {  // the workers are awake, or asleep
+    auto pool = std::make_unique<jagged::thread_pool>(4);
+    pool->run(8, [](i64) {});
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause));
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      int runs = 0;
+      pool->run(8, [&](i64) { ++runs; });
+      pool.reset();
+      _exit(runs == 8 ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    REQUIRE(status == 0);
+  }
 }

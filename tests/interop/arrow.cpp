@@ -108,3 +108,19 @@ TEST_CASE("Arrow imports our batches") {
   require_import(jagged::spans_from_starts(dev, ints{2, 1}, ints{1, 2}).over(jagged::view(values.data(), 3, 2)),
                  parsed(arrow::large_list_view(arrow::fixed_size_list(item, 2)), "[[[4, 5]], [[2, 3], [4, 5]]]"));
 }
+
+TEST_CASE("an export owns the values that are moved in, unless it is refused") {
+  const device dev;
+  ints values = model::iota(3);
+  const i64* const data = values.data();
+  ArrowSchema schema;
+  ArrowArray array;
+  const auto too_long = jagged::catted_from_lengths(dev, ints{4});
+  require_error(dev, "values has 3 rows", [&] { jagged::to_arrow(too_long, std::move(values), schema, array); });
+  jagged::to_arrow(jagged::catted_from_lengths(dev, ints{1, 2}), std::exchange(values, {}), schema, array);
+  REQUIRE(array.children[0]->buffers[1] == data);
+  const ints would_reuse_the_memory(3, poison);
+  REQUIRE(arrow::ImportArray(&array, &schema)
+              .ValueOrDie()
+              ->Equals(parsed(arrow::large_list(arrow::int64()), "[[0], [1, 2]]")));
+}

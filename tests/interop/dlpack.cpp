@@ -69,3 +69,11 @@ TEST_CASE("an export owns what is moved in, and says if it is read-only") {
   owner->deleter(owner);
   REQUIRE(alive.expired());
 }
+
+TEST_CASE("an empty tensor is exported with null data") {
+  float value = 0;
+  DLManagedTensor* const empty = jagged::to_dlpack(jagged::view(&value, 3, 0));
+  REQUIRE(empty->dl_tensor.data == nullptr);
+  const auto back = jagged::adopt_dlpack(empty);
+  REQUIRE(back.view().extent(0) == 3);
+}

@@ -71,3 +71,26 @@ TEST_CASE("a sorted packed sequence needs no permutation, and an empty sequence 
     jagged::to_torch(dev, jagged::packed_from_lengths(dev, ints{2, 0}).over(values));
   });
 }
+
+TEST_CASE("complex and unsigned tensors go both ways") {
+  const auto round_trip = [](at::ScalarType type, auto element) {
+    const at::Tensor x = at::ones({2}).to(type);
+    const auto v = jagged::from_torch(x).as<decltype(element)>();
+    REQUIRE((v[1] == decltype(element){1} && jagged::to_torch(v).scalar_type() == type));
+  };
+  round_trip(at::kComplexFloat, std::complex<float>{});
+  round_trip(at::kComplexDouble, std::complex<double>{});
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 203
+  round_trip(at::kUInt16, std::uint16_t{});
+  round_trip(at::kUInt32, std::uint32_t{});
+  round_trip(at::kUInt64, std::uint64_t{});
+#endif
+  const at::Tensor lazy = at::ones({2}).to(at::kComplexFloat).conj();
+  require_error(device{}, "resolve_conj", [&] { jagged::from_torch(lazy); });
+}
+
+TEST_CASE("a packed sequence with only unsorted_indices keeps its order") {
+  const rnn::PackedSequence p(at::arange(6), at::tensor(ints{3, 2, 1}), {}, at::tensor(ints{1, 2, 0}));
+  const device dev;
+  REQUIRE(fetch(dev, jagged::lengths_of(dev, jagged::packed_from_torch<i64, 1>(dev, p).layout())) == ints{2, 1, 3});
+}

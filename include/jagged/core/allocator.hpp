@@ -66,17 +66,20 @@ inline void ask_for_huge_pages([[maybe_unused]] const void* data, [[maybe_unused
 #endif
 }
 
+/// The size to ask an allocator for. Where `size_t` has 32 bits, one that would wrap around becomes one that fails.
+constexpr std::size_t request_size(index_t bytes) { return bytes > PTRDIFF_MAX ? SIZE_MAX - 4096 : to_size(bytes); }
+
 /// Host memory from `source`, or from the heap if that is null.
 inline allocation allocate_host(index_t bytes, allocator* source = nullptr) {
   if (require_addressable("allocation", bytes) == 0) return {};
   if (source != nullptr) {
     const auto release = [](const allocation::record& r) noexcept {
-      static_cast<allocator*>(r.owner)->deallocate(r.data, to_size(r.bytes));
+      static_cast<allocator*>(r.owner)->deallocate(r.data, request_size(r.bytes));
     };
-    return allocation({source->allocate(to_size(bytes)), bytes, release, source});
+    return allocation({source->allocate(request_size(bytes)), bytes, release, source});
   }
   // Aligning by hand: glibc's aligned allocation is several times slower for small blocks.
-  void* block = ::operator new(to_size(bytes + cache_line));
+  void* block = ::operator new(request_size(bytes + cache_line));
   ask_for_huge_pages(block, bytes);
   void* aligned = static_cast<char*>(block) + (-address_of(block) & (cache_line - 1));
   return allocation({aligned, bytes, [](const allocation::record& r) noexcept { ::operator delete(r.owner); }, block});

@@ -107,6 +107,18 @@ read_at<std::remove_cv_t<T>> reader(const tensor_view<T, 1, Space>& v) {
 
 inline read_at<index_t> reader(const index_t* data) { return {data, 1}; }
 
+/// Whether a functor of the entries of an array may read a uint64 past 2^63 as negative.
+template <class Read>
+inline constexpr bool reads_uint64 = false;
+template <class T>
+inline constexpr bool reads_uint64<read_at<T>> = std::is_unsigned_v<T> && sizeof(T) == 8;
+
+/// The fault of an entry that `Read` gave, with the value that the caller wrote.
+template <class Read>
+JAGGED_HOST_DEVICE fault as_written(const fault& f) {
+  return reads_uint64<Read> && f && f.value < 0 ? fault{rule::above_int64, f.position, f.value, index_max} : f;
+}
+
 /// A functor for `check`: entries are in [0, end) or, with `OrNone` and a signed type, are `none`.
 template <class T, bool OrNone = false>
 struct below {
@@ -117,7 +129,7 @@ struct below {
 
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
     const bool bad = static_cast<std::uint64_t>(entry(i)) + -lowest >= static_cast<std::uint64_t>(end - lowest);
-    return bad ? fault{rule::out_of_range, i, entry(i), end} : fault{};
+    return bad ? as_written<read_at<T>>({rule::out_of_range, i, entry(i), end}) : fault{};
   }
 };
 

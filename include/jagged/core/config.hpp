@@ -27,16 +27,6 @@
 #define JAGGED_DETAIL_EITHER_SIDE
 #endif
 
-// In templates, g++ warns of parameters that shadow globals which the user declares later. Public headers turn that
-// off.
-#if defined(__GNUC__) && !defined(__clang__)
-#define JAGGED_DETAIL_BEGIN_HEADER _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
-#define JAGGED_DETAIL_END_HEADER _Pragma("GCC diagnostic pop")
-#else
-#define JAGGED_DETAIL_BEGIN_HEADER
-#define JAGGED_DETAIL_END_HEADER
-#endif
-
 #if defined(__GNUC__)
 #define JAGGED_DETAIL_INLINE inline __attribute__((always_inline))
 #define JAGGED_DETAIL_NOINLINE __attribute__((noinline))
@@ -44,6 +34,16 @@
 #define JAGGED_DETAIL_INLINE inline
 #define JAGGED_DETAIL_NOINLINE
 #endif
+
+// libc++ compares types by address, so an exception type must be visible even from a library that hides its symbols.
+#if defined(_WIN32)
+#define JAGGED_DETAIL_EXPORT
+#else
+#define JAGGED_DETAIL_EXPORT __attribute__((visibility("default")))
+#endif
+
+// Runs a function before the static constructors of the file, whatever their priority.
+#define JAGGED_DETAIL_EARLY __attribute__((constructor(101))) static
 
 namespace jagged {
 
@@ -165,12 +165,12 @@ JAGGED_HOST_DEVICE index_t gallop(index_t low, index_t high, const Before& befor
 // A template, because g++ takes a pointer to const for a read, and warns of arrays that are yet to be written.
 template <class T>
 JAGGED_HOST_DEVICE index_t address_of(T* pointer) {
-  return static_cast<index_t>(reinterpret_cast<std::intptr_t>(pointer));
+  return static_cast<index_t>(reinterpret_cast<std::uintptr_t>(pointer));
 }
 
 template <class T = char>
 JAGGED_HOST_DEVICE T* pointer_to(index_t address) {
-  return reinterpret_cast<T*>(static_cast<std::intptr_t>(address));  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<T*>(static_cast<std::uintptr_t>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 constexpr std::size_t to_size(index_t n) { return static_cast<std::size_t>(n); }

@@ -11,7 +11,7 @@
 namespace jagged {
 
 /// Bad input. `what()` is a sentence; the accessors give its parts.
-class error : public std::runtime_error {
+class JAGGED_DETAIL_EXPORT error : public std::runtime_error {
  public:
   explicit error(const std::string& message, const char* argument = "", index_t position = none, index_t value = 0,
                  index_t limit = 0)
@@ -58,6 +58,8 @@ enum class rule : index_t {
   too_few_rows,
   span_overlaps,
   unsorted,
+  above_int64,
+  does_not_fit,
 };
 
 /// A broken rule, or `rule::ok`. Kernels pass `argument`, a host string literal, along without reading it.
@@ -104,6 +106,8 @@ inline const char* sentence(rule broken) {
     case rule::too_few_rows: return "has %lld rows, but the layout needs %lld";
     case rule::span_overlaps: return "starts at row %lld, inside a span that ends at %lld; only a source may overlap";
     case rule::unsorted: return "is %lld, above the length before it, %lld; sort them or turn enforce_sorted off";
+    case rule::does_not_fit: return "would hold %lld, beyond its integer type's limit %lld; use a wider type";
+    case rule::above_int64: return "is %llu, above the limit of int64, %lld";
   }
   return "is %lld, with limit %lld";
 }
@@ -118,7 +122,8 @@ inline error to_error(const fault& f) {
   char rest[192];
   std::snprintf(rest, sizeof rest, sentence(f.broken), static_cast<long long>(f.value),
                 static_cast<long long>(f.limit));
-  return error(message + " " + rest, f.argument, f.position, f.value, f.limit);
+  return error(message + " " + rest, f.argument, f.position, f.broken == rule::above_int64 ? index_max : f.value,
+               f.limit);
 }
 
 // A program may mix files built with and without exceptions, and the linker keeps one body of each function.
@@ -126,7 +131,7 @@ inline error to_error(const fault& f) {
 inline void (*throw_error)(const error&) = nullptr;
 #if defined(__cpp_exceptions)
 inline void throw_now(const error& e) { throw e; }
-inline const bool throw_installed = (throw_error = throw_now, true);
+JAGGED_DETAIL_EARLY void install_throwing() { throw_error = throw_now; }
 #endif
 
 /// Throws; in a program without exceptions, prints and aborts.

@@ -148,7 +148,8 @@ void matmul_sequences(const Device& dev, const Batch& batch, const Matrices& mat
   if (batch.size() + factors.extent(0) > 0 && !same_shape(raw(factors), needed)) {
     fail_on_shapes("matrices", raw(factors), "the batch and output need", needed, "they must be equal");
   }
-  if (may_overlap(to, raw(factors)) || may_overlap(from, to)) fail_on_overlap("out");
+  if (may_overlap(to, raw(factors))) fail_on_overlap("out");
+  require_batches_apart(dev, from, to, "out");
   with_sequence_views<false>(dev, batch, [&](const auto& x) {
     with_sequence_views<true>(dev, destination, [&](const auto& y) { multiply_sequences(dev, x, factors, y); });
   });
@@ -159,7 +160,8 @@ template <class Device, class Batch, class Matrices>
 auto matmul_sequences(const Device& dev, const Batch& batch, const Matrices& matrices) {
   auto shape = detail::shape_like(batch);
   shape.back() = detail::input<cpu>(matrices).extent(2);
-  auto out = make_buffer<typename Batch::fill_type>(detail::cpu_only(dev), shape);
+  auto out = detail::buffer_for<typename Batch::fill_type>(detail::cpu_only(dev),
+                                                           detail::state_of(batch.layout()).sizes, shape);
   matmul_sequences(dev, batch, matrices, out);
   return out;
 }

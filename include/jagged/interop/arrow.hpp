@@ -4,7 +4,7 @@
 
 #include "exported.hpp"
 
-JAGGED_DETAIL_BEGIN_HEADER
+#include <jagged/core/begin_header.inc>
 
 namespace jagged {
 
@@ -169,6 +169,36 @@ void wrap_level(Schema& schema, Array& array, const std::string& format, index_t
   static_cast<void>(data.release());
 }
 
+template <class Layout, class T, int Rank>
+void require_exportable(const batch<Layout, T, Rank>& sequences) {
+  static_assert((std::is_same_v<Layout, catted<>> || std::is_same_v<Layout, spans<>>)&&Rank <= 2,
+                "jagged: Arrow takes a catted or spans batch on the host, of rank 1 or 2");
+  const auto values = sequences.values();
+  arrow_format<T>();
+  if (!values.is_contiguous()) fail("values", "must be contiguous; copy them first");
+  if (Rank == 2) require_within("row size", values.extent(Rank - 1), 0, INT32_MAX);
+}
+
+/// `owner`, if any, keeps the values alive.
+template <class Layout, class T, int Rank, class Schema, class Array>
+void export_lists(const batch<Layout, T, Rank>& sequences, const std::shared_ptr<void>& owner, Schema& schema,
+                  Array& array) {
+  const auto values = sequences.values();
+  const index_t count = sequences.size();
+  const index_t* const starts = state_of(sequences.layout()).arrays.starts;
+  const auto held =
+      std::make_shared<std::pair<Layout, std::vector<index_t>>>(sequences.layout(), std::vector<index_t>());
+  for (index_t b = 0; Layout::kind == layout_kind::spans && b < count; ++b)
+    held->second.push_back(held->first.length(b));
+  schema = {};
+  array = {};
+  wrap_level(schema, array, arrow_format<T>(), values.size(), {values.data()}, owner);
+  if (Rank == 2) wrap_level(schema, array, "+w:" + std::to_string(values.extent(Rank - 1)), values.extent(0), {});
+  if (Layout::kind == layout_kind::spans)
+    return wrap_level(schema, array, "+vL", count, {starts, held->second.data()}, held);
+  wrap_level(schema, array, "+L", count, {starts}, held);
+}
+
 }  // namespace detail
 
 /// A list or large-list array, sliced or not, which the caller keeps alive. A null list that covers values cannot be
@@ -217,28 +247,22 @@ batch<spans<>, const T, Rank> spans_from_arrow(const cpu& dev, const Schema& sch
 /// outlive the array. The receiver releases both structures.
 template <class Layout, class T, int Rank, class Schema, class Array>
 void to_arrow(const batch<Layout, T, Rank>& sequences, Schema& schema, Array& array) {
-  using namespace detail;
-  static_assert((std::is_same_v<Layout, catted<>> || std::is_same_v<Layout, spans<>>)&&Rank <= 2,
-                "jagged: Arrow takes a catted or spans batch on the host, of rank 1 or 2");
-  const auto values = sequences.values();
-  const char* const format = arrow_format<T>();
-  if (!values.is_contiguous()) fail("values", "must be contiguous; copy them first");
-  if (Rank == 2) require_within("row size", values.extent(Rank - 1), 0, INT32_MAX);
-  const index_t count = sequences.size();
-  const index_t* const starts = state_of(sequences.layout()).arrays.starts;
-  const auto held =
-      std::make_shared<std::pair<Layout, std::vector<index_t>>>(sequences.layout(), std::vector<index_t>());
-  for (index_t b = 0; Layout::kind == layout_kind::spans && b < count; ++b)
-    held->second.push_back(held->first.length(b));
-  schema = {};
-  array = {};
-  wrap_level(schema, array, format, values.size(), {values.data()});
-  if (Rank == 2) wrap_level(schema, array, "+w:" + std::to_string(values.extent(Rank - 1)), values.extent(0), {});
-  if (Layout::kind == layout_kind::spans)
-    return wrap_level(schema, array, "+vL", count, {starts, held->second.data()}, held);
-  wrap_level(schema, array, "+L", count, {starts}, held);
+  detail::require_exportable(sequences);
+  detail::export_lists(sequences, {}, schema, array);
+}
+
+/// The same for `layout.over(values)`. It takes over a buffer or vector that is moved in, and otherwise refers to it.
+template <class Layout, class Values, class Schema, class Array>
+void to_arrow(const Layout& layout, Values&& values, Schema& schema, Array& array) {
+  detail::require_exportable(layout.over(values));  // refused before anything is moved
+  if constexpr (detail::is_expiring<Values>) {
+    const auto kept = std::make_shared<detail::bare<Values>>(std::forward<Values>(values));
+    detail::export_lists(layout.over(*kept), kept, schema, array);
+  } else {
+    detail::export_lists(layout.over(values), {}, schema, array);
+  }
 }
 
 }  // namespace jagged
 
-JAGGED_DETAIL_END_HEADER
+#include <jagged/core/end_header.inc>

@@ -7,7 +7,7 @@
 
 #include "exported.hpp"
 
-JAGGED_DETAIL_BEGIN_HEADER
+#include <jagged/core/begin_header.inc>
 
 namespace jagged {
 namespace detail {
@@ -110,7 +110,7 @@ template <class Managed = DLManagedTensor, class Array>
   exported& x = held->array;
   Managed& m = held->managed;
   m.dl_tensor = {
-      x.data(),
+      given.size() == 0 ? nullptr : x.data(),  // as DLPack asks
       {given.space() == memory::host ? kDLCPU : kDLCUDA, given.space() == memory::host ? 0 : x.view.device()},
       given.rank(),
       {code, static_cast<std::uint8_t>(8 * given.type().size), 1},
@@ -128,4 +128,4 @@ template <class Managed = DLManagedTensor, class Array>
 
 }  // namespace jagged
 
-JAGGED_DETAIL_END_HEADER
+#include <jagged/core/end_header.inc>

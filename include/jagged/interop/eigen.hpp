@@ -8,7 +8,7 @@
 
 #include "../jagged.hpp"
 
-JAGGED_DETAIL_BEGIN_HEADER
+#include <jagged/core/begin_header.inc>
 
 namespace jagged {
 namespace detail {
@@ -149,4 +149,4 @@ class eigen_executor final : public executor {
 
 }  // namespace jagged
 
-JAGGED_DETAIL_END_HEADER
+#include <jagged/core/end_header.inc>

@@ -5,7 +5,7 @@
 
 #include "../jagged.hpp"
 
-JAGGED_DETAIL_BEGIN_HEADER
+#include <jagged/core/begin_header.inc>
 
 namespace jagged::detail {
 
@@ -56,4 +56,4 @@ inline constexpr dtype bfloat16{"bfloat16", 2};
 
 }  // namespace jagged::detail
 
-JAGGED_DETAIL_END_HEADER
+#include <jagged/core/end_header.inc>

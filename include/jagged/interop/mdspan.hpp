@@ -3,10 +3,46 @@
 
 #include "../jagged.hpp"
 
-JAGGED_DETAIL_BEGIN_HEADER
+#include <jagged/core/begin_header.inc>
 
 namespace jagged {
 namespace detail {
+
+/// A layout to convert from. `layout_stride` takes its own strides only if each clears the next smaller one times that
+/// one's extent, which every other column of five does not, but it converts from any unique mapping.
+struct given_strides {
+  template <class Extents>
+  struct mapping {
+    using extents_type = Extents;
+    using index_type = typename Extents::index_type;
+    using size_type = typename Extents::size_type;
+    using rank_type = typename Extents::rank_type;
+    using layout_type = given_strides;
+
+    Extents shape;
+    std::array<index_type, Extents::rank()> strides;
+    index_type span;
+
+    const Extents& extents() const { return shape; }
+    index_type stride(rank_type axis) const { return strides[axis]; }
+    index_type required_span_size() const { return span; }
+    template <class... Index>
+    index_type operator()(Index... index) const {
+      std::size_t axis = 0;
+      index_type offset = 0;
+      ((offset = static_cast<index_type>(offset + static_cast<index_type>(index) * strides[axis++])), ...);
+      return offset;
+    }
+    static constexpr bool is_always_unique() { return true; }
+    static constexpr bool is_always_strided() { return true; }
+    static constexpr bool is_always_exhaustive() { return false; }
+  };
+};
+
+template <class Mdspan, std::size_t... Axis>
+auto offset_of_first(const Mdspan& m, std::index_sequence<Axis...>) {
+  return m.mapping()((static_cast<void>(Axis), typename Mdspan::index_type{0})...);
+}
 
 template <class Mdspan, class View, std::size_t... Axis>
 Mdspan mdspan_of(const View& v, std::index_sequence<Axis...>) {
@@ -26,7 +62,14 @@ Mdspan mdspan_of(const View& v, std::index_sequence<Axis...>) {
   require_fits<index>("mdspan", span);
   const extents shape(static_cast<index>(v.extent(Axis))...);
   if constexpr (std::is_constructible_v<mapping, extents, steps>) {
-    return {v.data(), mapping(shape, steps{static_cast<index>(used(Axis) ? v.stride(Axis) : 1)...})};
+    require_distinct_elements("view", raw(v));
+    const given_strides::mapping<extents> given{shape, steps{static_cast<index>(used(Axis) ? v.stride(Axis) : 1)...},
+                                                static_cast<index>(v.empty() ? 0 : span)};
+    if constexpr (std::is_constructible_v<mapping, decltype(given)>) {
+      return {v.data(), mapping(given)};
+    } else {
+      return {v.data(), mapping(shape, given.strides)};
+    }
   } else {
     const mapping fixed(shape);
     for (int axis = 0; axis < View::rank; ++axis) {
@@ -50,6 +93,7 @@ auto from_mdspan(const Mdspan& m) {
   dims<rank> shape{};
   dims<rank> strides{};
   element* first = m.data_handle();
+  if (m.size() > 0) first += detail::offset_of_first(m, std::make_index_sequence<Mdspan::rank()>{});
   if constexpr (rank > 0) {
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       shape[axis] = static_cast<index_t>(m.extent(axis));
@@ -59,7 +103,8 @@ auto from_mdspan(const Mdspan& m) {
   return tensor_view<element, rank, Space>(first, shape, strides);
 }
 
-/// The view as the type `Mdspan`. Extents or strides that it cannot have are an error.
+/// The view as the type `Mdspan`. Extents or strides that it cannot have are an error, as are elements that share
+/// memory.
 template <class Mdspan, class T, int Rank, memory Space>
 Mdspan to_mdspan(const tensor_view<T, Rank, Space>& v) {
   static_assert(Mdspan::rank() == Rank && Rank > 0, "jagged: the mdspan must have the view's rank");
@@ -68,4 +113,4 @@ Mdspan to_mdspan(const tensor_view<T, Rank, Space>& v) {
 
 }  // namespace jagged
 
-JAGGED_DETAIL_END_HEADER
+#include <jagged/core/end_header.inc>

@@ -2,25 +2,37 @@
 #pragma once
 
 #include <torch/nn/utils/rnn.h>
+#include <torch/version.h>
+
+#include <complex>
 
 #include "exported.hpp"
 
-JAGGED_DETAIL_BEGIN_HEADER
+#include <jagged/core/begin_header.inc>
 
 namespace jagged {
 namespace detail {
 
 inline const auto& torch_types() {
-  static const type_code<at::ScalarType> table[] = {{dtype_of<bool>(), at::kBool},
-                                                    {dtype_of<std::uint8_t>(), at::kByte},
-                                                    {dtype_of<std::int8_t>(), at::kChar},
-                                                    {dtype_of<std::int16_t>(), at::kShort},
-                                                    {dtype_of<std::int32_t>(), at::kInt},
-                                                    {dtype_of<std::int64_t>(), at::kLong},
-                                                    {float16, at::kHalf},
-                                                    {bfloat16, at::kBFloat16},
-                                                    {dtype_of<float>(), at::kFloat},
-                                                    {dtype_of<double>(), at::kDouble}};
+  static const type_code<at::ScalarType> table[] = {
+    {dtype_of<bool>(), at::kBool},
+    {dtype_of<std::uint8_t>(), at::kByte},
+    {dtype_of<std::int8_t>(), at::kChar},
+    {dtype_of<std::int16_t>(), at::kShort},
+    {dtype_of<std::int32_t>(), at::kInt},
+    {dtype_of<std::int64_t>(), at::kLong},
+    {float16, at::kHalf},
+    {bfloat16, at::kBFloat16},
+    {dtype_of<float>(), at::kFloat},
+    {dtype_of<double>(), at::kDouble},
+#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 203
+    {dtype_of<std::uint16_t>(), at::kUInt16},
+    {dtype_of<std::uint32_t>(), at::kUInt32},
+    {dtype_of<std::uint64_t>(), at::kUInt64},
+#endif
+    {dtype_of<std::complex<float>>(), at::kComplexFloat},
+    {dtype_of<std::complex<double>>(), at::kComplexDouble}
+  };
   return table;
 }
 
@@ -34,6 +46,7 @@ inline any_view from_torch(const at::Tensor& tensor) {
   if (!tensor.is_cpu() && !tensor.is_cuda())
     fail("tensor", ("is on " + tensor.device().str() + ", not the CPU or CUDA").c_str());
   if (tensor.is_neg()) fail("tensor", "is a lazy negation; call resolve_neg first");
+  if (tensor.is_conj()) fail("tensor", "is a lazy conjugate; call resolve_conj first");
   for (const auto& entry : detail::torch_types()) {
     if (entry.code != tensor.scalar_type()) continue;
     return {tensor.data_ptr(),
@@ -74,9 +87,14 @@ batch<packed<Device::space>, T, Rank> packed_from_torch(const Device& dev,
                                                         const torch::nn::utils::rnn::PackedSequence& sequence) {
   const auto values = from_torch(sequence.data()).as<T, Rank, Device::space>();
   const auto batch_sizes = from_torch(sequence.batch_sizes()).as<const index_t>();
-  if (!sequence.sorted_indices().defined()) return packed_from_batch_sizes(dev, batch_sizes).over(values);
-  const at::Tensor order = sequence.sorted_indices().cpu();
-  return packed_from_batch_sizes(dev, batch_sizes, from_torch(order).as<const index_t>()).over(values);
+  if (sequence.sorted_indices().defined()) {
+    const at::Tensor order = sequence.sorted_indices().cpu();
+    return packed_from_batch_sizes(dev, batch_sizes, from_torch(order).as<const index_t>()).over(values);
+  }
+  if (!sequence.unsorted_indices().defined()) return packed_from_batch_sizes(dev, batch_sizes).over(values);
+  const at::Tensor ranks = sequence.unsorted_indices().cpu();
+  const auto order = invert_permutation(cpu{}, from_torch(ranks).as<const index_t>());
+  return packed_from_batch_sizes(dev, batch_sizes, order).over(values);
 }
 
 template <class T, int Rank = 2, class Device>
@@ -102,4 +120,4 @@ torch::nn::utils::rnn::PackedSequence to_torch(const Device& dev,
 
 }  // namespace jagged
 
-JAGGED_DETAIL_END_HEADER
+#include <jagged/core/end_header.inc>

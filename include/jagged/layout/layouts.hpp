@@ -35,7 +35,9 @@ class basic_layout {
   /// The rows that values need.
   index_t rows() const { return sizes().rows; }
   /// The entries of an index array in this layout's order: `total()`, or `rows()` if it has padding.
-  index_t slots() const { return sizes().slots(); }
+  index_t slot_count() const { return sizes().slots(); }
+  /// The same as `slot_count()`, which also compiles where Qt has made `slots` a macro.
+  index_t slots() const { return slot_count(); }
 
   index_t length(index_t b) const {
     require_index("sequence", b, count());
@@ -139,21 +141,35 @@ class list : public detail::basic_layout<list<Space>, detail::layout_kind::list,
 
 namespace detail {
 
-/// A view of one of a layout's arrays that keeps the layout alive.
-template <memory Space>
+/// A view of one of a grouping's arrays that keeps it alive. That of an empty grouping has `Extra` entries.
+template <memory Space, int Extra>
 class held_view : public tensor_view<const index_t, 1, Space> {
+  using base = tensor_view<const index_t, 1, Space>;
+
  public:
+  held_view() : held_view({}, &layout_arrays::offsets, Extra) {}
   held_view(layout_handle owner, index_t* layout_arrays::*array, index_t size)
-      : tensor_view<const index_t, 1, Space>(
-            array_view<Space, const index_t>(owner.state(layout_kind::grouped).arrays.*array, size)),
+      : base(array_view<Space, const index_t>(owner.state(layout_kind::grouped).arrays.*array, size)),
         owner_(std::move(owner)) {}
+  held_view(const held_view&) = default;
+  held_view(held_view&& other) noexcept : held_view() { swap(other); }
+  held_view& operator=(held_view other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~held_view() = default;
 
  private:
+  void swap(held_view& other) noexcept {
+    std::swap(static_cast<base&>(*this), static_cast<base&>(other));
+    std::swap(owner_, other.owner_);
+  }
+
   layout_handle owner_;
 };
 
-template <memory Space>
-inline constexpr bool is_view<held_view<Space>> = true;
+template <memory Space, int Extra>
+inline constexpr bool is_view<held_view<Space, Extra>> = true;
 
 }  // namespace detail
 
@@ -162,8 +178,8 @@ inline constexpr bool is_view<held_view<Space>> = true;
 template <memory Space = memory::host>
 class grouping : public detail::basic_layout<grouping<Space>, detail::layout_kind::grouped, Space> {
  public:
-  detail::held_view<Space> sorted_indices{{}, &detail::layout_arrays::sorted, 0};
-  detail::held_view<Space> offsets{{}, &detail::layout_arrays::offsets, 1};
+  detail::held_view<Space, 0> sorted_indices{};
+  detail::held_view<Space, 1> offsets{};
 };
 
 }  // namespace jagged

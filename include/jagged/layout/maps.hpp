@@ -22,9 +22,9 @@ struct reverse {
 
 namespace detail {
 
-/// The number in [0, n] that `shift` is congruent to, modulo n > 0.
+/// The number in [0, n) that `shift` is congruent to, modulo n > 0.
 JAGGED_HOST_DEVICE inline index_t wrap(index_t shift, index_t n) {
-  if (shift >= -n && shift <= n) return shift + (shift < 0 ? n : 0);
+  if (shift >= -n && shift <= n) return shift + (shift < 0 ? n : 0) - (shift == n ? n : 0);
   const bool narrow = shift >= -INT32_MAX && shift <= INT32_MAX && n <= INT32_MAX;  // 64-bit division is slow
   const index_t rest = narrow ? static_cast<std::int32_t>(shift) % static_cast<std::int32_t>(n) : shift % n;
   return rest + (rest < 0 ? n : 0);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 
 #include "../core/overlap.hpp"
 #include "addressing.hpp"
@@ -19,12 +20,14 @@ namespace detail {
 enum class layout_kind { catted, packed, padded, spans, list, grouped, packed_spans, binned };
 
 /// Equal non-zero stamps prove equal lengths. The counter's address tells apart its copies in shared libraries.
+/// It starts at the clock's nanoseconds, which it cannot outrun, so a library that is loaded again repeats no stamp.
 struct stamp {
   const void* counter = nullptr;
   std::uint64_t serial = 0;
 
   static stamp fresh() {
-    static std::atomic<std::uint64_t> next{0};
+    static std::atomic<std::uint64_t> next{static_cast<std::uint64_t>(
+        std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count())};
     return {&next, next.fetch_add(1, std::memory_order_relaxed)};
   }
   bool proves_equal(const stamp& other) const {
@@ -126,13 +129,28 @@ class layout_handle {
   layout_handle(const layout_handle& other) noexcept : block_(other.block_) {
     if (block_ != nullptr) block_->references.fetch_add(1, std::memory_order_relaxed);
   }
-  layout_handle(layout_handle&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  layout_handle(layout_handle&& other) noexcept
+      : block_(std::exchange(other.block_, nullptr)), spare_(std::exchange(other.spare_, nullptr)) {}
   layout_handle& operator=(layout_handle other) noexcept {
     std::swap(block_, other.block_);
+    std::swap(spare_, other.spare_);
     return *this;
   }
   ~layout_handle() {
-    if (block_ != nullptr && block_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy(block_);
+    release(block_);
+    release(spare_);
+  }
+
+  /// A layout that is rebuilt from itself alternates between two blocks. This gives up the one that is not in use.
+  layout_handle take_spare() {
+    layout_handle taken;
+    taken.block_ = std::exchange(spare_, nullptr);
+    return taken;
+  }
+  /// Becomes `next`, and keeps the present block as the spare.
+  void alternate(layout_handle next) {
+    next.spare_ = std::exchange(block_, nullptr);
+    *this = std::move(next);
   }
 
   const layout_state& state(layout_kind kind) const { return block_ != nullptr ? *block_ : empty(kind); }
@@ -160,12 +178,16 @@ class layout_handle {
   }
 
  private:
+  static void release(block* held) noexcept {
+    if (held != nullptr && held->references.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy(held);
+  }
   JAGGED_DETAIL_NOINLINE static void destroy(block* dead) noexcept {
     const allocation self = std::move(dead->self);
     dead->~block();
   }
 
   block* block_ = nullptr;
+  block* spare_ = nullptr;  // copies do not share it
 };
 
 /// The arrays on the host, for `purpose`, which completes the sentence "... is needed".

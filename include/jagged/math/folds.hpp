@@ -30,9 +30,9 @@ struct number_fold : fold_defaults<T> {
 
   JAGGED_HOST_DEVICE static state identity() {
     if constexpr (std::is_same_v<Op, jagged::min>)
-      return extremes<State>::highest;
+      return extremes<State>::highest();
     else if constexpr (std::is_same_v<Op, jagged::max>)
-      return extremes<State>::lowest;
+      return extremes<State>::lowest();
     else
       return state{std::is_same_v<Op, prod> ? 1U : 0U};
   }
@@ -120,7 +120,7 @@ struct fold<logsumexp, T> : fold_defaults<real_result<T>> {
 
   logsumexp op;
 
-  JAGGED_HOST_DEVICE static state identity() { return {extremes<real>::lowest, 0}; }
+  JAGGED_HOST_DEVICE static state identity() { return {extremes<real>::lowest(), 0}; }
   JAGGED_HOST_DEVICE static state lift(accumulated<T> x, index_t /*t*/) { return {static_cast<real>(x), 1}; }
   JAGGED_HOST_DEVICE static state merge(const state& a, const state& b) {
     if (a.peak == b.peak) return {a.peak, a.total + b.total};  // infinities cannot be subtracted
@@ -185,22 +185,66 @@ struct fold<last, T> : end_fold<T, reach::last> {
   last op;
 };
 
-template <class State, class Operation, class T>
-struct fold<monoid<State, Operation>, T> : fold_defaults<State> {
-  static_assert(std::is_trivially_copyable_v<State>, "jagged: a monoid's values must be trivially copyable");
-  static_assert(!(is_real<T> && std::is_integral_v<State>),
+/// The type in which a monoid works: that of its identity, unless the elements are wider numbers and the operation
+/// takes and gives those. So `monoid{0, std::plus<>{}}` adds int64 elements in int64.
+template <class Identity, class Operation, class T, class = void>
+struct monoid_state : type_identity<Identity> {};
+
+template <class Identity, class Operation, class T>
+struct monoid_state<Identity, Operation, T,
+                    std::enable_if_t<(is_integer<Identity> && is_integer<T> && !holds_all<Identity, T>) ||
+                                     (std::is_floating_point_v<Identity> && std::is_floating_point_v<T> &&
+                                      sizeof(T) > sizeof(Identity))>> {
+  using common = std::common_type_t<Identity, T>;
+  using wide = std::conditional_t<is_integer<T> && sizeof(T) < 8 && !holds_all<common, Identity>, index_t, common>;
+
+  template <class F>
+  static auto gives_wide(const F* f)
+      -> std::is_same<bare<decltype((*f)(std::declval<const wide&>(), std::declval<const wide&>()))>, wide>;
+  static std::false_type gives_wide(const void*);
+  using type = std::conditional_t<decltype(gives_wide(std::declval<const Operation*>()))::value, wide, Identity>;
+};
+
+template <class Identity, class Operation, class T>
+struct fold<monoid<Identity, Operation>, T> : fold_defaults<Identity> {
+  static_assert(std::is_trivially_copyable_v<Identity>, "jagged: a monoid's values must be trivially copyable");
+  static_assert(!(is_real<T> && std::is_integral_v<Identity>),
                 "jagged: the identity's type would cut the elements to integers");
   static constexpr bool commutes = false;
-  using state = State;
+  using state = typename monoid_state<Identity, Operation, T>::type;
 
-  monoid<State, Operation> op;
+  monoid<Identity, Operation> op;
 
-  JAGGED_HOST_DEVICE state identity() const { return op.identity; }
+  JAGGED_HOST_DEVICE state identity() const { return static_cast<state>(op.identity); }
   JAGGED_HOST_DEVICE static state lift(const accumulated<T>& x, index_t /*t*/) { return number_as<state>(x); }
   JAGGED_HOST_DEVICE state merge(const state& a, const state& b) const {
     return static_cast<state>(op.operation(a, b));
   }
   JAGGED_HOST_DEVICE static state finish(const state& s, index_t /*n*/) { return s; }
 };
+
+/// What `Op` gives for elements `T`, before that is converted for an output.
+template <class Op, class T>
+using exact_result =
+    decltype(std::declval<const fold<Op, T>&>().finish(std::declval<typename fold<Op, T>::state>(), 0));
+
+/// What `op` gives for no elements.
+template <class T, class Op>
+exact_result<Op, T> result_of_nothing(const Op& op) {
+  const fold<Op, T> f{{}, op};
+  return f.finish(f.identity(), 0);
+}
+
+/// Whether an integer result may not fit an output of `Out`. Sums and products wrap around, and positions are bounded.
+template <class Op, class T, class Out>
+constexpr bool may_not_fit() {
+  using exact = exact_result<Op, T>;
+  if constexpr (is_integer<exact> && is_integer<Out>) {
+    return !holds_all<Out, exact> && !std::is_same_v<Op, sum> && !std::is_same_v<Op, prod> &&
+           !std::is_same_v<Op, argmin> && !std::is_same_v<Op, argmax>;
+  } else {
+    return false;
+  }
+}
 
 }  // namespace jagged::detail

@@ -29,12 +29,57 @@ using real_of = std::conditional_t<is_real<T>, accumulated<T>, double>;
 
 /// The standard library's limits are functions, which kernels cannot call.
 template <class T>
-struct extremes {
+class extremes {
   using limits = std::numeric_limits<T>;
-  static constexpr T highest = limits::has_infinity ? limits::infinity() : limits::max();
-  static constexpr T lowest = limits::has_infinity ? -limits::infinity() : limits::lowest();
+  static constexpr T top = limits::has_infinity ? limits::infinity() : limits::max();
+  static constexpr T bottom = limits::has_infinity ? -limits::infinity() : limits::lowest();
+
+  /// With -ffast-math, Clang takes a constant infinity for undefined, even as the start of a maximum of finite numbers.
+  /// This makes one of bits that it cannot see through.
+  JAGGED_HOST_DEVICE static T infinity(bool negative) {
+#if defined(__CUDA_ARCH__)
+    return negative ? bottom : top;
+#else
+    std::uint32_t bits = negative ? 0xFF800000U : 0x7F800000U;
+    __asm__("" : "+r"(bits));
+    float value = 0;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return static_cast<T>(value);
+#endif
+  }
+
+ public:
   static constexpr T nan = limits::quiet_NaN();
+
+  JAGGED_HOST_DEVICE static T highest() {
+    if constexpr (limits::has_infinity) return infinity(false);
+    return top;
+  }
+  JAGGED_HOST_DEVICE static T lowest() {
+    if constexpr (limits::has_infinity) return infinity(true);
+    return bottom;
+  }
 };
+
+/// Whether the integer type `To` holds every value of the integer type `From`.
+template <class To, class From>
+inline constexpr bool holds_all = std::numeric_limits<To>::digits >= std::numeric_limits<From>::digits &&
+                                  (std::is_signed_v<To> || std::is_unsigned_v<From>);
+
+/// The value of `To` that is nearest to the integer `x`.
+template <class To, class From>
+JAGGED_HOST_DEVICE To saturated(From x) {
+  const auto cut = static_cast<To>(x);
+  bool negative = false;
+  if constexpr (std::is_signed_v<From>) negative = x < 0;
+  bool fits = static_cast<From>(cut) == x;
+  if constexpr (std::is_signed_v<To>) {
+    fits = fits && (cut < 0) == negative;
+  } else {
+    fits = fits && !negative;
+  }
+  return fits ? cut : negative ? extremes<To>::lowest() : extremes<To>::highest();
+}
 
 template <class T>
 JAGGED_HOST_DEVICE bool is_nan(T x) {

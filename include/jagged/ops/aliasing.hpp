@@ -1,6 +1,7 @@
 // Refuses a destination batch that shares memory with itself or with an input.
 #pragma once
 
+#include "../core/regions.hpp"
 #include "operands.hpp"
 
 namespace jagged::detail {
@@ -24,27 +25,22 @@ inline raw_view list_entry(const operand& list, index_t b) {
   return v;
 }
 
-/// Whether `v` overlaps one of the views of a list, from place `first` in address order.
-inline bool overlaps_entries(const operand& list, index_t first, const raw_view& v) {
-  const layout_arrays& arrays = list.layout.on_host;
-  const index_t end = hull(v).end;
-  for (index_t place = first; place < list.layout.sizes.count && arrays.lowest[place] < end; ++place) {
-    if (may_overlap(list_entry(list, arrays.sorted[place]), v)) return true;
+inline bool may_overlap(const operand& batch, const raw_view& v) {
+  if (!batch.is(layout_kind::list)) return may_overlap(occupied(batch), v);
+  const layout_arrays& arrays = batch.layout.on_host;
+  const index_t count = batch.layout.sizes.count;
+  const byte_range range = hull(v);
+  for (index_t place = partition_point(0, count, [&](index_t i) { return arrays.reach[i] <= range.begin; });
+       place < count && arrays.lowest[place] < range.end; ++place) {
+    if (may_overlap(list_entry(batch, arrays.sorted[place]), v)) return true;
   }
   return false;
 }
 
-inline bool may_overlap(const operand& batch, const raw_view& v) {
-  if (!batch.is(layout_kind::list)) return may_overlap(occupied(batch), v);
-  const index_t count = batch.layout.sizes.count;
-  const index_t* reach = batch.layout.on_host.reach;
-  const index_t begin = hull(v).begin;
-  return overlaps_entries(batch, partition_point(0, count, [&](index_t place) { return reach[place] <= begin; }), v);
-}
-
-inline bool may_overlap(const operand& a, const operand& b) {
-  if (!b.is(layout_kind::list)) return may_overlap(a, occupied(b));
-  if (!a.is(layout_kind::list)) return may_overlap(b, occupied(a));
+/// A quick test that needs no scratch memory. If it fails, the batches may still be apart.
+inline bool plainly_apart(const operand& a, const operand& b) {
+  if (!b.is(layout_kind::list)) return !may_overlap(a, occupied(b));
+  if (!a.is(layout_kind::list)) return !may_overlap(b, occupied(a));
   const layout_arrays& x = a.layout.on_host;
   const layout_arrays& y = b.layout.on_host;
   const index_t count = b.layout.sizes.count;
@@ -54,36 +50,61 @@ inline bool may_overlap(const operand& a, const operand& b) {
       j = gallop(j, count, [&](index_t place) { return y.reach[place] <= x.lowest[i]; });
     } else if (x.reach[i] <= y.lowest[j]) {
       i = gallop(i, a.layout.sizes.count, [&](index_t place) { return x.reach[place] <= y.lowest[j]; });
-    } else if (overlaps_entries(b, j, list_entry(a, x.sorted[i++]))) {
-      return true;
+    } else {
+      return false;
     }
   }
-  return false;
+  return true;
 }
 
-/// Whether the views lie side by side as columns of one matrix, which spares comparing each with all the others.
-inline bool are_columns(const operand& list) {
-  const index_t period = magnitude(list.values.strides[0]);
-  if (list.layout.sizes.own_rank > 0 || period == 0) return false;
-  byte_range first_row;
-  for (index_t place = 0; place < list.layout.sizes.count; ++place) {
-    raw_view entry = list_entry(list, list.layout.on_host.sorted[place]);
-    entry.shape[0] = min(entry.shape[0], 1);
-    const byte_range column = hull(entry);
-    if (column.begin < first_row.end) return false;
-    first_row = {first_row.empty() ? column.begin : first_row.begin, column.end};
+/// The memory of some batches, sequence by sequence where the host knows that and each is one view.
+class batch_regions {
+ public:
+  static bool by_sequence(const operand& batch) {
+    return batch.layout.on_host.offsets != nullptr &&
+           (batch.is(layout_kind::list) || batch.is(layout_kind::catted) || batch.is(layout_kind::spans));
   }
-  return first_row.end - first_row.begin <= period;
-}
+  /// The most regions that `batch` adds.
+  static index_t count(const operand& batch) { return by_sequence(batch) ? batch.layout.sizes.count : 1; }
+
+  batch_regions(const cpu& dev, index_t most) : regions_(dev, most) {}
+
+  /// `batch` must outlive this.
+  void add(const operand& batch, bool written) {
+    for (index_t b = 0; b < count(batch); ++b) {
+      const region r{&batch, b, written};
+      if (view_of(r).size() > 0) regions_.data()[size_++] = r;
+    }
+  }
+  bool any_shared() const { return region_search(view_of).any_shared(regions_.data(), regions_.data() + size_); }
+
+ private:
+  static raw_view view_of(const region& r) {
+    const operand& batch = *static_cast<const operand*>(r.owner);
+    if (batch.is(layout_kind::list)) return list_entry(batch, r.entry);
+    if (!by_sequence(batch)) return occupied(batch);
+    raw_view v = batch.values;
+    v.address += batch.layout.on_host.starts[r.entry] * v.strides[0];
+    v.shape[0] = length_at<>{batch.layout.on_host.offsets}(r.entry);
+    return v;
+  }
+
+  scratch<region> regions_;
+  index_t size_ = 0;
+};
 
 /// Whether no two elements of a list share memory.
-inline bool has_distinct_elements(const operand& list) {
-  const bool apart = are_columns(list);
+inline bool has_distinct_elements(const cpu& dev, const operand& list) {
+  const layout_arrays& arrays = list.layout.on_host;
+  bool hulls_apart = true;
   for (index_t place = 0; place < list.layout.sizes.count; ++place) {
-    const raw_view entry = list_entry(list, list.layout.on_host.sorted[place]);
-    if (may_overlap_itself(entry) || (!apart && overlaps_entries(list, place + 1, entry))) return false;
+    if (may_overlap_itself(list_entry(list, place))) return false;
+    hulls_apart = hulls_apart && (place == 0 || arrays.reach[place - 1] <= arrays.lowest[place]);
   }
-  return true;
+  if (hulls_apart) return true;
+  batch_regions regions(dev, list.layout.sizes.count);
+  regions.add(list, true);
+  return !regions.any_shared();
 }
 
 /// The sort key of a span: empty ones come last.
@@ -106,51 +127,26 @@ struct clear_of_previous_span {
   }
 };
 
-/// The sequences by rising start, in the first half of the result.
-template <class Device>
-scratch<> by_start(const Device& dev, index_t count, const span_start& start) {
-  scratch<> order(dev, 2 * count);
-  sort_by_key(dev, count, start, start.rows, order.data(), order.data() + count);
-  return order;
-}
-
 template <class Device>
 void require_disjoint_spans(const Device& dev, const layout_sizes& sizes, const layout_arrays& arrays) {
   const span_start start{arrays.starts, {arrays.offsets}, sizes.rows};
-  check(dev, "destination", sizes.count - 1, clear_of_previous_span{start, by_start(dev, sizes.count, start).data()});
+  const scratch<> order(dev, 2 * sizes.count);
+  sort_by_key(dev, sizes.count, start, start.rows, order.data(), order.data() + sizes.count);
+  check(dev, "destination", sizes.count - 1, clear_of_previous_span{start, order.data()});
 }
 
-/// Whether two batches of consecutive rows are in one array, and yet use different rows of it.
-JAGGED_DETAIL_NOINLINE inline bool use_other_rows(const cpu& dev, const operand& from, const operand& to) {
-  for (const operand* side : {&from, &to}) {
-    if (side->layout.on_host.offsets == nullptr || !(side->is(layout_kind::catted) || side->is(layout_kind::spans)))
-      return false;
-  }
-  const raw_view& a = from.values;
-  raw_view b = to.values;
-  b.shape[0] = max(a.shape[0], b.shape[0]);
-  if (a.address != b.address || may_overlap_itself(b)) return false;
-  for (int axis = 0; axis < b.rank; ++axis) {
-    if (a.strides[axis] != b.strides[axis]) return false;
-  }
-  const index_t count = to.layout.sizes.count;
-  const span_start written{to.layout.on_host.starts, {to.layout.on_host.offsets}, to.layout.sizes.rows};
-  const span_start read{from.layout.on_host.starts, {from.layout.on_host.offsets}, index_max};
-  const scratch<> sorted = by_start(dev, count, written);
-  for (index_t s = 0; s < from.layout.sizes.count; ++s) {
-    const auto ends_before = [&](index_t i) {
-      return written(sorted.data()[i]) + written.length(sorted.data()[i]) <= read(s);
-    };
-    const index_t next = partition_point(0, count, ends_before);
-    if (next < count && written(sorted.data()[next]) < read(s) + read.length(s)) return false;
-  }
-  return true;
+JAGGED_DETAIL_NOINLINE inline bool share_rows(const cpu& dev, const operand& from, const operand& to) {
+  batch_regions regions(dev, batch_regions::count(from) + batch_regions::count(to));
+  regions.add(from, false);
+  regions.add(to, true);
+  return regions.any_shared();
 }
 
-/// Refuses a destination that shares memory with a source whose rows have the same shape.
+/// Refuses a destination that shares memory with a source.
 template <class Device>
-void require_batches_apart(const Device& dev, const operand& from, const operand& to) {
-  if (may_overlap(from, to) && !use_other_rows(host_of(dev), from, to)) fail_on_overlap("destination");
+void require_batches_apart(const Device& dev, const operand& from, const operand& to,
+                           const char* argument = "destination") {
+  if (!plainly_apart(from, to) && share_rows(host_of(dev), from, to)) fail_on_overlap(argument);
 }
 
 /// A batch argument that will be written, so that no two of its elements may share memory.

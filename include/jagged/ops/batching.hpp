@@ -23,6 +23,7 @@ struct batch_plan {
   /// The sequences of batch k, as `select_sequences` takes them.
   tensor_view<const index_t> sequences(index_t k) const& {
     const std::size_t at = detail::require_index("batch", k, count);
+    if (at + 1 >= offsets.size()) return {};  // a move leaves `count` behind, as it does in any aggregate
     return slice(order.view(), 0, offsets[at], offsets[at + 1]);
   }
   void sequences(index_t k) const&& = delete;
@@ -132,7 +133,7 @@ inline std::vector<index_t> shard_boundaries(const index_t* offsets, index_t cou
 template <class Index = index_t, class Lengths>
 shard_plan<Index> shard_by_tokens(const Lengths& lengths, index_t workers, index_t row_elements = 1) {
   using namespace detail;
-  require_within("workers", workers, 1, size_limit / (3 * size_of<index_t>));
+  require_within("workers", workers, 1, detail::min(size_limit, PTRDIFF_MAX) / (3 * size_of<index_t>));
   require_within("row_elements", row_elements, 0);
   scratch<> memory;
   index_t count = 0;

@@ -30,10 +30,11 @@ class layout_writer {
 
  public:
   layout_writer(const Device& dev, layout_handle& target, lifetime life, const layout_sizes& sizes, const void* reads)
-      : dev_(dev), target_(target), life_(life), sizes_(sizes) {
+      : dev_(dev), target_(target), life_(life), sizes_(sizes), from_itself_(target.holds(reads)) {
     require_addressable("lengths", sizes.count);
     bytes_ = arrange(sizes, 0, arrays);
-    block_ = target.holds(reads) ? nullptr : target.exclusive();
+    if (from_itself_) fresh_ = target.take_spare();
+    block_ = (from_itself_ ? fresh_ : target).exclusive();
     if (block_ == nullptr || (on_host && block_->host_memory.bytes() < bytes_) ||
         (on_device && block_->device_memory.bytes() < bytes_ + size_of<fault>)) {
       const index_t roomy = bytes_ + (block_ != nullptr ? bytes_ / 4 : 0);  // batches vary in size
@@ -58,7 +59,11 @@ class layout_writer {
         record_verdict(dev_, state.arrays.verdict = block_->device_memory.template data<fault>());
     }
     static_cast<layout_state&>(*block_) = state;
-    if (fresh_.exclusive() != nullptr) target_ = std::move(fresh_);
+    if (from_itself_) {
+      target_.alternate(std::move(fresh_));
+    } else if (fresh_.exclusive() != nullptr) {
+      target_ = std::move(fresh_);
+    }
   }
 
   layout_arrays arrays;  // at the site
@@ -70,6 +75,7 @@ class layout_writer {
   layout_handle& target_;
   lifetime life_;
   const layout_sizes& sizes_;
+  bool from_itself_;
   layout_handle fresh_;
   layout_handle::block* block_ = nullptr;
   index_t bytes_ = 0;
@@ -256,6 +262,9 @@ struct capped {
 
   JAGGED_HOST_DEVICE index_t operator()(index_t b) const { return min(length(b), cap); }
 };
+
+template <class Length>
+inline constexpr bool reads_uint64<capped<Length>> = reads_uint64<Length>;
 
 struct padding_options {
   index_t width;

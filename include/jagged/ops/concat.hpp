@@ -91,7 +91,7 @@ std::vector<tensor_view<T, Rank, Space>> split(const tensor_view<T, Rank, Space>
   raw_view all = raw(v);
   all.shape[axis] = 0;
   for (index_t k = 0; k < extents.size(); ++k) {
-    require("sizes", unless_within(k, reader(extents)(k), 0, size_limit));
+    require("sizes", as_written<decltype(reader(extents))>(unless_within(k, reader(extents)(k), 0, size_limit)));
     all.shape[axis] = saturating_sum(all.shape[axis], reader(extents)(k));
   }
   if (!same_shape(all, raw(v))) fail_on_shapes("view", raw(v), "the parts together", all, "they must be equal");

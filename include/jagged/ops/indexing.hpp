@@ -103,7 +103,9 @@ struct valid_tuple {
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
     for (int axis = 0; axis < Axes; ++axis) {
       const index_t index = key.at(i, axis);
-      if (outside(index, key.extents[axis])) return {rule::out_of_range, i * Axes + axis, index, key.extents[axis]};
+      if (outside(index, key.extents[axis])) {
+        return as_written<read_at<T>>({rule::out_of_range, i * Axes + axis, index, key.extents[axis]});
+      }
     }
     return {};
   }

@@ -131,6 +131,26 @@ void combine_lengths(const Device& dev, const Parts& parts, bool within, catted<
   on_host ? build_at(host_of(dev)) : build_at(dev);
 }
 
+/// Refuses shared memory between `whole` and a part and, unless the parts are only read, between two parts.
+template <class Device>
+void require_parts_apart(const Device& dev, const part_list<Device>& parts, const operand& whole, bool parts_written) {
+  constexpr index_t few = 8;  // with more, tests that are not constant in time for each part would add up
+  bool apart = parts.size() <= few || !(parts_written || whole.is(layout_kind::list));
+  index_t most = batch_regions::count(whole);
+  for (const auto& part : parts) {
+    most += batch_regions::count(part.batch);
+    apart = apart && plainly_apart(part.batch, whole);
+    for (const auto* other = parts.begin(); apart && parts_written && other != &part; ++other) {
+      apart = plainly_apart(other->batch, part.batch);
+    }
+  }
+  if (apart) return;
+  batch_regions regions(host_of(dev), most);
+  regions.add(whole, !parts_written);
+  for (const auto& part : parts) regions.add(part.batch, parts_written);
+  if (regions.any_shared()) fail_on_overlap("destination");
+}
+
 /// The part that holds sequences [begin, begin + count) has their lengths.
 struct part_fits {
   length_at<> part;
@@ -188,9 +208,6 @@ void move_parts(const Device& dev, const part_list<Device>& parts, const operand
     const operand& to = joins ? whole : part.batch;
     const layout_state& own = part.batch.layout;
     require_same_rows(written, from, to);
-    require_batches_apart(dev, from, to);
-    for (const auto* other = parts.begin(); !joins && other != &part; ++other)
-      require_batches_apart(dev, other->batch, to);
     if (own.on_host.offsets != nullptr && whole.layout.on_host.offsets != nullptr) {
       if (!same_lengths(own.on_host.offsets, whole.layout.on_host.offsets + begin, own.sizes.count)) {
         check(host_of(dev), written, own.sizes.count,
@@ -202,6 +219,7 @@ void move_parts(const Device& dev, const part_list<Device>& parts, const operand
     }
     begin += own.sizes.count;
   }
+  require_parts_apart(dev, parts, whole, !joins);
   begin = 0;
   for (const auto& part : parts) {
     const layout_state& own = part.batch.layout;
@@ -254,8 +272,8 @@ void concat_parts(const Device& dev, const part_list<Device>& parts, const opera
   for (const auto& part : parts) {
     require_size("destination", count, part.batch.layout.sizes.count);
     require_same_rows("destination", part.batch, to);
-    require_batches_apart(dev, part.batch, to);
   }
+  require_parts_apart(dev, parts, to, false);
   if (count == 0) return;
   const scratch<> memory(dev, saturating_product(parts.size() + 1, count));
   index_t* const used = memory.data();
@@ -312,7 +330,7 @@ void join_batches(const Device& dev, const Parts& parts, const Destination& dest
     detail::write_padding(dev, to, destination);
 }
 
-/// The inverse of `join_batches`. Comparing the parts for overlap takes time quadratic in their number.
+/// The inverse of `join_batches`.
 template <class Device, class Source, class Parts>
 void split_batch(const Device& dev, const Source& source, const Parts& parts) {
   using list = detail::part_list<Device>;

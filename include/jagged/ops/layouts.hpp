@@ -87,7 +87,9 @@ struct span_within {
   Length length;
   index_t rows;
 
-  JAGGED_HOST_DEVICE fault operator()(index_t b) const { return unless_within(b, start(b), 0, rows - length(b)); }
+  JAGGED_HOST_DEVICE fault operator()(index_t b) const {
+    return as_written<read_at<T>>(unless_within(b, start(b), 0, rows - length(b)));
+  }
 };
 
 /// Notes which rows the spans use, and whether they are in rising order, which shows at once that none overlap.

@@ -66,14 +66,18 @@ void write_list(Views& views, layout_sizes& sizes, const layout_arrays& arrays) 
 inline void order_list(const operand& list) {
   const layout_arrays& arrays = list.layout.on_host;
   const index_t count = list.layout.sizes.count;
+  const auto range_of = [&](index_t b) {
+    const byte_range range = hull(list_entry(list, b));
+    return range.empty() ? byte_range{index_max, INT64_MIN} : range;  // empty views come last, and reach nothing
+  };
   for (index_t b = 0; b < count; ++b) {
-    arrays.lowest[b] = hull(list_entry(list, b)).begin;
+    arrays.lowest[b] = range_of(b).begin;
     arrays.sorted[b] = b;
   }
   std::sort(arrays.sorted, arrays.sorted + count,
             [&](index_t x, index_t y) { return arrays.lowest[x] < arrays.lowest[y]; });
-  for (index_t place = 0, reach = 0; place < count; ++place) {
-    const byte_range range = hull(list_entry(list, arrays.sorted[place]));
+  for (index_t place = 0, reach = INT64_MIN; place < count; ++place) {  // tagged addresses are negative
+    const byte_range range = range_of(arrays.sorted[place]);
     arrays.lowest[place] = range.begin;
     arrays.reach[place] = reach = max(reach, range.end);
   }
@@ -93,8 +97,8 @@ void build_list(const Device& dev, Views& views, list_batch<Views>& out,
   write_list(views, sizes, target.arrays);
   const layout_state written{sizes, target.arrays, target.arrays};
   order_list({written, raw(rows)});
-  sizes.disjoint =
-      !std::is_const_v<typename entry_view<Views>::element_type> && has_distinct_elements({written, raw(rows)});
+  sizes.disjoint = !std::is_const_v<typename entry_view<Views>::element_type> &&
+                   has_distinct_elements(host_of(dev), {written, raw(rows)});
   target.commit();
   out = {unchecked{}, std::move(layout), rows, fill};
 }

@@ -18,6 +18,9 @@ struct rounded_up {
   }
 };
 
+template <class Length>
+inline constexpr bool reads_uint64<rounded_up<Length>> = reads_uint64<Length>;
+
 template <class T>
 struct write_first {
   write_at<T> write;

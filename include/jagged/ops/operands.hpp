@@ -83,6 +83,28 @@ length_fit match_lengths(const Device& dev, const layout_state& from, const layo
   return {end != truncation::never, end == truncation::front};
 }
 
+/// The shape of `length` rows of `source`.
+template <class Batch>
+dims<Batch::rank> rows_shape(const Batch& source, index_t length) {
+  const auto& values = access::values(source);
+  dims<Batch::rank> shape{length};
+  for (int axis = 1; axis < Batch::rank; ++axis) {
+    shape[to_size(axis)] = values.extent(axis + bare<decltype(values)>::rank - Batch::rank);
+  }
+  return shape;
+}
+
+/// A buffer for values in a layout, in which the rows that the layout leaves out are zeros.
+template <class T, class Device, std::size_t Rank>
+auto buffer_for(const Device& dev, const layout_sizes& sizes, const std::array<index_t, Rank>& shape) {
+  auto out = make_buffer<T>(dev, shape);
+  if (!sizes.has_padding() && !out.empty()) {
+    const bool gapless = sizes.exact_total && sizes.disjoint && sizes.rows - sizes.first_row == sizes.total;
+    clear(dev, out.data(), (gapless ? sizes.first_row : shape[0]) * out.view().stride(0) * size_of<T>);
+  }
+  return out;
+}
+
 /// A batch without its types.
 struct operand {
   const layout_state& layout;

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "../backend/cpu/backend.hpp"
+#include "../core/regions.hpp"
 
 namespace jagged::detail {
 
@@ -52,16 +53,11 @@ class copy_list {
   void add_zeros(const raw_view& to) { add(row_major(to, 0), to); }
 
   /// Refuses destinations that share memory.
-  void require_apart(const char* argument) {
-    view_copy* const begin = copies_.data();
-    view_copy* const end = begin + count_;
-    for (view_copy* c = begin; c != end; ++c) c->before = hull(c->to).begin;
-    std::sort(begin, end, [](const view_copy& a, const view_copy& b) { return a.before < b.before; });
-    for (const view_copy* c = begin; c != end; ++c) {
-      for (const view_copy* other = c + 1; other != end && other->before < hull(c->to).end; ++other) {
-        if (may_overlap(c->to, other->to)) fail_on_overlap(argument);
-      }
-    }
+  void require_apart(const char* argument) const {
+    const scratch<region> regions(host_of(dev_), count_);
+    for (index_t k = 0; k < count_; ++k) regions.data()[k] = {copies_.data() + k, 0, true};
+    const region_search search([](const region& r) { return static_cast<const view_copy*>(r.owner)->to; });
+    if (search.any_shared(regions.data(), regions.data() + count_)) fail_on_overlap(argument);
   }
 
   void run() { copy_views(dev_, copies_.data(), count_); }

@@ -60,6 +60,26 @@ void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups
   out.commit();
 }
 
+/// A grouping's own views would keep a rebuild from reusing its memory. This drops them, and in the end points them at
+/// whatever it then holds, so a rebuild that is refused leaves it as it was.
+template <memory Space>
+class views_set_aside {
+ public:
+  explicit views_set_aside(grouping<Space>& groups) : groups_(groups) {
+    groups.sorted_indices = {};
+    groups.offsets = {};
+  }
+  views_set_aside(const views_set_aside&) = delete;
+  views_set_aside& operator=(const views_set_aside&) = delete;
+  ~views_set_aside() {
+    groups_.sorted_indices = {access::handle(groups_), &layout_arrays::sorted, groups_.total()};
+    groups_.offsets = {access::handle(groups_), &layout_arrays::offsets, groups_.count() + 1};
+  }
+
+ private:
+  grouping<Space>& groups_;
+};
+
 }  // namespace detail
 
 /// The stable order by falling size, and its inverse.
@@ -132,13 +152,8 @@ void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_cou
   const auto values = resident(dev, keys);
   const index_t n = values.view.size();
   check(dev, "keys", n, below{reader(values.view), group_count});
-  grouping<Device::space> next;  // `out`'s views would keep its memory from being reused
-  std::swap(access::handle(next), access::handle(out));
-  out = {};
-  build_grouping(dev, n, reader(values.view), group_count, 0, into(next), values.view.data());
-  next.sorted_indices = {access::handle(next), &layout_arrays::sorted, n};
-  next.offsets = {access::handle(next), &layout_arrays::offsets, group_count + 1};
-  out = std::move(next);
+  const views_set_aside<Device::space> views(out);
+  build_grouping(dev, n, reader(values.view), group_count, 0, into(out), values.view.data());
 }
 
 template <class Device, class Keys>

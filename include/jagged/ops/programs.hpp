@@ -29,7 +29,7 @@ auto shape_like(const Batch& like) {
 
 template <class T, class Device, class Batch>
 auto buffer_like(const Device& dev, const Batch& like) {
-  return make_buffer<T>(dev, shape_like(like));
+  return buffer_for<T>(dev, state_of(like.layout()).sizes, shape_like(like));
 }
 
 /// One row for each sequence, as an operand. It borrows a layout, so that its rows can be compared with a batch's.

@@ -1,8 +1,8 @@
 // Reductions: of each sequence, of gathered rows, and by an unsorted index.
 #pragma once
 
+#include "narrowing.hpp"
 #include "permutations.hpp"
-#include "programs.hpp"
 
 namespace jagged {
 namespace detail {
@@ -10,8 +10,11 @@ namespace detail {
 /// What `op` gives for no elements.
 template <class Op, class T, class Out>
 Out empty_result(const Op& op) {
-  const fold<Op, T> f{{}, op};
-  return number_as<Out>(f.finish(f.identity(), 0));
+  if constexpr (may_not_fit<Op, T, Out>()) {
+    return saturated<Out>(result_of_nothing<T>(op));
+  } else {
+    return number_as<Out>(result_of_nothing<T>(op));
+  }
 }
 
 template <class Op, class T, class Out, class Given>
@@ -28,9 +31,15 @@ void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped
   const sequence_rows to("out", out, tokens);
   require_same_rows("out", shaped, to);
   if (may_overlap(tokens, to.values)) fail_on_overlap("out");
-  const index_t axes = max(scattered_axes(shaped), scattered_axes(to));
-  run_program(dev, job_of(x, weights, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total),
-              reducing<Op, T, Weight, Out>{{{}, {{}, op}}, if_empty});
+  if constexpr (may_not_fit<Op, T, Out>()) {
+    reduce_narrowing<Op, T>(dev, tokens.layout, op, out, if_empty, [&](const auto& exact) {
+      reduce_rows<T, Weight>(dev, tokens, shaped, x, weights, exact, op, {});
+    });
+  } else {
+    const index_t axes = max(scattered_axes(shaped), scattered_axes(to));
+    run_program(dev, job_of(x, weights, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total),
+                reducing<Op, T, Weight, Out>{{{}, {{}, op}}, if_empty});
+  }
 }
 
 /// `[count, ...]` for the rows of a batch or of a table.
@@ -70,7 +79,7 @@ struct indices_below {
       const token_cursor cursor = indices.cursor(b);
       for (const index_t start = at.offsets[b], stop = flat ? end : min(end, at.offsets[b + 1]); i < stop; ++i) {
         const auto row = static_cast<index_t>(*pointer_to<const Index>(cursor(i - start)));
-        if (outside(row, rows)) return {rule::out_of_range, i, row, rows};
+        if (outside(row, rows)) return as_written<read_at<Index>>({rule::out_of_range, i, row, rows});
       }
     }
     return {};

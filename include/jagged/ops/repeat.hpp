@@ -15,6 +15,9 @@ struct count_of_token {
   }
 };
 
+template <class T>
+inline constexpr bool reads_uint64<count_of_token<T>> = reads_uint64<read_at<T>>;
+
 struct repeated_length {
   const index_t* copies_before;
   const index_t* offsets;

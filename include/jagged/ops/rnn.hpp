@@ -47,17 +47,6 @@ list_batch<Views> passing_list(const Device& dev, Views& views) {
   return result;
 }
 
-/// The shape of `length` rows of `source`.
-template <class Batch>
-dims<Batch::rank> rows_shape(const Batch& source, index_t length) {
-  const auto& values = access::values(source);
-  dims<Batch::rank> shape{length};
-  for (int axis = 1; axis < Batch::rank; ++axis) {
-    shape[to_size(axis)] = values.extent(axis + bare<decltype(values)>::rank - Batch::rank);
-  }
-  return shape;
-}
-
 template <class Device, class Batch>
 auto padded_buffer(const Device& dev, const Batch& source, index_t width, bool batch_first) {
   const auto shape = with(rows_shape(source, width), batch_first ? 0 : 1, source.size());
@@ -91,6 +80,9 @@ template <class Device, class Batch>
 packed_sequence<typename Batch::fill_type, Batch::rank, Device::space> pack(const Device& dev, const Batch& source,
                                                                             bool enforce_sorted) {
   auto values = make_buffer<typename Batch::fill_type>(dev, rows_shape(source, source.layout().total()));
+  if (!state_of(source.layout()).sizes.exact_total) {
+    clear(dev, values.data(), bytes_for<typename Batch::fill_type>(values.shape()));
+  }
   packed<Device::space> layout;
   pack_into(dev, source, enforce_sorted, values, layout);
   return {std::move(values), std::move(layout)};

@@ -12,8 +12,8 @@ struct rising {
   index_t limit;
 
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
-    if (i > 0 && entry(i) < entry(i - 1)) return {rule::decreasing, i, entry(i), entry(i - 1)};
-    return unless_within(i, entry(i), 0, limit);
+    if (i > 0 && entry(i) < entry(i - 1)) return as_written<read_at<T>>({rule::decreasing, i, entry(i), entry(i - 1)});
+    return as_written<read_at<T>>(unless_within(i, entry(i), 0, limit));
   }
 };
 
@@ -38,7 +38,7 @@ struct falling {
 
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
     if (i > 0 && entry(i) > entry(i - 1)) return {increase, i, entry(i), entry(i - 1)};
-    return unless_within(i, entry(i), 0, limit);
+    return as_written<Entry>(unless_within(i, entry(i), 0, limit));
   }
 };
 

@@ -257,17 +257,23 @@ void window_sequences(const Device& dev, const Layout& layout, index_t size, ind
     const window_count shape{{at.offsets}, size, stride};
     const claims counts =
         claims_at(site, {}, detail::min(held.count() + total / stride, total), divide_up(longest, stride));
-    build_edited(dev, site, make_source("windows", held.count(), shape, counts), total, out.by_sequence);
-    const layout_state& owned = state_of(out.by_sequence);
-    const index_t* const firsts = (bare<decltype(site)>::space == memory::host ? owned.on_host : owned.arrays).offsets;
-    const index_t count = owned.sizes.total;
+    // `out` changes only once nothing can be refused, so the windows are first counted in a passing layout.
+    auto source = make_source("windows", held.count(), shape, counts);
+    source.reads = at.offsets;
+    catted<bare<decltype(site)>::space> counted;
+    build_catted(site, site, source, into(counted, lifetime::scratch));
+    const index_t* const firsts = state_of(counted).arrays.offsets;
+    const index_t count = counted.total();
     const scratch<> owners(site, count);
     for_each_token(site, held.count(), firsts, count, note_owner{firsts, owners.data()});
     const index_t most =
         detail::min(saturating_product(count, size), saturating_product(total, divide_up(size, stride)));
-    build_selection(dev, site, parent.sizes, at,
-                    {"windows", count, claims_at(site, {}, most, detail::min(size, longest)), stride < size, nullptr},
-                    window_at{shape, firsts, held.count(), owners.data()}, out.layout);
+    build_selection(
+        dev, site, parent.sizes, at,
+        {"windows", count, claims_at(site, {}, most, detail::min(size, longest)), stride < size, at.offsets},
+        window_at{shape, firsts, held.count(), owners.data()}, out.layout);
+    source.proven = true;
+    build_edited(dev, site, source, total, out.by_sequence);
   });
 }
 

@@ -144,7 +144,9 @@ struct valid_length {
   index_t limit;
   rule too_long;
 
-  JAGGED_HOST_DEVICE fault operator()(index_t b) const { return unless_within(b, length(b), 0, limit, too_long); }
+  JAGGED_HOST_DEVICE fault operator()(index_t b) const {
+    return as_written<Length>(unless_within(b, length(b), 0, limit, too_long));
+  }
 };
 
 /// The total and longest length, or the first fault.
@@ -186,7 +188,7 @@ measurement measure(const length_source<Length>& source, rule too_long = rule::a
   }
   for (; b < count; ++b) {
     const index_t n = length(b);
-    if (outside(n, bound)) return {0, 0, unless_within(b, n, 0, claimed.max_length, too_long)};
+    if (outside(n, bound)) return {0, 0, as_written<Length>(unless_within(b, n, 0, claimed.max_length, too_long))};
     total += n;
     if (total > most)
       return {0, 0, {most < claimed.total ? rule::total_above_type : rule::total_above, b, total, most}};
@@ -212,6 +214,7 @@ template <class Map>
 length_source<length_at<Map>> layout_source(const layout_sizes& sizes, const layout_arrays& arrays, const Map& map,
                                             bool measurable) {
   auto source = make_source("lengths", sizes.count, length_at<Map>{arrays.offsets, map}, claims{});
+  source.reads = arrays.offsets;
   if (sizes.kind == layout_kind::packed) source.tie_order = arrays.sorted;
   constexpr bool same = map_traits<Map>::keeps_length;
   if (same) source.lengths = sizes.lengths;

@@ -2,7 +2,7 @@
 // `out` is a batch in any layout, or values in the first input's. It may be an input itself. Padding gets the fill.
 #pragma once
 
-#include "programs.hpp"
+#include "narrowing.hpp"
 
 namespace jagged {
 namespace detail {
@@ -24,7 +24,11 @@ void differentiate(const Device& dev, const Batch& result, const Gradient& gradi
 template <class Device, class Batch, class Out, class Op>
 void scan_batch(const Device& dev, const Batch& batch, Out& out, const Op& op, bool exclusive) {
   require_positions<Op, element_in<Out>>(batch.layout().max_length());
-  map_batch(dev, batch, out, scanning<Op, typename Batch::fill_type, element_in<Out>>{{{}, {{}, op}}, exclusive});
+  if constexpr (may_not_fit<Op, typename Batch::fill_type, element_in<Out>>()) {
+    scan_narrowing(dev, batch, op, out, [&](const auto& exact) { scan_batch(dev, batch, exact, op, exclusive); });
+  } else {
+    map_batch(dev, batch, out, scanning<Op, typename Batch::fill_type, element_in<Out>>{{{}, {{}, op}}, exclusive});
+  }
 }
 
 }  // namespace detail

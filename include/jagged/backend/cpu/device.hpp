@@ -1,6 +1,8 @@
 // The CPU device tag.
 #pragma once
 
+#include <cfenv>
+#include <cstring>
 #include <exception>
 
 #include "thread_pool.hpp"
@@ -75,6 +77,10 @@ inline allocation allocate(const cpu& dev, index_t bytes, lifetime life) {
   return allocate_host(bytes, host_allocator(dev, life));
 }
 
+inline void clear(const cpu& /*dev*/, void* data, index_t bytes) {
+  if (bytes > 0) std::memset(data, 0, to_size(bytes));
+}
+
 /// How many tasks to cut `bytes` of memory traffic into. Only work whose result cannot depend on the cut uses this.
 inline index_t task_count(const cpu& dev, index_t bytes) {
   const cpu_settings& settings = settings_of(dev);
@@ -89,7 +95,7 @@ inline index_t part_begin(index_t n, index_t parts, index_t part) { return n / p
 inline void run_plainly(executor& threads, index_t count, task_ref work) { threads.run(count, work); }
 
 /// Runs the tasks on the executor, and rethrows the first exception here. A pointer, as `throw_error` is.
-inline void (*run_shared)(executor&, index_t, task_ref) = run_plainly;
+inline void (*run_guarded)(executor&, index_t, task_ref) = run_plainly;
 
 #if defined(__cpp_exceptions)
 inline void run_catching(executor& threads, index_t count, task_ref work) {
@@ -104,8 +110,33 @@ inline void run_catching(executor& threads, index_t count, task_ref work) {
   });
   if (thrown) std::rethrow_exception(thrown);
 }
-inline const bool catch_installed = (run_shared = run_catching, true);
+JAGGED_DETAIL_EARLY void install_catching() { run_guarded = run_catching; }
 #endif
+
+/// Holds a thread in a floating-point mode, and then gives it back its own.
+class borrowed_float_mode {
+ public:
+  explicit borrowed_float_mode(const std::fenv_t& mode) {
+    std::fegetenv(&own_);
+    std::fesetenv(&mode);
+  }
+  borrowed_float_mode(const borrowed_float_mode&) = delete;
+  borrowed_float_mode& operator=(const borrowed_float_mode&) = delete;
+  ~borrowed_float_mode() { std::fesetenv(&own_); }
+
+ private:
+  std::fenv_t own_{};
+};
+
+/// As `run_guarded`, with each task rounding and flushing subnormals as the caller does.
+inline void run_shared(executor& threads, index_t count, task_ref work) {
+  std::fenv_t callers{};
+  std::fegetenv(&callers);
+  run_guarded(threads, count, [&](index_t i) {
+    const borrowed_float_mode mode(callers);
+    work(i);
+  });
+}
 
 /// Calls `body(begin, end)` on ranges that cover [0, n), where an item costs about `item_bytes` of memory traffic.
 template <class Body>

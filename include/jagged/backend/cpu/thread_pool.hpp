@@ -10,11 +10,28 @@
 #include "executor.hpp"
 #include "workspace.hpp"
 
+#if !defined(_WIN32)
+#include <pthread.h>
+#endif
+
 namespace jagged {
+namespace detail {
+
+/// A number that is higher in a forked child than in its parent.
+inline const int& fork_depth() {
+  static int depth = 0;
+#if !defined(_WIN32)
+  [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] { ++depth; });
+#endif
+  return depth;
+}
+
+}  // namespace detail
 
 /// `threads - 1` workers plus whoever calls `run`, and a workspace for their scratch memory.
 /// The caller never waits for a worker that has not joined. While one call has the workers, other calls, nested ones
-/// included, run on their own thread. A task that throws ends the program.
+/// included, run on their own thread. So do all calls in a forked child, which has no workers.
+/// A task that throws ends the program.
 class thread_pool final : public executor {
  public:
   /// One thread for each hardware thread.
@@ -30,6 +47,13 @@ class thread_pool final : public executor {
   thread_pool& operator=(const thread_pool&) = delete;
 
   ~thread_pool() override {
+    if (inherited()) {
+      // These count threads that exist only in the parent, so destroying them would wait for ever. Forget them.
+      for (std::thread& worker : workers_) new (&worker) std::thread;
+      new (&wake_) std::condition_variable;
+      new (&mutex_) std::mutex;
+      return;
+    }
     stopping_ = true;
     announce();
     for (std::thread& worker : workers_) worker.join();
@@ -39,7 +63,7 @@ class thread_pool final : public executor {
 
   void run(index_t count, task_ref work) override {
     job mine{work, count};
-    if (count < 2 || workers_.empty() || taken_.exchange(true)) return mine.drain();
+    if (count < 2 || workers_.empty() || inherited() || taken_.exchange(true)) return mine.drain();
     current_ = &mine;
     announce();
     mine.drain();
@@ -69,6 +93,8 @@ class thread_pool final : public executor {
   // Delegating to this makes the destructor join the workers already started if a later one fails to start.
   explicit thread_pool(no_workers) {}
 
+  bool inherited() const { return fork_depth_ != made_at_depth_; }
+
   void announce() {
     ++generation_;
     if (sleeping_ == 0) return;
@@ -97,6 +123,8 @@ class thread_pool final : public executor {
     }
   }
 
+  const int& fork_depth_ = detail::fork_depth();
+  int made_at_depth_ = fork_depth_;
   std::atomic<job*> current_{nullptr};
   std::atomic<std::uint64_t> generation_{0};
   std::atomic<int> joined_{0};

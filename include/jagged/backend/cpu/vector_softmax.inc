@@ -46,7 +46,7 @@ JAGGED_DETAIL_INLINE floats normalized(floats x, floats peak, floats factor) {
 template <bool Log>
 void softmax_arrays(const program_job& job, index_t begin, index_t end) {
   constexpr index_t lanes = lane_count<float>;
-  const floats lowest = splat(extremes<float>::lowest);
+  const floats lowest = splat(extremes<float>::lowest());
   const origins from_origin(job.x.at);
   const origins to_origin(job.out.at);
   const index_t* const offsets = job.x.at.offsets;
@@ -91,7 +91,7 @@ void fold_exponentials(const program_job& job, const block_of_rows& block, State
   }
   for (index_t c = 0; c < block.columns; c += lanes) {
     const index_t left = block.columns - c;
-    floats peak = splat(extremes<float>::lowest);
+    floats peak = splat(extremes<float>::lowest());
     floats total{};
     for (index_t t = block.begin; t < block.end; ++t)
       peak = merged<jagged::max>(peak, load_first<float>(x(t) + 4 * c, left, peak));

@@ -22,7 +22,7 @@ class workspace final : public allocator {
     block* found = take(bytes);
     if (found == nullptr || found->bytes < bytes) {
       discard(found);
-      const std::size_t roomy = bytes + bytes / 4;  // batches vary in size
+      const std::size_t roomy = bytes > PTRDIFF_MAX ? SIZE_MAX - 4096 : bytes + bytes / 4;  // batches vary in size
       found = new (::operator new(sizeof(block) + roomy, alignment)) block{nullptr, roomy};
     }
     return found + 1;

@@ -34,6 +34,11 @@ class gpu {
     raise(to_error(problem));
   }
 
+  // Moving copies, so that a tag is never left without its state.
+  gpu(const gpu&) = default;
+  gpu& operator=(const gpu&) = default;
+  ~gpu() = default;
+
  protected:
   explicit gpu(const Runtime& runtime) : shared_(std::make_shared<shared_state>(runtime)) {}
 
@@ -68,6 +73,11 @@ allocation allocate_pinned(const gpu<Runtime>& dev, index_t bytes) {
 template <class Runtime>
 void transfer(const gpu<Runtime>& dev, void* to, const void* from, index_t bytes) {
   if (bytes > 0) runtime_of(dev).transfer(to, from, bytes);
+}
+
+template <class Runtime>
+void clear(const gpu<Runtime>& dev, void* data, index_t bytes) {
+  if (bytes > 0) runtime_of(dev).clear(data, bytes);
 }
 
 [[noreturn]] inline void fail_in_capture() {
