@@ -3,7 +3,7 @@
 
 #include <jagged/core/begin_header.inc>
 
-#include "backend/cuda/device.cuh"
-#include "jagged.hpp"
+#include <jagged/backend/cuda/device.cuh>
+#include <jagged/jagged.hpp>
 
 #include <jagged/core/end_header.inc>

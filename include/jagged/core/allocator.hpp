@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-#include "error.hpp"
+#include <jagged/core/error.hpp>
 
 #if defined(__linux__)
 #include <sys/mman.h>

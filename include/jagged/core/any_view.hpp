@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "arguments.hpp"
-#include "raw_view.hpp"
+#include <jagged/core/arguments.hpp>
+#include <jagged/core/raw_view.hpp>
 
 namespace jagged {
 

@@ -1,7 +1,7 @@
 // Turns what callers pass (views, buffers, contiguous ranges) into views.
 #pragma once
 
-#include "buffer.hpp"
+#include <jagged/core/buffer.hpp>
 
 namespace jagged::detail {
 

@@ -1,8 +1,8 @@
 // The owning buffer.
 #pragma once
 
-#include "allocator.hpp"
-#include "view.hpp"
+#include <jagged/core/allocator.hpp>
+#include <jagged/core/view.hpp>
 
 namespace jagged {
 

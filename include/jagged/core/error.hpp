@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "config.hpp"
+#include <jagged/core/config.hpp>
 
 namespace jagged {
 

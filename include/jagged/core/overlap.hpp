@@ -1,8 +1,8 @@
 // Tests for memory that two views, or two elements of one view, share.
 #pragma once
 
-#include "arguments.hpp"
-#include "raw_view.hpp"
+#include <jagged/core/arguments.hpp>
+#include <jagged/core/raw_view.hpp>
 
 namespace jagged::detail {
 

@@ -3,8 +3,8 @@
 
 #include <iosfwd>
 
-#include "buffer.hpp"
-#include "reshape.hpp"
+#include <jagged/core/buffer.hpp>
+#include <jagged/core/reshape.hpp>
 
 namespace jagged {
 namespace detail {

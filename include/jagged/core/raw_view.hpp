@@ -1,7 +1,7 @@
 // A view without its type, so that code which only needs its geometry is compiled once.
 #pragma once
 
-#include "view.hpp"
+#include <jagged/core/view.hpp>
 
 namespace jagged::detail {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "overlap.hpp"
+#include <jagged/core/overlap.hpp>
 
 namespace jagged::detail {
 

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "raw_view.hpp"
+#include <jagged/core/raw_view.hpp>
 
 namespace jagged {
 namespace detail {

@@ -4,7 +4,7 @@
 #include <array>
 #include <iterator>
 
-#include "error.hpp"
+#include <jagged/core/error.hpp>
 
 namespace jagged {
 

@@ -1,7 +1,7 @@
 // Batch normalisation.
 #pragma once
 
-#include "operands.hpp"
+#include <jagged/dense/operands.hpp>
 
 namespace jagged {
 namespace dense {

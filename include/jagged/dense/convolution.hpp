@@ -1,7 +1,7 @@
 // Convolution, as the product of an image's patches and the filters.
 #pragma once
 
-#include "products.hpp"
+#include <jagged/dense/products.hpp>
 
 namespace jagged {
 namespace dense {

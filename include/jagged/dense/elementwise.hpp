@@ -1,7 +1,7 @@
 // The named elementwise operations, with the rules of `map`: `plus(dev, a, b, out)`, or `plus(dev, a, b)` for a buffer.
 #pragma once
 
-#include "map.hpp"
+#include <jagged/dense/map.hpp>
 // After <Eigen/Core>.
 #include <unsupported/Eigen/SpecialFunctions>
 

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "operands.hpp"
+#include <jagged/dense/operands.hpp>
 
 namespace jagged {
 namespace detail {

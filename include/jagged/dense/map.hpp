@@ -3,7 +3,7 @@
 
 #include <tuple>
 
-#include "operands.hpp"
+#include <jagged/dense/operands.hpp>
 
 namespace jagged {
 namespace detail {

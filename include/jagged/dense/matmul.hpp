@@ -1,9 +1,9 @@
 // Matrix products.
 #pragma once
 
-#include "../ops/build.hpp"
-#include "../ops/programs.hpp"
-#include "products.hpp"
+#include <jagged/dense/products.hpp>
+#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/column_jobs.hpp>
 
 namespace jagged {
 namespace detail {

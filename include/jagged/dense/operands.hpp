@@ -3,7 +3,7 @@
 
 #include <Eigen/Core>
 
-#include "../ops/transfer.hpp"
+#include <jagged/ops/move/transfer.hpp>
 
 namespace jagged::detail {
 

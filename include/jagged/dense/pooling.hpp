@@ -1,7 +1,7 @@
 // Pools `[images, height, width, channels]` over windows that tile each image exactly.
 #pragma once
 
-#include "map.hpp"
+#include <jagged/dense/map.hpp>
 
 namespace jagged {
 namespace dense {

@@ -1,7 +1,7 @@
 // Hands matrices of any strides to Eigen's product, and shares large products among threads.
 #pragma once
 
-#include "operands.hpp"
+#include <jagged/dense/operands.hpp>
 
 namespace jagged::detail {
 

@@ -1,9 +1,9 @@
 // Sums and log_softmax along axes. An axis is taken for sequences of one length, so the core's reductions do the work.
 #pragma once
 
-#include "../ops/reduce.hpp"
-#include "../ops/tokenwise.hpp"
-#include "operands.hpp"
+#include <jagged/dense/operands.hpp>
+#include <jagged/ops/compute/reduce.hpp>
+#include <jagged/ops/compute/tokenwise.hpp>
 
 namespace jagged {
 namespace dense {

@@ -2,7 +2,7 @@
 // whichever header declares them for you. Values are not copied. They are numbers or, for rank 2, fixed-size lists.
 #pragma once
 
-#include "exported.hpp"
+#include <jagged/interop/exported.hpp>
 
 #include <jagged/core/begin_header.inc>
 

@@ -6,7 +6,7 @@
 #include <unsupported/Eigen/CXX11/Tensor>
 #include <unsupported/Eigen/CXX11/ThreadPool>
 
-#include "../jagged.hpp"
+#include <jagged/jagged.hpp>
 
 #include <jagged/core/begin_header.inc>
 

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "../jagged.hpp"
+#include <jagged/jagged.hpp>
 
 #include <jagged/core/begin_header.inc>
 

@@ -1,7 +1,7 @@
 // Between views and mdspans: the standard's, or the reference implementation's. Include that header yourself.
 #pragma once
 
-#include "../jagged.hpp"
+#include <jagged/jagged.hpp>
 
 #include <jagged/core/begin_header.inc>
 

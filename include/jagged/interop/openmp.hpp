@@ -7,7 +7,7 @@
 
 #include <omp.h>
 
-#include "../jagged.hpp"
+#include <jagged/jagged.hpp>
 
 namespace jagged {
 

@@ -4,7 +4,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
-#include "../jagged.hpp"
+#include <jagged/jagged.hpp>
 
 namespace jagged {
 

@@ -6,7 +6,7 @@
 
 #include <complex>
 
-#include "exported.hpp"
+#include <jagged/interop/exported.hpp>
 
 #include <jagged/core/begin_header.inc>
 

@@ -1,7 +1,7 @@
 // The arithmetic that back ends see: every layout is one formula from (sequence, token) to an address.
 #pragma once
 
-#include "../core/config.hpp"
+#include <jagged/core/config.hpp>
 
 namespace jagged::detail {
 

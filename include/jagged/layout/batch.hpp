@@ -1,8 +1,8 @@
 // A layout joined to its values.
 #pragma once
 
-#include "../core/reshape.hpp"
-#include "state.hpp"
+#include <jagged/core/reshape.hpp>
+#include <jagged/layout/state.hpp>
 
 namespace jagged {
 namespace detail {

@@ -2,7 +2,7 @@
 // Views of their arrays last until the layout goes or is rebuilt, so a temporary layout gives none.
 #pragma once
 
-#include "batch.hpp"
+#include <jagged/layout/batch.hpp>
 
 namespace jagged {
 namespace detail {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "../core/config.hpp"
+#include <jagged/core/config.hpp>
 
 namespace jagged {
 

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <chrono>
 
-#include "../core/overlap.hpp"
-#include "addressing.hpp"
+#include <jagged/core/overlap.hpp>
+#include <jagged/layout/addressing.hpp>
 
 namespace jagged {
 

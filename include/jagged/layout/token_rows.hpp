@@ -1,7 +1,7 @@
 // Where the operands of a computation are, and how long sequences are cut into chunks.
 #pragma once
 
-#include "addressing.hpp"
+#include <jagged/layout/addressing.hpp>
 
 namespace jagged::detail {
 

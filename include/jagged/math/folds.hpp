@@ -2,7 +2,7 @@
 // stretches, `identity` is that of no elements, and `finish` turns the state of n elements into the result.
 #pragma once
 
-#include "operators.hpp"
+#include <jagged/math/operators.hpp>
 
 namespace jagged::detail {
 

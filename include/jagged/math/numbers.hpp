@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "../core/config.hpp"
+#include <jagged/core/config.hpp>
 
 namespace jagged {
 

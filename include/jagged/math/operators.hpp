@@ -1,7 +1,7 @@
 // What a sequence can be reduced or scanned by. The first four are also binary functions, for `combine`.
 #pragma once
 
-#include "numbers.hpp"
+#include <jagged/math/numbers.hpp>
 
 namespace jagged {
 namespace detail {

@@ -1,8 +1,8 @@
 // The CPU back end. Every operation includes it, since host data is checked on the host whatever the device.
 #pragma once
 
-#include "copy_views.hpp"
-#include "gather_rows.hpp"
-#include "primitives.hpp"
-#include "run_program.hpp"
-#include "sort_sequences.hpp"
+#include <jagged/backend/cpu/fold/run_column_op.hpp>
+#include <jagged/backend/cpu/fold/sort_sequences.hpp>
+#include <jagged/backend/cpu/index/sorts.hpp>
+#include <jagged/backend/cpu/move/copy_views.hpp>
+#include <jagged/backend/cpu/move/gather_rows.hpp>

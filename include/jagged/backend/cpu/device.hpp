@@ -5,7 +5,7 @@
 #include <cstring>
 #include <exception>
 
-#include "thread_pool.hpp"
+#include <jagged/backend/cpu/thread_pool.hpp>
 
 #if defined(__x86_64__) && defined(__GNUC__)
 #define JAGGED_DETAIL_X86 1

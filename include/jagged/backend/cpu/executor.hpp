@@ -1,7 +1,7 @@
 // The interface through which the library borrows threads.
 #pragma once
 
-#include "../../core/config.hpp"
+#include <jagged/core/config.hpp>
 
 namespace jagged {
 

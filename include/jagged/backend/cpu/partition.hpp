@@ -1,8 +1,8 @@
 // Cuts a batch into parts of equal work, counting tokens plus sequences, so that any mix of lengths balances.
 #pragma once
 
-#include "../../layout/addressing.hpp"
-#include "device.hpp"
+#include <jagged/backend/cpu/device.hpp>
+#include <jagged/layout/addressing.hpp>
 
 namespace jagged::detail {
 

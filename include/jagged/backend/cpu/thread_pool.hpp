@@ -7,8 +7,8 @@
 #include <thread>
 #include <vector>
 
-#include "executor.hpp"
-#include "workspace.hpp"
+#include <jagged/backend/cpu/executor.hpp>
+#include <jagged/backend/cpu/workspace.hpp>
 
 #if !defined(_WIN32)
 #include <pthread.h>

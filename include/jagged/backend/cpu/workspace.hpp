@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "../../core/allocator.hpp"
+#include <jagged/core/allocator.hpp>
 
 namespace jagged {
 

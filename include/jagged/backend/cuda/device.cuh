@@ -1,7 +1,7 @@
 // The CUDA device tag.
 #pragma once
 
-#include "runtime.cuh"
+#include <jagged/backend/cuda/runtime.cuh>
 
 namespace jagged {
 

@@ -1,8 +1,8 @@
 // The GPU back end, without a runtime.
 #pragma once
 
-#include "copy_views.hpp"
-#include "move_rows.hpp"
-#include "primitives.hpp"
-#include "run_program.hpp"
-#include "sort_sequences.hpp"
+#include <jagged/backend/gpu/copy_views.hpp>
+#include <jagged/backend/gpu/move_rows.hpp>
+#include <jagged/backend/gpu/primitives.hpp>
+#include <jagged/backend/gpu/run_column_op.hpp>
+#include <jagged/backend/gpu/sort_sequences.hpp>

@@ -1,8 +1,8 @@
 // The primitive that copies many views at once on a GPU, in one launch.
 #pragma once
 
-#include "../../core/raw_view.hpp"
-#include "row_kernels.hpp"
+#include <jagged/backend/gpu/row_kernels.hpp>
+#include <jagged/core/raw_view.hpp>
 
 namespace jagged::detail {
 

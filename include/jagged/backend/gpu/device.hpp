@@ -7,8 +7,8 @@
 
 #include <memory>
 
-#include "../cpu/device.hpp"
-#include "tuning.hpp"
+#include <jagged/backend/cpu/device.hpp>
+#include <jagged/backend/gpu/tuning.hpp>
 
 namespace jagged::detail {
 

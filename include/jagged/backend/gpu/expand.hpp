@@ -2,7 +2,7 @@
 // Each segment that starts in the tile marks its first item, and a running maximum spreads the marks.
 #pragma once
 
-#include "primitives.hpp"
+#include <jagged/backend/gpu/primitives.hpp>
 
 namespace jagged::detail {
 

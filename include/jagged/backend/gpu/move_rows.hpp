@@ -3,8 +3,8 @@
 
 #include <cstring>
 
-#include "../../layout/maps.hpp"
-#include "transpose.hpp"
+#include <jagged/backend/gpu/transpose.hpp>
+#include <jagged/layout/maps.hpp>
 
 namespace jagged::detail {
 

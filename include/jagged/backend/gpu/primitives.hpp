@@ -2,9 +2,9 @@
 // The runtime's scan and sort ignore the status word, so they only ever touch the library's own memory.
 #pragma once
 
-#include "../../core/arguments.hpp"
-#include "../../layout/token_rows.hpp"
-#include "device.hpp"
+#include <jagged/backend/gpu/device.hpp>
+#include <jagged/core/arguments.hpp>
+#include <jagged/layout/token_rows.hpp>
 
 namespace jagged::detail {
 

@@ -1,7 +1,7 @@
 // Kernels that write each slot of a route: its source's row, or its source's number.
 #pragma once
 
-#include "routes.hpp"
+#include <jagged/backend/gpu/slot_maps.hpp>
 
 namespace jagged::detail {
 

@@ -2,8 +2,8 @@
 // That costs the same for any mix of lengths.
 #pragma once
 
-#include "../../layout/token_rows.hpp"
-#include "primitives.hpp"
+#include <jagged/backend/gpu/primitives.hpp>
+#include <jagged/layout/token_rows.hpp>
 
 namespace jagged::detail {
 

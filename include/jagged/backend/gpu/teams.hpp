@@ -1,9 +1,9 @@
 // A team is the part of a warp that works on one chunk: some lanes across its columns, times some along its tokens.
 #pragma once
 
-#include "../../layout/token_rows.hpp"
-#include "../../math/programs.hpp"
-#include "primitives.hpp"
+#include <jagged/backend/gpu/primitives.hpp>
+#include <jagged/layout/token_rows.hpp>
+#include <jagged/math/column_ops.hpp>
 
 namespace jagged::detail {
 

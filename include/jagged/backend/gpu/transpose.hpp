@@ -2,7 +2,7 @@
 // axis, so tiles of ranks by steps pass through shared memory.
 #pragma once
 
-#include "row_kernels.hpp"
+#include <jagged/backend/gpu/row_kernels.hpp>
 
 namespace jagged::detail {
 

@@ -1,7 +1,7 @@
 // The sizes that shape GPU kernels.
 #pragma once
 
-#include "../../core/config.hpp"
+#include <jagged/core/config.hpp>
 
 // Arrays stay in registers only if every loop over them is unrolled, and unrolling the rest spills them.
 #if defined(__CUDA_ARCH__)

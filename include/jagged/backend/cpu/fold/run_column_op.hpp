@@ -1,0 +1,146 @@
+// The primitives that compute on sequences on the CPU.
+#pragma once
+
+#include <jagged/backend/cpu/fold/program_kernels.hpp>
+#include <jagged/backend/cpu/index/sorts.hpp>
+#include <jagged/backend/cpu/partition.hpp>
+
+namespace jagged::detail {
+
+/// Calls `visit(first sequence, end sequence, first token, end token)` on parts of equal work that cover a batch.
+template <class Visit>
+void share_sequences(const cpu& dev, index_t count, const index_t* offsets, index_t token_bytes, const Visit& visit) {
+  const itinerary route{count, nullptr, offsets, 0, 1};
+  const index_t parts = task_count(dev, saturating_product(route.work_before(count), token_bytes));
+  if (parts == 1) return visit(0, count, 0, size_limit);
+  run_shared(*settings_of(dev).threads, parts, [&](index_t part) { visit_part(route, parts, part, visit); });
+}
+
+/// Calls `f(b, t)` for each token, in any order. There are at most `total`.
+template <class F>
+void for_each_token(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, const F& f) {
+  share_sequences(dev, count, offsets, 4 * size_of<index_t>,
+                  [&](index_t begin, index_t end, index_t low, index_t high) {
+                    for (index_t b = begin; b < end; ++b) {
+                      for (index_t t = low, stop = min(high, offsets[b + 1] - offsets[b]); t < stop; ++t) f(b, t);
+                    }
+                  });
+}
+
+/// Calls `whole(begin, end)` on the sequences that are one chunk at most, and `part(b, number)` on the others' chunks.
+template <class Whole, class Part>
+void share_chunks(const cpu& dev, const chunking& cut, bool any_long, index_t token_bytes, const Whole& whole,
+                  const Part& part) {
+  share_sequences(dev, cut.count, cut.offsets, token_bytes, [&](index_t begin, index_t end, index_t low, index_t high) {
+    for (index_t b = begin; any_long && b < end; ++b) {
+      const index_t n = cut.offsets[b + 1] - cut.offsets[b];
+      if (n <= cut.size) continue;
+      if (begin < b) whole(begin, b);
+      for (index_t k = divide_up(low, cut.size); k * cut.size < min(high, n); ++k) part(b, k);
+      begin = b + 1;
+    }
+    if (begin < end && low == 0) whole(begin, end);
+  });
+}
+
+/// Merges the rows of states `row(k)` of a sequence's chunks: for a scan, each into what precedes it; else all into
+/// the first, pairwise, which keeps rounding errors logarithmic.
+template <class Program, class Row>
+void merge_chunks(const Program& program, index_t chunks, index_t elements, const Row& row) {
+  if constexpr (Program::kind == pass::scan) {
+    for (index_t c = 0; c < elements; ++c) {
+      auto before = program.identity();
+      for (index_t k = 0; k < chunks; ++k) before = program.merge(before, std::exchange(row(k)[c], before));
+    }
+  } else {
+    for (index_t step = 1; step < chunks; step *= 2) {
+      for (index_t k = 0; k + step < chunks; k += 2 * step) {
+        auto* const left = row(k);
+        const auto* const right = row(k + step);
+        for (index_t c = 0; c < elements; ++c) left[c] = program.merge(left[c], right[c]);
+      }
+    }
+  }
+}
+
+/// Reduces groups of single elements in the order of their rows. That reads no list of rows and has no branch to
+/// mispredict, which outweighs a few threads, and it merges in the same order, so it gives the same bits.
+template <class Program>
+void scatter_elements(const program_job& job, const Program& program) {
+  using T = typename Program::x;
+  const T* const x = pointer_to<const T>(job.x.table);
+  T* const out = pointer_to<T>(job.out.at.base);
+  const index_t* const owners = job.x.owners;
+  const index_t count = job.count();
+  const index_t total = job.total;
+  const auto add = [&](index_t i) { out[owners[i]] = program.merge(out[owners[i]], x[i]); };
+  for_each_column(count, [&](index_t b) { out[b] = program.identity(); });
+  index_t i = 0;
+  for (; i + 4 <= total; i += 4) {
+    add(i);
+    add(i + 1);
+    add(i + 2);
+    add(i + 3);
+  }
+  for (; i < total; ++i) add(i);
+  if (!vector_fold<Program>::divides && program.if_empty == program.identity() &&
+      std::signbit(program.if_empty) == std::signbit(program.identity()))
+    return;
+  for (index_t b = 0; b < count; ++b) out[b] = program.finish(out[b], job.length(b));
+}
+
+/// Runs a program of math/programs.hpp. Which thread does a chunk has no effect on the result.
+template <class Program>
+void run_program(const cpu& dev, const program_job& job, const Program& program) {
+  using state = typename Program::state;
+  constexpr pass kind = Program::kind;
+  const index_t elements = job.row_elements();
+  if (job.count() == 0 || elements == 0) return;
+  const chunking cut{job.x.at.offsets, job.count(), elements < 8 ? 2048 : 256};
+  const bool any_long = Program::tokens == reach::all && job.x.at.max_length > cut.size;
+  if constexpr (!std::is_void_v<typename vector_fold<Program>::op> && !Program::has_y) {
+    const executor* const threads = settings_of(dev).threads;
+    if (job.x.owners != nullptr && elements == 1 && !any_long && (threads == nullptr || threads->concurrency() < 8) &&
+        job.x.table_stride == size_of<state> && job.out.at.sequence_stride == size_of<state>) {
+      return scatter_elements(job, program);
+    }
+  }
+  const index_t slots = any_long && kind != pass::map ? 2 * divide_up(job.total, cut.size) : 0;
+  const scratch<state> states(dev, saturating_product(slots, elements));
+  const program_kernels<Program> kernels(dev, job, program);
+  const index_t token_bytes =
+      elements * size_of<typename Program::x> * (kind == pass::reduce ? 1 : 4) + 2 * size_of<index_t>;
+  const auto row = [&](index_t b, index_t k) { return states.data() + cut.slot(b, k) * elements; };
+  const auto end_of = [&](index_t b, index_t k) { return min((k + 1) * cut.size, job.length(b)); };
+
+  share_chunks(
+      dev, cut, any_long, token_bytes, [&](index_t begin, index_t end) { kernels.whole(begin, end); },
+      [&](index_t b, index_t k) {
+        if constexpr (kind == pass::map) {
+          kernels.apply(b, k * cut.size, end_of(b, k), nullptr);
+        } else {
+          kernels.fold(b, k * cut.size, end_of(b, k), row(b, k));
+        }
+      });
+  if constexpr (kind != pass::map) {
+    if (!any_long) return;
+    for_each_index(
+        dev, slots / 2,
+        [&](index_t window) {
+          const index_t b = cut.in_slot(2 * window + 1).sequence;
+          if (b == none) return;
+          merge_chunks(program, cut.chunks(b), elements, [&](index_t k) { return row(b, k); });
+          if constexpr (kind != pass::scan) kernels.conclude(b, row(b, 0));
+        },
+        4 * elements * size_of<state>);
+    if constexpr (kind != pass::reduce) {
+      share_chunks(
+          dev, cut, true, token_bytes, [](index_t, index_t) {},
+          [&](index_t b, index_t k) {
+            kernels.apply(b, k * cut.size, end_of(b, k), row(b, kind == pass::scan ? k : 0));
+          });
+    }
+  }
+}
+
+}  // namespace jagged::detail

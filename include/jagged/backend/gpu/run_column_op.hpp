@@ -1,0 +1,93 @@
+// Launch planning for the primitives that compute on sequences on a GPU. Contracts are in ../cpu.
+#pragma once
+
+#include <jagged/backend/gpu/column_kernels.hpp>
+#include <jagged/backend/gpu/expand.hpp>
+
+namespace jagged::detail {
+
+inline bool aligned_to(const token_rows& rows, index_t bytes) {
+  const addressing& a = rows.at;
+  if (a.own_rank > 0 && rows.row.axes > 0) return false;
+  index_t bits =
+      rows.pick_bytes != 0 ? rows.table | rows.table_stride : a.base | a.token_stride | a.sequence_stride | a.own_bits;
+  for (int axis = 0; axis < rows.row.axes; ++axis)
+    bits |= rows.pick_bytes != 0 ? rows.table_inner[axis] : a.inner[axis];
+  return bits % bytes == 0;
+}
+
+template <int Width, class Runtime, class Program>
+void run_teams(const gpu<Runtime>& dev, const program_job& job, const Program& program) {
+  constexpr pass kind = Program::kind;
+  const index_t elements = job.row_elements();
+  const index_t longest = job.x.at.max_length;
+  const int across = lanes_for(elements / Width, warp_threads);
+  const int along =
+      Program::tokens == reach::all ? lanes_for(job.total / job.count() / loads_in_flight, warp_threads / across) : 1;
+  const team_shape shape{across, along, divide_up(elements / Width, across)};
+  const chunking cut{job.x.at.offsets, job.count(), index_t{along} * lane_tokens};
+  const index_t windows = Program::tokens == reach::all && longest > cut.size ? divide_up(job.total, cut.size) : 0;
+  const scratch<typename Program::state> states(dev, kind == pass::map ? 0 : saturating_product(2 * windows, elements));
+  const scratch<> owners(dev, kind == pass::map ? 0 : windows);
+
+  chunk_kernel<Program, Width> kernel{job, program, cut, shape, 2 * windows, states.data(), owners.data(), false};
+  launch(dev, shape.blocks(2 * windows + job.count()), kernel);
+  if constexpr (kind != pass::map) {
+    const int chunk_lanes = lanes_for(longest / cut.size / (4 * loads_in_flight), warp_threads);
+    const int column_lanes = lanes_for(elements, warp_threads / chunk_lanes);
+    const team_shape merging{column_lanes, chunk_lanes, divide_up(elements, column_lanes)};
+    launch(dev, merging.blocks(windows),
+           merge_kernel<Program>{job, program, cut, merging, windows, states.data(), owners.data()});
+    kernel.second_time = true;
+    if (kind != pass::reduce) launch(dev, shape.blocks(2 * windows), kernel);
+  }
+}
+
+/// Types of which four make one access, and whose states leave registers to spare.
+template <class T>
+inline constexpr bool packs_by_four = sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4;
+
+/// One launch, or up to three if a sequence may be longer than a chunk.
+template <class Runtime, class Program>
+void run_program(const gpu<Runtime>& dev, const program_job& job, const Program& program) {
+  using X = typename Program::x;
+  using Y = typename Program::y;
+  using Out = typename Program::out;
+  if (job.count() == 0 || job.row_elements() == 0) return;
+  if constexpr (packs_by_four<X> && packs_by_four<Y> && packs_by_four<Out> && sizeof(typename Program::state) <= 8) {
+    if (job.columns % 4 == 0 && aligned_to(job.x, 4 * size_of<X>) && aligned_to(job.out, 4 * size_of<Out>) &&
+        (!Program::has_y || Program::one_y || aligned_to(job.y, 4 * size_of<Y>))) {
+      return run_teams<4>(dev, job, program);
+    }
+  }
+  run_teams<1>(dev, job, program);
+}
+
+template <class F>
+struct token_kernel {
+  using shared = tile_owners;
+
+  index_t count;
+  const index_t* offsets;
+  F f;
+
+  template <class Thread>
+  JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& owners) const {
+    const block_share tiles(thread, divide_up(offsets[count], tile_slots));
+    index_t segment = segment_of(offsets, count, tiles.begin * tile_slots);
+    for (index_t begin = tiles.begin * tile_slots; begin < tiles.end * tile_slots; begin += tile_slots) {
+      const int size = static_cast<int>(min(tile_slots, offsets[count] - begin));
+      expand_tile(thread, owners, offsets, count, segment, begin, begin + size);
+      segment = owners[size - 1];
+      for (int i = thread.index(); i < size; i += block_threads) f(owners[i], begin + i - offsets[owners[i]]);
+      thread.barrier();
+    }
+  }
+};
+
+template <class Runtime, class F>
+void for_each_token(const gpu<Runtime>& dev, index_t count, const index_t* offsets, index_t total, const F& f) {
+  if (count > 0) launch(dev, divide_up(total, tile_slots), token_kernel<F>{count, offsets, f});
+}
+
+}  // namespace jagged::detail

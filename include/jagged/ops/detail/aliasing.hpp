@@ -1,0 +1,176 @@
+// Refuses a destination batch that shares memory with itself or with an input.
+#pragma once
+
+#include <jagged/core/regions.hpp>
+#include <jagged/ops/detail/operands.hpp>
+
+namespace jagged::detail {
+
+/// The part of a batch's values that its layout uses. Not for lists.
+inline raw_view occupied(const operand& batch) {
+  raw_view v = batch.values;
+  if (!batch.is(layout_kind::padded)) {
+    v.address += batch.layout.sizes.first_row * v.strides[0];
+    v.shape[0] = batch.layout.sizes.rows - batch.layout.sizes.first_row;
+  }
+  return v;
+}
+
+inline raw_view list_entry(const operand& list, index_t b) {
+  const layout_arrays& arrays = list.layout.on_host;
+  raw_view v = list.values;
+  v.address = arrays.starts[b];
+  v.shape[0] = arrays.offsets[b + 1] - arrays.offsets[b];
+  for (int axis = 0; axis < list.layout.sizes.own_rank; ++axis) v.strides[axis] = arrays.own_strides[b * v.rank + axis];
+  return v;
+}
+
+inline bool may_overlap(const operand& batch, const raw_view& v) {
+  if (!batch.is(layout_kind::list)) return may_overlap(occupied(batch), v);
+  const layout_arrays& arrays = batch.layout.on_host;
+  const index_t count = batch.layout.sizes.count;
+  const byte_range range = hull(v);
+  for (index_t place = partition_point(0, count, [&](index_t i) { return arrays.reach[i] <= range.begin; });
+       place < count && arrays.lowest[place] < range.end; ++place) {
+    if (may_overlap(list_entry(batch, arrays.sorted[place]), v)) return true;
+  }
+  return false;
+}
+
+/// A quick test that needs no scratch memory. If it fails, the batches may still be apart.
+inline bool plainly_apart(const operand& a, const operand& b) {
+  if (!b.is(layout_kind::list)) return !may_overlap(a, occupied(b));
+  if (!a.is(layout_kind::list)) return !may_overlap(b, occupied(a));
+  const layout_arrays& x = a.layout.on_host;
+  const layout_arrays& y = b.layout.on_host;
+  const index_t count = b.layout.sizes.count;
+  // Both are in address order, so this is a merge, which skips ahead while the lists keep apart.
+  for (index_t i = 0, j = 0; i < a.layout.sizes.count && j < count;) {
+    if (y.reach[j] <= x.lowest[i]) {
+      j = gallop(j, count, [&](index_t place) { return y.reach[place] <= x.lowest[i]; });
+    } else if (x.reach[i] <= y.lowest[j]) {
+      i = gallop(i, a.layout.sizes.count, [&](index_t place) { return x.reach[place] <= y.lowest[j]; });
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// The memory of some batches, sequence by sequence where the host knows that and each is one view.
+class batch_regions {
+ public:
+  static bool by_sequence(const operand& batch) {
+    return batch.layout.on_host.offsets != nullptr &&
+           (batch.is(layout_kind::list) || batch.is(layout_kind::catted) || batch.is(layout_kind::spans));
+  }
+  /// The most regions that `batch` adds.
+  static index_t count(const operand& batch) { return by_sequence(batch) ? batch.layout.sizes.count : 1; }
+
+  batch_regions(const cpu& dev, index_t most) : regions_(dev, most) {}
+
+  /// `batch` must outlive this.
+  void add(const operand& batch, bool written) {
+    for (index_t b = 0; b < count(batch); ++b) {
+      const region r{&batch, b, written};
+      if (view_of(r).size() > 0) regions_.data()[size_++] = r;
+    }
+  }
+  bool any_shared() const { return region_search(view_of).any_shared(regions_.data(), regions_.data() + size_); }
+
+ private:
+  static raw_view view_of(const region& r) {
+    const operand& batch = *static_cast<const operand*>(r.owner);
+    if (batch.is(layout_kind::list)) return list_entry(batch, r.entry);
+    if (!by_sequence(batch)) return occupied(batch);
+    raw_view v = batch.values;
+    v.address += batch.layout.on_host.starts[r.entry] * v.strides[0];
+    v.shape[0] = length_at<>{batch.layout.on_host.offsets}(r.entry);
+    return v;
+  }
+
+  scratch<region> regions_;
+  index_t size_ = 0;
+};
+
+/// Whether no two elements of a list share memory.
+inline bool has_distinct_elements(const cpu& dev, const operand& list) {
+  const layout_arrays& arrays = list.layout.on_host;
+  bool hulls_apart = true;
+  for (index_t place = 0; place < list.layout.sizes.count; ++place) {
+    if (may_overlap_itself(list_entry(list, place))) return false;
+    hulls_apart = hulls_apart && (place == 0 || arrays.reach[place - 1] <= arrays.lowest[place]);
+  }
+  if (hulls_apart) return true;
+  batch_regions regions(dev, list.layout.sizes.count);
+  regions.add(list, true);
+  return !regions.any_shared();
+}
+
+/// The sort key of a span: empty ones come last.
+struct span_start {
+  const index_t* starts;
+  length_at<> length;
+  index_t rows;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t b) const { return length(b) > 0 ? starts[b] : rows; }
+};
+
+struct clear_of_previous_span {
+  span_start start;
+  const index_t* order;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
+    const index_t b = order[i + 1];
+    const index_t end = start(order[i]) + start.length(order[i]);
+    return start(b) < end ? fault{rule::span_overlaps, b, start(b), end} : fault{};
+  }
+};
+
+template <class Device>
+void require_disjoint_spans(const Device& dev, const layout_sizes& sizes, const layout_arrays& arrays) {
+  const span_start start{arrays.starts, {arrays.offsets}, sizes.rows};
+  const scratch<> order(dev, 2 * sizes.count);
+  sort_by_key(dev, sizes.count, start, start.rows, order.data(), order.data() + sizes.count);
+  check(dev, "destination", sizes.count - 1, clear_of_previous_span{start, order.data()});
+}
+
+JAGGED_DETAIL_NOINLINE inline bool share_rows(const cpu& dev, const operand& from, const operand& to) {
+  batch_regions regions(dev, batch_regions::count(from) + batch_regions::count(to));
+  regions.add(from, false);
+  regions.add(to, true);
+  return regions.any_shared();
+}
+
+/// Refuses a destination that shares memory with a source.
+template <class Device>
+void require_batches_apart(const Device& dev, const operand& from, const operand& to,
+                           const char* argument = "destination") {
+  if (!plainly_apart(from, to) && share_rows(host_of(dev), from, to)) fail_on_overlap(argument);
+}
+
+/// A batch argument that will be written, so that no two of its elements may share memory.
+template <class Device, class Batch>
+operand batch_output(const Device& dev, const Batch& batch) {
+  const operand to = batch_input(dev, batch);
+  static_assert(!std::is_const_v<typename Batch::element_type>, "jagged: a destination must be writable");
+  static_assert(Batch::layout_type::kind != layout_kind::packed_spans,
+                "jagged: a selection from a packed layout is read-only");
+  const layout_sizes& sizes = to.layout.sizes;
+  if constexpr (Batch::layout_type::kind == layout_kind::list) {
+    if (!sizes.disjoint) fail("destination", "has views whose elements share memory");
+  } else {
+    require_distinct_elements("destination", occupied(to));
+  }
+  if constexpr (Batch::layout_type::kind == layout_kind::spans) {
+    if (sizes.disjoint || sizes.count < 2) return to;
+    if (to.layout.on_host.offsets != nullptr) {
+      require_disjoint_spans(host_of(dev), sizes, to.layout.on_host);
+    } else {
+      require_disjoint_spans(dev, sizes, to.layout.arrays);
+    }
+  }
+  return to;
+}
+
+}  // namespace jagged::detail

@@ -1,0 +1,190 @@
+// Checks that operations make of their batches: shapes, lengths and overlap.
+#pragma once
+
+#include <optional>
+
+#include <jagged/backend/cpu/backend.hpp>
+#include <jagged/layout/layouts.hpp>
+
+namespace jagged::detail {
+
+struct stored_fault {
+  const fault* verdict;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t /*i*/) const { return *verdict; }
+};
+
+/// Makes each use of a layout that was built from bad device data fail as its build did.
+template <class Device>
+const layout_state& usable([[maybe_unused]] const Device& dev, const layout_state& state) {
+  if constexpr (Device::space == memory::device) {
+    if (state.arrays.verdict != nullptr) check(dev, "layout", 1, stored_fault{state.arrays.verdict});
+  }
+  return state;
+}
+
+/// The state of a layout argument that must be in the memory of `dev`.
+template <class Device, class Layout>
+const layout_state& layout_input(const Device& dev, const Layout& layout) {
+  static_assert(is_layout<Layout>, "jagged: expected a layout, such as the result of catted_from_lengths");
+  require_space<Device, Layout::space>();
+  return usable(dev, state_of(layout));
+}
+
+/// A functor for the primitives: the length of sequence b after `map`.
+template <class Map = identity>
+struct length_at {
+  const index_t* offsets;
+  Map map{};
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t b) const { return map.length(offsets[b + 1] - offsets[b]); }
+};
+
+template <class Map>
+struct same_length {
+  length_at<Map> from;
+  length_at<> to;
+  index_t cap;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t b) const {
+    return min(from(b), cap) == min(to(b), cap) ? fault{} : fault{rule::length_differs, b, to(b), from(b)};
+  }
+};
+
+/// Checks that `to` has the lengths that `map` gives `from`, as far as truncation allows. Without `cut`, it never does.
+template <class Device, class Map>
+length_fit match_lengths(const Device& dev, const layout_state& from, const layout_state& to, const Map& map,
+                         std::optional<truncation> cut, const char* argument = "destination") {
+  static_assert(is_map<Map>, "jagged: a token map needs members length(n) and source(t, n)");
+  const index_t count = to.sizes.count;
+  require_size(argument, count, from.sizes.count);
+  const bool on_host = from.on_host.offsets != nullptr && to.on_host.offsets != nullptr;
+  if (map_traits<Map>::keeps_length &&
+      (&from == &to || (on_host && (from.sizes.lengths.proves_equal(to.sizes.lengths) ||
+                                    std::memcmp(from.on_host.offsets, to.on_host.offsets,
+                                                to_size(count + 1) * sizeof(index_t)) == 0)))) {
+    return {};
+  }
+  truncation end = cut.value_or(truncation::never);
+  if (end == truncation::never) {
+    // A layout that was built to truncate has asked already; lengths must then agree up to its width.
+    index_t cap = index_max;
+    for (const layout_sizes* side : {&from.sizes, &to.sizes}) {
+      if (!cut || side->cut == truncation::never) continue;
+      cap = min(cap, side->width);
+      end = side->cut;
+    }
+    if (on_host) {
+      check(host_of(dev), argument, count, same_length<Map>{{from.on_host.offsets, map}, {to.on_host.offsets}, cap});
+    } else {
+      check(dev, argument, count, same_length<Map>{{from.arrays.offsets, map}, {to.arrays.offsets}, cap});
+    }
+  }
+  return {end != truncation::never, end == truncation::front};
+}
+
+/// The shape of `length` rows of `source`.
+template <class Batch>
+dims<Batch::rank> rows_shape(const Batch& source, index_t length) {
+  const auto& values = access::values(source);
+  dims<Batch::rank> shape{length};
+  for (int axis = 1; axis < Batch::rank; ++axis) {
+    shape[to_size(axis)] = values.extent(axis + bare<decltype(values)>::rank - Batch::rank);
+  }
+  return shape;
+}
+
+/// A buffer for values in a layout, in which the rows that the layout leaves out are zeros.
+template <class T, class Device, std::size_t Rank>
+auto buffer_for(const Device& dev, const layout_sizes& sizes, const std::array<index_t, Rank>& shape) {
+  auto out = make_buffer<T>(dev, shape);
+  if (!sizes.has_padding() && !out.empty()) {
+    const bool gapless = sizes.exact_total && sizes.disjoint && sizes.rows - sizes.first_row == sizes.total;
+    clear(dev, out.data(), (gapless ? sizes.first_row : shape[0]) * out.view().stride(0) * size_of<T>);
+  }
+  return out;
+}
+
+/// A batch without its types.
+struct operand {
+  const layout_state& layout;
+  raw_view values;
+
+  bool is(layout_kind kind) const { return layout.sizes.kind == kind; }
+  int first_row_axis() const { return is(layout_kind::padded) ? 2 : 1; }
+  int row_rank() const { return values.rank - first_row_axis(); }
+  index_t row_extent(int axis) const { return values.shape[first_row_axis() + axis]; }
+  addressing addresses() const { return address_values(layout.sizes, layout.arrays, values); }
+};
+
+template <class Device, class Batch>
+operand batch_input(const Device& dev, const Batch& batch) {
+  static_assert(is_batch<Batch>, "jagged: expected a batch, such as layout.over(values)");
+  return {layout_input(dev, batch.layout()), raw(access::values(batch))};
+}
+
+/// How many leading axes of a row are left once those that are contiguous on this side are taken together.
+inline int scattered_axes(const index_t* extents, const index_t* strides, int rank, index_t element) {
+  for (index_t bytes = element; rank > 0 && (extents[rank - 1] == 1 || strides[rank - 1] == bytes); --rank) {
+    bytes *= extents[rank - 1];
+  }
+  return rank;
+}
+
+inline int scattered_axes(const operand& side) {
+  const raw_view& v = side.values;
+  const index_t* extents = v.shape + side.first_row_axis();
+  index_t axes = scattered_axes(extents, v.strides + side.first_row_axis(), side.row_rank(), v.element);
+  for (index_t b = 0; side.layout.sizes.own_rank > 0 && b < side.layout.sizes.count; ++b) {
+    axes = max(axes, scattered_axes(extents, side.layout.on_host.own_strides + b * v.rank + 1, v.rank - 1, v.element));
+  }
+  return static_cast<int>(axes);
+}
+
+inline row_shape split_row(const index_t* extents, int rank, index_t axes, index_t element) {
+  row_shape row;
+  row.bytes = element;
+  row.axes = static_cast<int>(axes);
+  for (int axis = 0; axis < rank; ++axis) {
+    (axis < axes ? row.pieces : row.bytes) *= extents[axis];
+    row.extents[axis] = extents[axis];
+  }
+  return row;
+}
+
+/// Refuses rows of different shapes. An empty list has no rows, so it suits any.
+inline void require_same_rows(const char* argument, const operand& from, const operand& to) {
+  const auto has_no_rows = [](const operand& side) {
+    return side.is(layout_kind::list) && side.layout.sizes.count == 0;
+  };
+  if (has_no_rows(from) || has_no_rows(to)) return;
+  for (int axis = 0; axis < to.row_rank(); ++axis) {
+    require_extent(argument, to.first_row_axis() + axis, to.row_extent(axis), from.row_extent(axis));
+  }
+}
+
+/// Writes the fill to the rows of `job.to` that `gaps` sequences with these running lengths and starts take up.
+template <payload What, class Device>
+void fill_gaps(const Device& dev, move_job job, index_t gaps, const index_t* offsets, const index_t* starts,
+               index_t most_rows) {
+  job.to.count = gaps;
+  job.to.offsets = offsets;
+  job.to.starts = starts;
+  job.to.start_stride = job.to.token_stride;
+  job.to.slots = most_rows;
+  job.to.width = none;
+  job.to.pads_front = false;
+  job.from = job.to;
+  job.fit = {true, false};
+  move_rows<What>(dev, job, slice(0, 0));  // a source of nothing, truncated into the gaps
+}
+
+/// If `job` writes to a binned layout, writes the fill to the ends of its bins.
+template <payload What, class Device>
+void fill_bins(const Device& dev, const layout_state& layout, const move_job& job) {
+  const layout_sizes& sizes = layout.sizes;
+  if (sizes.bins == 0) return;
+  fill_gaps<What>(dev, job, sizes.bins, layout.arrays.gap_offsets, layout.arrays.gap_starts, sizes.rows - sizes.total);
+}
+
+}  // namespace jagged::detail

@@ -1,0 +1,235 @@
+// Index arrays. Each is a gather, `out[i] = in[indices[i]]`, with one entry for each slot of the result's layout.
+// Padding and empty sequences get `none`. The owning forms take the index type first: `last_indices<int32_t>(...)`.
+#pragma once
+
+#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/numbering.hpp>
+
+namespace jagged {
+
+/// The order of results that there is one of for each sequence.
+enum class order { caller, sorted };
+
+namespace detail {
+
+template <class Device, class Layout>
+const layout_state& indexed_input(const Device& dev, const Layout& layout) {
+  const layout_state& state = layout_input(dev, layout);
+  static_assert(Layout::kind != layout_kind::list, "jagged: a list has no rows to index");
+  static_assert(Layout::kind != layout_kind::grouped, "jagged: the rows of a grouping are its sorted_indices");
+  return state;
+}
+
+template <class Device, class Out, class Map>
+void write_indices(const Device& dev, const layout_state& from, const layout_state& to, Out& out, const Map& map,
+                   length_fit fit = {}) {
+  write_numbers(dev, row_numbers(from), to, index_output<Device>("out", out, to.sizes.slots(), from.sizes.rows - 1),
+                map, fit);
+}
+
+/// A passing layout of the same kind as `layout`, with the lengths that `map` gives.
+template <class Device, class Layout, class Map>
+auto mapped_layout(const Device& dev, const Layout& layout, const Map& map) {
+  constexpr bool keeps_kind = Layout::kind == layout_kind::packed || Layout::kind == layout_kind::padded;
+  std::conditional_t<keeps_kind, Layout, catted<Device::space>> result;
+  const auto target = into(result, lifetime::scratch);
+  if constexpr (Layout::kind == layout_kind::packed) {
+    build_packed(dev, "layout", lengths_after(layout, map), target);
+  } else if constexpr (Layout::kind == layout_kind::padded) {
+    build_padded(dev, lengths_after(layout, map), {layout.width(), layout.alignment()}, target);
+  } else {
+    build_catted(dev, "layout", lengths_after(layout, map), target);
+  }
+  return result;
+}
+
+inline sliced dropping(index_t k, bool from_front) {
+  require_within("k", k, 0, index_max);
+  return from_front || k == 0 ? slice(k) : slice(0, -k);
+}
+
+template <class Device, class Layout, class Out>
+void slice_indices(const Device& dev, const Layout& layout, const sliced& map, Out& out) {
+  const auto result = mapped_layout(dev, layout, map);
+  write_indices(dev, indexed_input(dev, layout), state_of(result), out, map);
+}
+
+template <class Index, class Device, class Layout>
+auto slice_indices(const Device& dev, const Layout& layout, const sliced& map) {
+  const auto result = mapped_layout(dev, layout, map);
+  auto out = make_buffer<Index>(dev, result.slots());
+  write_indices(dev, indexed_input(dev, layout), state_of(result), out, map);
+  return out;
+}
+
+/// An uninitialised index array for the slots of `to`, refused before it is allocated if it cannot name all `rows`.
+template <class Index, class Device>
+auto index_buffer(const Device& dev, index_t slots, index_t rows) {
+  require_fits<Index>("out", rows - 1);
+  return make_buffer<Index>(dev, slots);
+}
+
+struct end_row {
+  addressing rows;
+  const index_t* order;
+  bool last;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const {
+    const index_t b = order != nullptr ? order[i] : i;
+    const index_t n = rows.length(b);
+    return n == 0 ? none : rows.address(b, last ? n - 1 : 0);
+  }
+};
+
+template <class Device, class Layout, class Out>
+void end_indices(const Device& dev, const Layout& layout, Out& out, order listing, bool last) {
+  const layout_state& state = indexed_input(dev, layout);
+  const index_t count = state.sizes.count;
+  const auto to = index_output<Device>("out", out, count, state.sizes.rows - 1);
+  const index_t* sorted = listing == order::sorted ? state.arrays.sorted : nullptr;
+  scratch<> memory;
+  if (listing == order::sorted && Layout::kind != layout_kind::packed) {
+    memory = scratch<>(dev, 2 * count);
+    const index_t longest = state.sizes.max_length;
+    sort_by_key(dev, count, shortness{{state.arrays.offsets}, nullptr, longest}, longest, memory.data(),
+                memory.data() + count);
+    sorted = memory.data();
+  }
+  for_each_index(dev, count, assign{end_row{row_numbers(state), sorted, last}, writer(to)});
+}
+
+}  // namespace detail
+
+/// The gather that `copy` makes from rows laid out as `source` to rows laid out as `destination`.
+/// `out` needs `destination.slots()` entries. Allocates nothing and does not synchronise.
+template <class Device, class Source, class Destination, class Out, class Map = identity,
+          detail::when<detail::is_array<Out> && detail::is_map<Map>> = 0>
+void gather_indices(const Device& dev, const Source& source, const Destination& destination, Out&& out,
+                    const Map& map = {}, truncation cut = truncation::never) {
+  const detail::layout_state& from = detail::indexed_input(dev, source);
+  const detail::layout_state& to = detail::layout_input(dev, destination);
+  detail::write_indices(dev, from, to, out, map, detail::match_lengths(dev, from, to, map, cut));
+}
+
+template <class Index = index_t, class Device, class Source, class Destination, class Map = identity,
+          detail::when<detail::is_map<Map>> = 0>
+auto gather_indices(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
+                    truncation cut = truncation::never) {
+  auto out = detail::index_buffer<Index>(dev, destination.slots(), source.rows());
+  gather_indices(dev, source, destination, out, map, cut);
+  return out;
+}
+
+template <class Device, class Source, class Destination, class Out, detail::when<detail::is_array<Out>> = 0>
+void gather_indices(const Device& dev, const Source& source, const Destination& destination, Out&& out,
+                    truncation cut) {
+  gather_indices(dev, source, destination, out, identity{}, cut);
+}
+
+template <class Index = index_t, class Device, class Source, class Destination>
+auto gather_indices(const Device& dev, const Source& source, const Destination& destination, truncation cut) {
+  return gather_indices<Index>(dev, source, destination, identity{}, cut);
+}
+
+/// Reverses each sequence: `[a b c]` becomes `[c b a]`. `out` needs `layout.slots()` entries.
+template <class Device, class Layout, class Out>
+void reversed_indices(const Device& dev, const Layout& layout, Out&& out) {
+  gather_indices(dev, layout, layout, out, reverse{});
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto reversed_indices(const Device& dev, const Layout& layout) {
+  return gather_indices<Index>(dev, layout, layout, reverse{});
+}
+
+/// Rolls each sequence: with a shift of 1, `[a b c]` becomes `[c a b]`. `out` needs `layout.slots()` entries.
+template <class Device, class Layout, class Out>
+void rolled_indices(const Device& dev, const Layout& layout, index_t shift, Out&& out) {
+  gather_indices(dev, layout, layout, out, roll{shift});
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto rolled_indices(const Device& dev, const Layout& layout, index_t shift) {
+  return gather_indices<Index>(dev, layout, layout, roll{shift});
+}
+
+/// Drops the last k tokens of each sequence. The result is laid out as `layout` is, with the lengths
+/// `lengths_after(layout, slice(0, -k))`; `out` needs an entry for each of its slots.
+template <class Device, class Layout, class Out>
+void init_indices(const Device& dev, const Layout& layout, index_t k, Out&& out) {
+  detail::slice_indices(dev, layout, detail::dropping(k, false), out);
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto init_indices(const Device& dev, const Layout& layout, index_t k) {
+  return detail::slice_indices<Index>(dev, layout, detail::dropping(k, false));
+}
+
+/// As `init_indices`, for the first k tokens.
+template <class Device, class Layout, class Out>
+void tail_indices(const Device& dev, const Layout& layout, index_t k, Out&& out) {
+  detail::slice_indices(dev, layout, detail::dropping(k, true), out);
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto tail_indices(const Device& dev, const Layout& layout, index_t k) {
+  return detail::slice_indices<Index>(dev, layout, detail::dropping(k, true));
+}
+
+/// The row of each sequence's first token. `out` needs `layout.count()` entries.
+template <class Device, class Layout, class Out, detail::when<detail::is_array<Out>> = 0>
+void head_indices(const Device& dev, const Layout& layout, Out&& out, order listing = order::caller) {
+  detail::end_indices(dev, layout, out, listing, false);
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto head_indices(const Device& dev, const Layout& layout, order listing = order::caller) {
+  auto out = make_buffer<Index>(dev, layout.count());
+  head_indices(dev, layout, out, listing);
+  return out;
+}
+
+/// The row of each sequence's last token. `out` needs `layout.count()` entries.
+template <class Device, class Layout, class Out, detail::when<detail::is_array<Out>> = 0>
+void last_indices(const Device& dev, const Layout& layout, Out&& out, order listing = order::caller) {
+  detail::end_indices(dev, layout, out, listing, true);
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto last_indices(const Device& dev, const Layout& layout, order listing = order::caller) {
+  auto out = make_buffer<Index>(dev, layout.count());
+  last_indices(dev, layout, out, listing);
+  return out;
+}
+
+/// The sequence that each slot belongs to. `out` needs `layout.slots()` entries.
+template <class Device, class Layout, class Out>
+void row_ids(const Device& dev, const Layout& layout, Out&& out) {
+  const detail::layout_state& state = detail::layout_input(dev, layout);
+  detail::write_numbers(dev, detail::counting(state, 0, 1, 0), state,
+                        detail::index_output<Device>("out", out, layout.slots(), layout.count() - 1));
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto row_ids(const Device& dev, const Layout& layout) {
+  auto out = detail::index_buffer<Index>(dev, layout.slots(), layout.count());
+  row_ids(dev, layout, out);
+  return out;
+}
+
+/// Each slot's position within its sequence. `out` needs `layout.slots()` entries.
+template <class Device, class Layout, class Out>
+void positions(const Device& dev, const Layout& layout, Out&& out) {
+  const detail::layout_state& state = detail::layout_input(dev, layout);
+  detail::write_numbers(dev, detail::counting(state, 0, 0, 1), state,
+                        detail::index_output<Device>("out", out, layout.slots(), layout.max_length() - 1));
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto positions(const Device& dev, const Layout& layout) {
+  auto out = detail::index_buffer<Index>(dev, layout.slots(), layout.max_length());
+  positions(dev, layout, out);
+  return out;
+}
+
+}  // namespace jagged

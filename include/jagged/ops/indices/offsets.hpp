@@ -1,0 +1,165 @@
+// Between lengths, offsets and sorted row ids. Owning forms keep the input's integer type.
+#pragma once
+
+#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/checks.hpp>
+
+namespace jagged {
+namespace detail {
+
+template <class Length>
+struct rounded_up {
+  Length length;
+  index_t multiple;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t b) const {
+    const index_t n = length(b);
+    return multiple == 1 || outside(n, size_limit) ? n : divide_up(n, multiple) * multiple;
+  }
+};
+
+template <class Length>
+inline constexpr bool reads_uint64<rounded_up<Length>> = reads_uint64<Length>;
+
+template <class T>
+struct write_first {
+  write_at<T> write;
+  index_t count;
+
+  JAGGED_HOST_DEVICE void operator()(index_t i, index_t value) const {
+    if (i < count) write(i, value);
+  }
+};
+
+/// Writes the first `lengths.size() + extra` running sums.
+template <class Device, class Lengths, class Out>
+void running_sums(const Device& dev, const Lengths& lengths, Out& out, index_t extra, index_t multiple) {
+  require_within("multiple", multiple, 1);
+  const auto values = resident(dev, lengths);
+  const index_t count = values.view.size();
+  const auto to = integer_output<Device>("out", out, count + extra, 0);
+  require_apart("out", to, values.view);
+  const write_first<value_of<Out>> write{writer(to), count + extra};
+  auto source =
+      make_source("lengths", count, rounded_up<read_at<value_of<const Lengths>>>{reader(values.view), multiple}, {});
+  source.type_limit = largest<value_of<Out>>;
+  if constexpr (Device::space == memory::host) {
+    const auto write_sums = [&](const auto& checked) {
+      require("lengths", measure_quickly(dev, checked).problem);
+      extra == 1 ? scan(dev, count, checked.length, write.write) : scan(dev, count, checked.length, write);
+    };
+    auto plain = make_source("lengths", count, source.length.length, {});
+    plain.type_limit = source.type_limit;
+    multiple == 1 ? write_sums(plain) : write_sums(source);
+  } else {
+    // A GPU knows the total only after the scan, and must leave `out` untouched if it is too large.
+    source.claimed = {true, false, size_limit, min(size_limit, index_max / max(count, 1))};
+    catted<Device::space> sums;
+    build_catted(dev, dev, source, into(sums, lifetime::scratch));
+    for_each_index(dev, count + 1, assign{reader(state_of(sums).arrays.offsets), write});
+  }
+}
+
+}  // namespace detail
+
+/// The start of each sequence: `[5 2 3]` gives `[0 5 7]`. A total that the output's type cannot hold is an error.
+template <class Device, class Lengths, class Out>
+void accumulate_sizes(const Device& dev, const Lengths& lengths, Out&& out) {
+  detail::running_sums(dev, lengths, out, 0, 1);
+}
+
+template <class Device, class Lengths>
+auto accumulate_sizes(const Device& dev, const Lengths& lengths) {
+  auto out = make_buffer<detail::value_of<const Lengths>>(dev, detail::integers(lengths).size());
+  accumulate_sizes(dev, lengths, out);
+  return out;
+}
+
+/// `[5 2 3]` gives `[0 5 7 10]`, with each length first rounded up to a `multiple`.
+template <class Device, class Lengths, class Out, detail::when<detail::is_array<Out>> = 0>
+void lengths_to_offsets(const Device& dev, const Lengths& lengths, Out&& out, index_t multiple = 1) {
+  detail::running_sums(dev, lengths, out, 1, multiple);
+}
+
+template <class Device, class Lengths>
+auto lengths_to_offsets(const Device& dev, const Lengths& lengths, index_t multiple = 1) {
+  auto out = make_buffer<detail::value_of<const Lengths>>(dev, detail::integers(lengths).size() + 1);
+  lengths_to_offsets(dev, lengths, out, multiple);
+  return out;
+}
+
+/// `[0 5 7 10]` gives `[5 2 3]`. Offsets that are negative or decrease are an error.
+template <class Device, class Offsets, class Out>
+void offsets_to_lengths(const Device& dev, const Offsets& offsets, Out&& out) {
+  using namespace detail;
+  const auto values = resident(dev, offsets);
+  const index_t count = count_of_offsets(values.view);
+  const auto to = integer_output<Device>("out", out, count, 0);
+  require_apart("out", to, values.view);
+  const difference length{reader(values.view)};
+  check(dev, "offsets", count + 1, rising{length.offset, index_max});
+  if constexpr (largest<value_of<Out>> < largest<value_of<const Offsets>>) {
+    check(dev, "out", count, valid_length<decltype(length)>{length, largest<value_of<Out>>, rule::above_type});
+  }
+  for_each_index(dev, count, assign{length, writer(to)});
+}
+
+template <class Device, class Offsets>
+auto offsets_to_lengths(const Device& dev, const Offsets& offsets) {
+  auto out = make_buffer<detail::value_of<const Offsets>>(dev, detail::count_of_offsets(detail::integers(offsets)));
+  offsets_to_lengths(dev, offsets, out);
+  return out;
+}
+
+/// The length of each sequence of any layout.
+template <class Device, class Layout, class Out>
+void lengths_of(const Device& dev, const Layout& layout, Out&& out) {
+  using namespace detail;
+  const length_at<> length{layout_input(dev, layout).arrays.offsets};
+  for_each_index(dev, layout.count(),
+                 assign{length, writer(integer_output<Device>("out", out, layout.count(), layout.max_length()))});
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto lengths_of(const Device& dev, const Layout& layout) {
+  auto out = make_buffer<Index>(dev, layout.count());
+  lengths_of(dev, layout, out);
+  return out;
+}
+
+/// The count + 1 running lengths of any layout, from 0: the `cu_seqlens` of variable-length attention.
+template <class Device, class Layout, class Out>
+void offsets_of(const Device& dev, const Layout& layout, Out&& out) {
+  using namespace detail;
+  const auto to = integer_output<Device>("out", out, layout.count() + 1, layout.total());
+  for_each_index(dev, to.size(), assign{reader(layout_input(dev, layout).arrays.offsets), writer(to)});
+}
+
+template <class Index = index_t, class Device, class Layout>
+auto offsets_of(const Device& dev, const Layout& layout) {
+  auto out = make_buffer<Index>(dev, layout.count() + 1);
+  offsets_of(dev, layout, out);
+  return out;
+}
+
+/// The count + 1 offsets of sequences whose tokens have these sorted ids: `[0 0 2]` and 3 give `[0 2 2 3]`.
+template <class Device, class Ids, class Out>
+void row_ids_to_offsets(const Device& dev, const Ids& row_ids, index_t count, Out&& out) {
+  using namespace detail;
+  require_within("count", count, 0);
+  const auto ids = resident(dev, row_ids);
+  const auto to = integer_output<Device>("out", out, count + 1, ids.view.size());
+  require_apart("out", to, ids.view);
+  check(dev, "row_ids", ids.view.size(), rising{reader(ids.view), count - 1});
+  count_below(dev, ids.view.size(), reader(ids.view), count + 1, writer(to));
+}
+
+template <class Device, class Ids>
+auto row_ids_to_offsets(const Device& dev, const Ids& row_ids, index_t count) {
+  detail::require_within("count", count, 0);
+  auto out = make_buffer<detail::value_of<const Ids>>(dev, count + 1);
+  row_ids_to_offsets(dev, row_ids, count, out);
+  return out;
+}
+
+}  // namespace jagged

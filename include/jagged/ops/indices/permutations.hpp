@@ -1,0 +1,176 @@
+// Stable orders: by falling size, by key, and the inverse of any.
+#pragma once
+
+#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/checks.hpp>
+
+namespace jagged {
+
+template <class Index, memory Space>
+struct sorting {
+  buffer<Index, 1, Space> sorted_indices;
+  buffer<Index, 1, Space> unsorted_indices;
+};
+
+namespace detail {
+
+/// The largest of some host integers, or -1 if that is larger.
+template <class View>
+index_t largest_entry(const View& values) {
+  index_t most = -1;
+  for (index_t i = 0; i < values.size(); ++i) most = max(most, reader(values)(i));
+  return most;
+}
+
+template <class T>
+struct below_largest {
+  read_at<T> size;
+  index_t most;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return most - size(i); }
+};
+
+template <class Sorted, class Unsorted>
+struct write_both_ways {
+  const index_t* order;
+  write_at<Sorted> sorted;
+  write_at<Unsorted> unsorted;
+
+  JAGGED_HOST_DEVICE void operator()(index_t rank) const {
+    sorted(rank, order[rank]);
+    unsorted(order[rank], rank);
+  }
+};
+
+/// Groups n items by a valid `key`. With `spare` = 1, key `groups` is valid too, and its items are in no group.
+template <class Device, class Key, class Target>
+void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups, index_t spare, const Target& target,
+                    const void* reads) {
+  layout_sizes sizes{layout_kind::grouped, groups, n, n};
+  sizes.rows = n;
+  sizes.has_keys = Device::space == memory::host && spare == 0;
+  sizes.lengths = stamp::fresh();
+  layout_writer<Device, Device> out(dev, target.handle, target.life, sizes, reads);
+  group_by_key(dev, n, key, groups + spare, writer(out.arrays.sorted), writer(out.arrays.offsets));
+  if constexpr (Device::space == memory::host) {
+    if (sizes.has_keys) for_each_index(dev, n, assign{key, writer(out.arrays.keys)});
+    sizes.max_length = 0;
+    for (index_t g = 0; g < groups; ++g) sizes.max_length = max(sizes.max_length, length_at<>{out.arrays.offsets}(g));
+  }
+  out.commit();
+}
+
+/// A grouping's own views would keep a rebuild from reusing its memory. This drops them, and in the end points them at
+/// whatever it then holds, so a rebuild that is refused leaves it as it was.
+template <memory Space>
+class views_set_aside {
+ public:
+  explicit views_set_aside(grouping<Space>& groups) : groups_(groups) {
+    groups.sorted_indices = {};
+    groups.offsets = {};
+  }
+  views_set_aside(const views_set_aside&) = delete;
+  views_set_aside& operator=(const views_set_aside&) = delete;
+  ~views_set_aside() {
+    groups_.sorted_indices = {access::handle(groups_), &layout_arrays::sorted, groups_.total()};
+    groups_.offsets = {access::handle(groups_), &layout_arrays::offsets, groups_.count() + 1};
+  }
+
+ private:
+  grouping<Space>& groups_;
+};
+
+}  // namespace detail
+
+/// The stable order by falling size, and its inverse.
+template <class Device, class Sizes, class Sorted, class Unsorted>
+void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& sorted_indices,
+                              Unsorted&& unsorted_indices) {
+  using namespace detail;
+  using T = value_of<const Sizes>;
+  const auto values = resident(dev, sizes);
+  const index_t n = values.view.size();
+  const auto sorted = integer_output<Device>("sorted_indices", sorted_indices, n, n - 1);
+  const auto unsorted = integer_output<Device>("unsorted_indices", unsorted_indices, n, n - 1);
+  require_apart("sorted_indices", sorted, unsorted);
+  check(dev, "sizes", n, valid_length<read_at<T>>{reader(values.view), index_max, rule::above});
+  index_t most = largest<T>;  // a GPU sorts all the bits rather than wait for the maximum
+  if constexpr (Device::space == memory::host) most = detail::max(largest_entry(values.view), 0);
+  const scratch<> order(dev, 2 * n);
+  sort_by_key(dev, n, below_largest<T>{reader(values.view), most}, most, order.data(), order.data() + n);
+  for_each_index(dev, n,
+                 write_both_ways<value_of<Sorted>, value_of<Unsorted>>{order.data(), writer(sorted), writer(unsorted)});
+}
+
+template <class Index = index_t, class Device, class Sizes>
+sorting<Index, Device::space> sizes_to_sorting_indices(const Device& dev, const Sizes& sizes) {
+  const index_t n = detail::integers(sizes).size();
+  sorting<Index, Device::space> out{make_buffer<Index>(dev, n), make_buffer<Index>(dev, n)};
+  sizes_to_sorting_indices(dev, sizes, out.sorted_indices, out.unsorted_indices);
+  return out;
+}
+
+/// `out[permutation[i]] = i`. An index that is out of range or repeats is an error.
+template <class Device, class Permutation, class Out>
+void invert_permutation(const Device& dev, const Permutation& permutation, Out&& out) {
+  using namespace detail;
+  const auto values = resident(dev, permutation);
+  const index_t n = values.view.size();
+  const auto to = integer_output<Device>("out", out, n, n - 1);
+  const scratch<> inverse = checked_inverse(dev, "permutation", values.view);
+  for_each_index(dev, n, assign{reader(inverse.data()), writer(to)});
+}
+
+template <class Device, class Permutation>
+auto invert_permutation(const Device& dev, const Permutation& permutation) {
+  auto out = make_buffer<detail::value_of<const Permutation>>(dev, detail::integers(permutation).size());
+  invert_permutation(dev, permutation, out);
+  return out;
+}
+
+/// The stable order that groups `keys` in [0, group_count), and the group_count + 1 offsets of the groups in it.
+template <class Device, class Keys, class Sorted, class Offsets>
+void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, Sorted&& sorted_indices,
+                          Offsets&& offsets) {
+  using namespace detail;
+  require_within("group_count", group_count, 0);
+  const auto values = resident(dev, keys);
+  const index_t n = values.view.size();
+  const auto order = integer_output<Device>("sorted_indices", sorted_indices, n, n - 1);
+  const auto starts = integer_output<Device>("offsets", offsets, group_count + 1, n);
+  require_apart("sorted_indices", order, starts, values.view);
+  require_apart("offsets", starts, values.view);
+  check(dev, "keys", n, below{reader(values.view), group_count});
+  group_by_key(dev, n, reader(values.view), group_count, writer(order), writer(starts));
+}
+
+/// Rebuilds `out`. On a GPU, its `max_length()` is the number of keys.
+template <class Device, class Keys>
+void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, grouping<Device::space>& out) {
+  using namespace detail;
+  require_within("group_count", group_count, 0);
+  const auto values = resident(dev, keys);
+  const index_t n = values.view.size();
+  check(dev, "keys", n, below{reader(values.view), group_count});
+  const views_set_aside<Device::space> views(out);
+  build_grouping(dev, n, reader(values.view), group_count, 0, into(out), values.view.data());
+}
+
+template <class Device, class Keys>
+grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count) {
+  grouping<Device::space> out;
+  scatter_index_to_ptr(dev, keys, group_count, out);
+  return out;
+}
+
+/// With one group more than the largest key, which a GPU has to be asked for: `read_back(keys)`.
+template <class Device, class Keys>
+grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys) {
+  using namespace detail;
+  const auto values = stage_integers<memory::host>(dev, keys);
+  const index_t most = largest_entry(values.view);
+  require_addressable("keys", saturating_product(detail::max(most, 0), size_of<index_t>));
+  return scatter_index_to_ptr(dev, values.view, most + 1);
+}
+
+}  // namespace jagged

@@ -1,0 +1,237 @@
+// Makes layouts. Each function checks its input once and copies what it needs, so the input may go afterwards.
+// The form with `out` rebuilds that layout in its own memory, unless it is too small or a copy or batch shares it.
+// "Lengths" are a range of integers, another layout, or one of the wrappers in sources.hpp.
+#pragma once
+
+#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/checks.hpp>
+
+namespace jagged {
+
+template <class Device, class Lengths>
+void catted_from_lengths(const Device& dev, const Lengths& lengths, catted<Device::space>& out) {
+  detail::build_catted(dev, "lengths", lengths, detail::into(out));
+}
+
+template <class Device, class Lengths>
+catted<Device::space> catted_from_lengths(const Device& dev, const Lengths& lengths) {
+  catted<Device::space> out;
+  catted_from_lengths(dev, lengths, out);
+  return out;
+}
+
+/// From count + 1 offsets that never decrease. The first may be above 0; to declare such offsets, use
+/// `with_capacity`, since a declared figure also bounds the rows.
+template <class Device, class Offsets>
+void catted_from_offsets(const Device& dev, const Offsets& offsets, catted<Device::space>& out) {
+  using namespace detail;
+  at_site(dev, offsets, [&](const auto& site, const auto& values, const claims& claimed) {
+    const auto offset = reader(detail::integers(values));
+    const index_t count = count_of_offsets(values);
+    check(site, "offsets", count + 1, rising{offset, claimed.total});
+    auto source = make_source("offsets", count, difference{offset}, claimed);
+    source.reads = values.data();
+    layout_sizes sizes = size_up(site, layout_kind::catted, source);
+    sizes.has_starts = true;
+    if constexpr (bare<decltype(site)>::space == memory::host) {
+      sizes.first_row = offset(0);
+      sizes.rows = detail::max(sizes.rows, offset(count));
+      sizes.has_starts = sizes.first_row > 0;
+    }
+    build(dev, site, source, sizes, into(out), [&](const layout_arrays& a) {
+      if (sizes.has_starts) for_each_index(site, count + 1, assign{offset, writer(a.starts)});
+    });
+  });
+}
+
+template <class Device, class Offsets>
+catted<Device::space> catted_from_offsets(const Device& dev, const Offsets& offsets) {
+  catted<Device::space> out;
+  catted_from_offsets(dev, offsets, out);
+  return out;
+}
+
+/// Equal lengths stay in the caller's order, or in that of the packed layout that the lengths come from.
+template <class Device, class Lengths>
+void packed_from_lengths(const Device& dev, const Lengths& lengths, packed<Device::space>& out) {
+  detail::build_packed(dev, "lengths", lengths, detail::into(out));
+}
+
+template <class Device, class Lengths>
+packed<Device::space> packed_from_lengths(const Device& dev, const Lengths& lengths) {
+  packed<Device::space> out;
+  packed_from_lengths(dev, lengths, out);
+  return out;
+}
+
+/// A length above `width` is an error, unless `cut` says which end of the sequence to drop.
+template <class Device, class Lengths>
+void padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width, padded<Device::space>& out,
+                         align alignment = align::front, truncation cut = truncation::never) {
+  detail::build_padded(dev, lengths, {width, alignment, cut}, detail::into(out));
+}
+
+template <class Device, class Lengths>
+padded<Device::space> padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width,
+                                          align alignment = align::front, truncation cut = truncation::never) {
+  padded<Device::space> out;
+  padded_from_lengths(dev, lengths, width, out, alignment, cut);
+  return out;
+}
+
+namespace detail {
+
+template <class T, class Length>
+struct span_within {
+  read_at<T> start;
+  Length length;
+  index_t rows;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t b) const {
+    return as_written<read_at<T>>(unless_within(b, start(b), 0, rows - length(b)));
+  }
+};
+
+/// Notes which rows the spans use, and whether they are in rising order, which shows at once that none overlap.
+template <class T, class Length>
+void survey_spans(const span_within<T, Length>& span, layout_sizes& sizes) {
+  sizes.first_row = size_limit;
+  sizes.rows = 0;
+  sizes.disjoint = true;
+  for (index_t b = 0; b < sizes.count; ++b) {
+    if (span.length(b) == 0) continue;
+    sizes.disjoint = sizes.disjoint && span.start(b) >= sizes.rows;
+    sizes.first_row = min(sizes.first_row, span.start(b));
+    sizes.rows = max(sizes.rows, span.start(b) + span.length(b));
+  }
+  sizes.first_row = min(sizes.first_row, sizes.rows);
+}
+
+template <class Device, class Site, class Starts, class Length>
+void build_spans(const Device& dev, const Site& site, const Starts& starts, index_t rows, length_source<Length> source,
+                 spans<Device::space>& out) {
+  require_size("starts", starts.size(), source.count);
+  layout_sizes sizes = size_up(site, layout_kind::spans, source);
+  const span_within<typename Starts::value_type, Length> span{reader(starts), source.length, rows};
+  check(site, "starts", source.count, span);
+  sizes.has_starts = true;
+  sizes.rows = rows;
+  sizes.disjoint = false;
+  if constexpr (Site::space == memory::host) survey_spans(span, sizes);
+  if (access::handle(out).holds(starts.data())) source.reads = starts.data();
+  build(dev, site, source, sizes, into(out), [&](const layout_arrays& a) {
+    for_each_index(site, source.count, assign{capped<decltype(span.start)>{span.start, sizes.rows}, writer(a.starts)});
+  });
+}
+
+/// Rank r has as many tokens as there are batch sizes above r.
+template <class T>
+struct length_from_batch_sizes {
+  read_at<T> batch_size;
+  index_t steps;
+  const index_t* ranks;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t b) const {
+    const index_t rank = ranks != nullptr ? ranks[b] : b;
+    return partition_point(0, steps, [&](index_t t) { return batch_size(t) > rank; });
+  }
+};
+
+/// `ranks` and `order` are a permutation of `count` and its inverse, or both null.
+template <class Device, class Site, class View>
+void build_from_batch_sizes(const Device& dev, const Site& site, const View& batch_sizes, claims claimed, index_t count,
+                            const index_t* order, [[maybe_unused]] const index_t* ranks, packed<Device::space>& out) {
+  const index_t steps = batch_sizes.size();
+  check(site, "batch_sizes", steps, falling{reader(batch_sizes), count, rule::increasing});
+  if constexpr (Site::space == memory::host) {
+    claims totals = claimed;  // refused here, by step, before the lengths take memory
+    totals.max_length = size_limit;
+    require("batch_sizes", measure(array_source("", batch_sizes, totals)).problem);
+  }
+  const scratch<> lengths(site, count);
+  if constexpr (Site::space == memory::host) {
+    for (index_t t = steps, rank = 0; t >= 0; --t) {
+      for (const index_t end = t > 0 ? reader(batch_sizes)(t - 1) : count; rank < end; ++rank)
+        lengths.data()[order != nullptr ? order[rank] : rank] = t;
+    }
+  } else {
+    for_each_index(site, count,
+                   assign{length_from_batch_sizes<typename View::value_type>{reader(batch_sizes), steps, ranks},
+                          writer(lengths.data())});
+  }
+  claimed.max_length = min(claimed.max_length, steps);
+  auto source = make_source("batch_sizes", count, reader(lengths.data()), claimed);
+  source.tie_order = order;
+  build_packed(dev, site, source, into(out));
+}
+
+}  // namespace detail
+
+/// An empty span that starts past `rows()` is moved there. Spans may leave gaps, and may overlap unless they are
+/// written to. On a GPU, declare the rows that device `starts` lie in: `with_capacity(starts, rows)`.
+template <class Device, class Starts, class Lengths>
+void spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths, spans<Device::space>& out) {
+  using namespace detail;
+  at_site(dev, starts, [&](const auto& starts_site, const auto& values, const claims& claimed) {
+    constexpr bool host_starts = bare<decltype(starts_site)>::space == memory::host;
+    const lifetime life = host_starts ? lifetime::result : lifetime::scratch;  // a layout's lengths from the same side
+    with_lengths(dev, "lengths", lengths, life, [&](const auto& site, const auto& source) {
+      if constexpr (std::is_same_v<decltype(site), decltype(starts_site)>) {
+        build_spans(dev, site, detail::integers(values), claimed.total, source, out);
+      } else {
+        fail("starts", "and lengths must both be on the host, or both be declared on the device");
+      }
+    });
+  });
+}
+
+template <class Device, class Starts, class Lengths>
+spans<Device::space> spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths) {
+  spans<Device::space> out;
+  spans_from_starts(dev, starts, lengths, out);
+  return out;
+}
+
+/// From batch sizes that never increase, for `batch_sizes[0]` sequences that are in order of falling length.
+template <class Device, class BatchSizes>
+void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, packed<Device::space>& out) {
+  using namespace detail;
+  at_site(dev, batch_sizes, [&](const auto& site, const auto& values, const claims& claimed) {
+    static_assert(bare<decltype(site)>::space == memory::host,
+                  "jagged: declared device batch_sizes need sorted_indices, which give the number of sequences");
+    const index_t count = values.empty() ? 0 : clamp(reader(values)(0), 0, size_limit);
+    build_from_batch_sizes(dev, site, detail::integers(values), claimed, count, nullptr, nullptr, out);
+  });
+}
+
+template <class Device, class BatchSizes>
+packed<Device::space> packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes) {
+  packed<Device::space> out;
+  packed_from_batch_sizes(dev, batch_sizes, out);
+  return out;
+}
+
+/// With the sequence at each rank. Ranks from `batch_sizes[0]` on are empty sequences.
+template <class Device, class BatchSizes, class Permutation>
+void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, const Permutation& sorted_indices,
+                             packed<Device::space>& out) {
+  using namespace detail;
+  at_site(dev, batch_sizes, [&](const auto& site, const auto& values, const claims& claimed) {
+    const auto sorted = stage_integers<bare<decltype(site)>::space>(dev, sorted_indices);
+    const index_t count = sorted.view.size();
+    const scratch<> ranks = checked_inverse(site, "sorted_indices", sorted.view);
+    const scratch<> order(site, count);
+    for_each_index(site, count, assign{reader(sorted.view), writer(order.data())});
+    build_from_batch_sizes(dev, site, detail::integers(values), claimed, count, order.data(), ranks.data(), out);
+  });
+}
+
+template <class Device, class BatchSizes, class Permutation, detail::when<!detail::is_layout<Permutation>> = 0>
+packed<Device::space> packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes,
+                                              const Permutation& sorted_indices) {
+  packed<Device::space> out;
+  packed_from_batch_sizes(dev, batch_sizes, sorted_indices, out);
+  return out;
+}
+
+}  // namespace jagged

@@ -1,0 +1,167 @@
+// Host-only planners that share sequences among batches and among workers.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include <jagged/ops/detail/host_lengths.hpp>
+
+namespace jagged {
+
+/// Batch k is sequences `order[offsets[k]]` to `order[offsets[k + 1] - 1]`, padded to `widths[k]`.
+struct batch_plan {
+  index_t count = 0;
+  buffer<index_t> order;
+  std::vector<index_t> offsets{0};
+  std::vector<index_t> widths;
+  /// The cells of all batches that hold no token.
+  index_t padding = 0;
+  /// How many more such cells there would be if batches were filled to the same limits in the caller's order.
+  /// It is negative where that order happens to do better.
+  index_t padding_saved = 0;
+
+  /// The sequences of batch k, as `select_sequences` takes them.
+  tensor_view<const index_t> sequences(index_t k) const& {
+    const std::size_t at = detail::require_index("batch", k, count);
+    if (at + 1 >= offsets.size()) return {};  // a move leaves `count` behind, as it does in any aggregate
+    return slice(order.view(), 0, offsets[at], offsets[at + 1]);
+  }
+  void sequences(index_t k) const&& = delete;
+};
+
+/// Sorts sequences by falling length, ties in input order, and cuts them into batches that are as large as they can be:
+/// at most `token_budget` cells once padded, and at most `max_sequences` sequences.
+template <class Lengths>
+batch_plan batch_by_length(const Lengths& lengths, index_t token_budget, index_t max_sequences = detail::index_max) {
+  using namespace detail;
+  require_within("token_budget", token_budget, 1, index_max);
+  require_within("max_sequences", max_sequences, 1, index_max);
+  buffer<index_t> sizes;
+  const index_t longest = read_lengths(lengths, token_budget, rule::above_capacity, sizes);
+  const auto most_sequences = [&](index_t width) {
+    return width == 0 ? max_sequences : detail::min(token_budget / width, max_sequences);
+  };
+  batch_plan plan;
+  plan.order = make_buffer<index_t>(cpu{}, sizes.extent(0));
+  index_t done = 0;
+  by_falling_length(sizes, longest, [&](index_t length, const index_t* sequences, index_t size) {
+    std::copy_n(sequences, size, plan.order.data() + done);
+    // The batch that is open takes what it can, and the rest open batches of their own width.
+    const index_t joining = detail::min(plan.offsets.back() - done, size);
+    if (joining > 0) plan.padding = saturating_sum(plan.padding, joining * (plan.widths.back() - length));
+    for (done += size; plan.offsets.back() < done; ++plan.count) {
+      plan.offsets.push_back(detail::min(saturating_sum(plan.offsets.back(), most_sequences(length)), sizes.extent(0)));
+      plan.widths.push_back(length);
+    }
+  });
+
+  index_t unsorted = 0;
+  index_t members = 0;
+  index_t width = 0;
+  index_t tokens = 0;
+  for (const index_t n : sizes) {
+    if (members == max_sequences || saturating_product(detail::max(width, n), members + 1) > token_budget) {
+      unsorted = saturating_sum(unsorted, saturating_product(members, width) - tokens);
+      members = width = tokens = 0;
+    }
+    ++members;
+    width = detail::max(width, n);
+    tokens += n;
+  }
+  plan.padding_saved = saturating_sum(unsorted, saturating_product(members, width) - tokens) - plan.padding;
+  return plan;
+}
+
+/// Worker w gets `sequence_counts[w]` sequences from `sequence_displacements[w]`, whose catted values are `counts[w]`
+/// elements from `displacements[w]`, counted from the first token.
+template <class Index = index_t>
+struct shard_plan {
+  std::vector<Index> sequence_counts;
+  std::vector<Index> sequence_displacements;
+  std::vector<Index> counts;
+  std::vector<Index> displacements;
+};
+
+namespace detail {
+
+/// The workers + 1 boundaries that make the largest shard smallest. Each is as near to an even share of what is left as
+/// that allows.
+inline std::vector<index_t> shard_boundaries(const index_t* offsets, index_t count, index_t longest, index_t workers) {
+  const index_t total = offsets[count];
+  const auto reach = [&](index_t begin, index_t low, index_t high, index_t most) {
+    return partition_point(low, high, [&](index_t b) { return offsets[b + 1] - offsets[begin] <= most; });
+  };
+  // Greedy shards end later as their limit rises, so each trial narrows the searches of the next.
+  std::vector<index_t> memory(to_size(3 * workers), count);
+  index_t* ends = memory.data();
+  index_t* earliest = ends + workers;
+  index_t* latest = earliest + workers;
+  std::fill_n(earliest, workers, 0);
+  const index_t even = divide_up(total, workers);
+  const index_t most = partition_point(max(even, longest), even + longest, [&](index_t limit) {
+    index_t end = 0;
+    for (index_t w = 0; w < workers; ++w) end = ends[w] = reach(end, max(end, earliest[w]), latest[w], limit);
+    std::swap(ends, end < count ? earliest : latest);
+    return end < count;
+  });
+  // First the earliest that each boundary may be, for the workers after it to hold the rest.
+  std::vector<index_t> boundaries(to_size(workers + 1), count);
+  index_t* const at = boundaries.data();
+  for (index_t w = workers - 1; w >= 0; --w) {
+    at[w] = partition_point(0, at[w + 1], [&](index_t b) { return offsets[at[w + 1]] - offsets[b] > most; });
+  }
+  for (index_t w = 1; w < workers; ++w) {
+    const index_t low = max(at[w], at[w - 1]);
+    const index_t high = reach(at[w - 1], low, count, most);
+    const index_t left = workers - w + 1;
+    const index_t goal = offsets[at[w - 1]] + divide_up(total - offsets[at[w - 1]], left);
+    index_t b = partition_point(low, high, [&](index_t i) { return offsets[i] < goal; });
+    if (b > low && goal - offsets[b - 1] < offsets[b] - goal) --b;
+    // Empty sequences cost no tokens, so those at the boundary are shared by number.
+    const index_t first = partition_point(low, b, [&](index_t i) { return offsets[i] < offsets[b]; });
+    const index_t last = gallop(b, high, [&](index_t i) { return offsets[i + 1] == offsets[b]; });
+    at[w] = clamp(at[w - 1] + divide_up(count - at[w - 1], left), first, last);
+  }
+  return boundaries;
+}
+
+}  // namespace detail
+
+/// Cuts the sequences, in order, into `workers` shards so that the one with the most tokens has as few as it can.
+/// A token counts as `row_elements` elements. `shard_by_tokens<int>` suits MPI and `<std::size_t>` NCCL; a figure that
+/// the type cannot hold is an error.
+template <class Index = index_t, class Lengths>
+shard_plan<Index> shard_by_tokens(const Lengths& lengths, index_t workers, index_t row_elements = 1) {
+  using namespace detail;
+  require_within("workers", workers, 1, detail::min(size_limit, PTRDIFF_MAX) / (3 * size_of<index_t>));
+  require_within("row_elements", row_elements, 0);
+  scratch<> memory;
+  index_t count = 0;
+  measurement found;
+  with_host_lengths(lengths, [&](const auto& source) {
+    count = source.count;
+    memory = scratch<>(cpu{}, count + 1);
+    *memory.data() = 0;
+    found = measure(source, rule::above,
+                    [ends = memory.data() + 1](index_t b, index_t /*n*/, index_t total) { ends[b] = total; });
+  });
+  require("lengths", found.problem);
+  require_addressable("row_elements", saturating_product(found.total, row_elements));
+  const index_t* const offsets = memory.data();
+  const std::vector<index_t> at = shard_boundaries(offsets, count, found.max_length, workers);
+  shard_plan<Index> plan;
+  const auto list = [&](const char* name, std::vector<Index>& out, const auto& figure) {
+    out.resize(to_size(workers));
+    for (std::size_t w = 0; w < out.size(); ++w) {
+      require(name, unless_within(static_cast<index_t>(w), figure(w), 0, largest<Index>, rule::above_type));
+      out[w] = static_cast<Index>(figure(w));
+    }
+  };
+  list("sequence_counts", plan.sequence_counts, [&](std::size_t w) { return at[w + 1] - at[w]; });
+  list("sequence_displacements", plan.sequence_displacements, [&](std::size_t w) { return at[w]; });
+  list("counts", plan.counts, [&](std::size_t w) { return (offsets[at[w + 1]] - offsets[at[w]]) * row_elements; });
+  list("displacements", plan.displacements, [&](std::size_t w) { return offsets[at[w]] * row_elements; });
+  return plan;
+}
+
+}  // namespace jagged

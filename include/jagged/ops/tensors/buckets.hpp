@@ -1,0 +1,155 @@
+// Sorts a list of tensors into buckets of one type, and back. A tensor is an `any_view`, a typed array, a `coo_view`,
+// or a `std::variant` of those. No element is read.
+#pragma once
+
+#include <algorithm>
+#include <tuple>
+#include <variant>
+
+#include <jagged/core/any_view.hpp>
+
+namespace jagged {
+
+/// A sparse tensor: entry i of `values`, `[entries, ...]`, is at column i of `indices`, `[sparse axes, entries]`.
+struct coo_view {
+  any_view indices;
+  any_view values;
+  std::vector<index_t> shape;
+};
+
+/// What tensors must share to be flattened together.
+struct tensor_type {
+  dtype element;
+  memory space = memory::host;
+  int device = 0;
+  bool sparse = false;
+
+  friend bool operator==(const tensor_type& a, const tensor_type& b) { return a.key() == b.key(); }
+  friend bool operator!=(const tensor_type& a, const tensor_type& b) { return !(a == b); }
+  friend bool operator<(const tensor_type& a, const tensor_type& b) { return a.key() < b.key(); }
+
+ private:
+  std::tuple<index_t, std::string_view, memory, int, bool> key() const {
+    return {element.size, element.name, space, device, sparse};
+  }
+};
+
+struct tensor_group {
+  tensor_type type;
+  /// The members' places in the list, in rising order.
+  std::vector<index_t> indices;
+  index_t bytes = 0;
+};
+
+namespace detail {
+
+inline const coo_view& checked(const coo_view& t) {
+  const raw_view& indices = raw_of(t.indices);
+  const raw_view& values = raw_of(t.values);
+  if (indices.rank != 2 || values.rank < 1 || indices.shape[1] != values.shape[0]) {
+    fail_on_shapes("indices", indices, "values", values, "they must be [sparse axes, entries] and [entries, ...]");
+  }
+  return t;
+}
+
+struct tensor_summary {
+  tensor_type type;
+  index_t bytes;
+};
+
+template <class Array>
+tensor_summary summary_of(const Array& array) {
+  const any_view v = erased(array);
+  return {{v.type(), v.space(), v.device(), false}, v.bytes()};
+}
+
+inline tensor_summary summary_of(const coo_view& t) {
+  const any_view& v = checked(t).values;
+  return {{v.type(), v.space(), v.device(), true}, t.indices.bytes() + v.bytes()};
+}
+
+template <class... Tensor>
+tensor_summary summary_of(const std::variant<Tensor...>& any) {
+  return std::visit([](const auto& t) { return summary_of(t); }, any);
+}
+
+inline std::string type_text(const tensor_type& t) {
+  return (t.sparse ? "sparse " : "") + std::string(t.element.name) +
+         (t.space == memory::host ? " on the host" : " on device " + std::to_string(t.device));
+}
+
+/// The entry of `list` with this type, which is added if there is none. A list has few types.
+template <class Entry>
+Entry& entry_for(std::vector<Entry>& list, const tensor_type& type) {
+  const auto found = std::find_if(list.begin(), list.end(), [&](const Entry& e) { return e.type == type; });
+  if (found != list.end()) return *found;
+  list.emplace_back().type = type;
+  return list.back();
+}
+
+}  // namespace detail
+
+template <class Tensor>
+tensor_type type_id(const Tensor& tensor) {
+  return detail::summary_of(tensor).type;
+}
+
+/// Reads a range of tensors in order, and closes the group of a type once it has `size_limit` bytes. If `fine_grained`,
+/// all open groups close once they have that many together. Groups are ordered by their first members.
+template <class Tensors>
+std::vector<tensor_group> take_tensors(const Tensors& tensors, index_t size_limit, bool fine_grained = false) {
+  struct open_group {
+    tensor_type type;
+    index_t group = none;
+  };
+  detail::require_within("size_limit", size_limit, 0, detail::index_max);
+  std::vector<tensor_group> groups;
+  std::vector<open_group> open;
+  index_t position = 0;
+  index_t together = 0;
+  for (const auto& tensor : tensors) {
+    const auto [type, bytes] = detail::summary_of(tensor);
+    index_t& at = detail::entry_for(open, type).group;
+    if (at == none) {
+      at = static_cast<index_t>(groups.size());
+      groups.push_back({type, {}, 0});
+    }
+    tensor_group& group = groups[detail::to_size(at)];
+    group.indices.push_back(position++);
+    group.bytes = detail::saturating_sum(group.bytes, bytes);
+    together = detail::saturating_sum(together, bytes);
+    if (group.bytes >= size_limit) at = none;
+    if (fine_grained && together >= size_limit) {
+      open.clear();
+      together = 0;
+    }
+  }
+  return groups;
+}
+
+/// Entry i of the result is the first unused one of `tensors` with the `type_id` of `order[i]`.
+template <class Tensors, class Order>
+auto reorder_tensors_like(const Tensors& tensors, const Order& order) {
+  using tensor = detail::bare<decltype(*std::begin(tensors))>;
+  struct queue {
+    tensor_type type;
+    std::vector<tensor> members;
+    std::size_t used = 0;
+  };
+  detail::require_size("order", static_cast<index_t>(std::size(order)), static_cast<index_t>(std::size(tensors)));
+  std::vector<queue> queues;
+  for (const tensor& t : tensors) detail::entry_for(queues, type_id(t)).members.push_back(t);
+  std::vector<tensor> out;
+  for (const auto& like : order) {
+    queue& q = detail::entry_for(queues, type_id(like));
+    if (q.used == q.members.size()) {
+      detail::raise(error("order[" + std::to_string(out.size()) + "] is " + detail::type_text(q.type) +
+                              ", but tensors has only " + std::to_string(q.used) + " of that type",
+                          "order", static_cast<index_t>(out.size())));
+    }
+    out.push_back(std::move(q.members[q.used++]));
+  }
+  return out;
+}
+
+}  // namespace jagged
