@@ -15,6 +15,9 @@ enum class align { front, back };
 /// Which end of a sequence loses the tokens that do not fit.
 enum class truncation { never, front, back };
 
+/// The order of results that there is one of for each sequence.
+enum class order { caller, sorted };
+
 namespace detail {
 
 enum class layout_kind { catted, packed, padded, spans, list, grouped, packed_spans, binned };

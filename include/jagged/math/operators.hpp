@@ -65,6 +65,9 @@ struct argmax {};
 struct first {};
 struct last {};
 
+/// The order of a sort.
+enum class direction { ascending, descending };
+
 /// Your own associative `operation(left, right)` on elements of any trivially copyable type; operands never swap.
 /// Empty: `identity`.
 template <class T, class Operation>

@@ -3,6 +3,7 @@
 
 #include <jagged/backend/cpu/fold/run_column_op.hpp>
 #include <jagged/backend/cpu/fold/sort_sequences.hpp>
+#include <jagged/backend/cpu/index/checks.hpp>
 #include <jagged/backend/cpu/index/sorts.hpp>
 #include <jagged/backend/cpu/move/copy_views.hpp>
 #include <jagged/backend/cpu/move/gather_rows.hpp>

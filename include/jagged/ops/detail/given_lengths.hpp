@@ -45,36 +45,6 @@ declared<View> declare(const View& values, const char* what, bool exact, index_t
   return {values, {true, exact, total, min(max_length, total)}};
 }
 
-}  // namespace detail
-
-/// Declares that the lengths in `values` add up to `total` and are at most `max_length`. A GPU checks that without
-/// waiting. The layout reports the declared figures, and a packed one has a step for each of `max_length`.
-template <class Array>
-auto with_total(Array&& values, index_t total, index_t max_length = detail::index_max) {
-  return detail::declare(detail::lasting_view(std::forward<Array>(values)), "total", true, total, max_length);
-}
-
-/// As `with_total`, for tokens that lie within the first `capacity` rows.
-template <class Array>
-auto with_capacity(Array&& values, index_t capacity, index_t max_length = detail::index_max) {
-  return detail::declare(detail::lasting_view(std::forward<Array>(values)), "capacity", false, capacity, max_length);
-}
-
-/// Lets the call wait for the device and copy `values` to the host, where they count as host data.
-template <class Array>
-auto read_back(Array&& values) {
-  return detail::reading_back<detail::const_view_of<Array>>{detail::lasting_view(std::forward<Array>(values))};
-}
-
-/// The lengths that `map` gives the sequences of `layout`. Like a layout itself, a layout can be built from it.
-template <class Layout, class Map>
-detail::mapped_lengths<Layout, Map> lengths_after(const Layout& layout, const Map& map) {
-  static_assert(detail::is_layout<Layout> && detail::is_map<Map>, "jagged: lengths_after takes a layout and a map");
-  return {layout, map};
-}
-
-namespace detail {
-
 /// Calls `use(site, view, claims)`, where `site` is the device tag on which the data is checked and worked on.
 template <class Device, class Array, class Use>
 void at_site(const Device& dev, const Array& array, const Use& use) {
@@ -229,7 +199,7 @@ length_source<length_at<Map>> layout_source(const layout_sizes& sizes, const lay
 template <class Device, class Lengths, class Use>
 void with_lengths(const Device& dev, const char* name, const Lengths& lengths, lifetime life, const Use& use) {
   if constexpr (is_layout<Lengths>) {
-    with_lengths(dev, name, lengths_after(lengths, identity{}), life, use);
+    with_lengths(dev, name, mapped_lengths<Lengths, identity>{lengths, {}}, life, use);
   } else {
     at_site(dev, lengths, [&](const auto& site, const auto& values, const claims& claimed) {
       use(site, array_source(name, values, claimed));

@@ -1,76 +1,9 @@
 // Repeats tokens by counts. See token_edits.hpp for the form of the result.
 #pragma once
 
-#include <jagged/ops/detail/token_edits.hpp>
+#include <jagged/ops/edit/detail/repeat.hpp>
 
 namespace jagged {
-namespace detail {
-
-template <class T>
-struct count_of_token {
-  flat_tokens<T> counts;
-
-  JAGGED_HOST_DEVICE index_t operator()(index_t i) const {
-    return i < counts.size() ? counts.values(counts.shift() + i) : 0;
-  }
-};
-
-template <class T>
-inline constexpr bool reads_uint64<count_of_token<T>> = reads_uint64<read_at<T>>;
-
-struct repeated_length {
-  const index_t* copies_before;
-  const index_t* offsets;
-
-  JAGGED_HOST_DEVICE index_t operator()(index_t b) const {
-    return copies_before[offsets[b + 1]] - copies_before[offsets[b]];
-  }
-};
-
-/// Each token is taken for a sequence whose length is its count, and whose tokens are all numbered by its row.
-template <class Device, class Layout, class Counts, class Output>
-void repeat_tokens(const Device& dev, const Layout& source, const Counts& counts, const Output& output,
-                   catted<Device::space>& layout) {
-  const layout_state& state = indexed_input(dev, source);
-  const layout_sizes& sizes = state.sizes;
-  const auto given = unwrap_tokens<Layout>(dev, counts);
-  using T = typename decltype(given.array.view)::value_type;
-  static_assert(is_integer<T>, "jagged: counts are integers");
-  const auto repeat = [&](const auto& site, const layout_arrays& at, const auto& values) {
-    constexpr memory space = bare<decltype(site)>::space;
-    if (space == memory::device && !given.claimed.declared) {
-      fail("counts",
-           "do not bound the result on the device; wrap them in with_total or with_capacity, or use read_back");
-    }
-    with_flat_tokens(site, "counts", sizes, at, values, [&](const flat_tokens<T>& tokens) {
-      catted<space> copies;
-      const auto each = make_source("counts", sizes.total, count_of_token<T>{tokens}, given.claimed);
-      build_catted(site, site, each, into(copies, lifetime::scratch));
-      const layout_state& runs = state_of(copies);
-      auto lengths =
-          make_source("counts", sizes.count, repeated_length{runs.arrays.offsets, at.offsets}, given.claimed);
-      lengths.reads = first_held(layout, at.offsets, values.data());
-      build_with_indices(dev, site, lengths, sizes.rows, values, output, layout, [&](const index_t*, const auto& out) {
-        addressing rows = counting(runs, 0, 1, 0);
-        scratch<> listed;
-        if (sizes.kind == layout_kind::catted && sizes.has_starts) {
-          listed = scratch<>(site, sizes.total);
-          const layout_state here{sizes, at, {}};
-          write_numbers(site, row_numbers(here), here, array_view<space>(listed.data(), sizes.total));
-        }
-        if (tokens.rows != nullptr || listed.data() != nullptr) {
-          rows.starts = tokens.rows != nullptr ? tokens.rows : listed.data();
-          rows.sequence_stride = 0;
-          rows.start_stride = 1;
-        }
-        write_numbers(site, rows, runs, jagged::slice(out, 0, 0, runs.sizes.total));
-      });
-    });
-  };
-  at_edit_site(dev, state, repeat, given);
-}
-
-}  // namespace detail
 
 /// Repeats each token as often as its entry of `counts` says: `[a b c]` and `[2 0 1]` give `[a a c]`. The position in
 /// an error counts tokens in catted order.

@@ -1,26 +1,9 @@
 // Checks of untrusted host data that return the error rather than raise it, so they also serve without exceptions.
 #pragma once
 
-#include <optional>
-
-#include <jagged/ops/indices/masks.hpp>
-#include <jagged/ops/layouts/make.hpp>
+#include <jagged/ops/layouts/detail/validate.hpp>
 
 namespace jagged {
-namespace detail {
-
-inline std::optional<error> verdict(const char* argument, fault f) {
-  if (!f) return std::nullopt;
-  f.argument = argument;
-  return to_error(f);
-}
-
-template <class Array>
-auto host_integers(const Array& array) {
-  return input<cpu>(detail::integers(array));
-}
-
-}  // namespace detail
 
 /// Lengths are in [0, max_length], and their total fits their type and is at most `rows`.
 template <class Lengths>

@@ -1,96 +1,9 @@
 // Copies between memory spaces. With `cpu` as the device, all of them are plain copies on the host.
 #pragma once
 
-#include <jagged/ops/move/copy.hpp>
+#include <jagged/ops/move/detail/transfer.hpp>
 
 namespace jagged {
-namespace detail {
-
-/// A view, and the scratch memory behind it if it had to be copied.
-template <class View>
-struct staged {
-  View view;
-  allocation memory;
-};
-
-/// `v` in row-major order, in the memory space that it is in.
-template <class Device, class T, int Rank, memory Space>
-staged<tensor_view<const T, Rank, Space>> contiguous(const Device& dev, const tensor_view<const T, Rank, Space>& v) {
-  if (v.is_contiguous()) return {v, {}};
-  if constexpr (Space != Device::space) {
-    return contiguous(host_of(dev), v);
-  } else {
-    allocation memory = allocate(dev, bytes_for<T>(v.shape()), lifetime::scratch);
-    const tensor_view<T, Rank, Space> dense(memory.data<T>(), v.shape());
-    jagged::copy(dev, v, dense);
-    return {dense, std::move(memory)};
-  }
-}
-
-/// Has `write(view)` write all of a contiguous view: `out` itself, or else scratch memory that is then copied to it.
-template <class Device, class T, int Rank, class Write>
-void write_contiguously(const Device& dev, const tensor_view<T, Rank, Device::space>& out, const Write& write) {
-  if (out.is_contiguous()) return write(out);
-  const scratch<T> memory(dev, out.size());
-  const tensor_view<T, Rank, Device::space> dense(memory.data(), out.shape());
-  write(dense);
-  view_copy back(raw(dense), raw(out));
-  copy_views(dev, &back, 1);
-}
-
-/// Copies to the contiguous `to`. Waits if the host is to read what the device has.
-template <class Device, class T, int Rank, memory From, memory To>
-void carry(const Device& dev, const tensor_view<const T, Rank, From>& from, const tensor_view<T, Rank, To>& to) {
-  static_assert(From == memory::host || Device::space == memory::device, "jagged: device data needs a GPU device tag");
-  if constexpr (From != To) {
-    transfer(dev, to.data(), contiguous(dev, from).view.data(), from.size() * size_of<T>);
-    if constexpr (To == memory::host) dev.wait();
-  } else if constexpr (To == Device::space) {
-    jagged::copy(dev, from, to);
-  } else {
-    jagged::copy(host_of(dev), from, to);
-  }
-}
-
-/// `v` in memory space `To`: itself if it is there already, else a scratch copy.
-template <memory To, class Device, class T, int Rank, memory From>
-staged<tensor_view<const T, Rank, To>> stage(const Device& dev, const tensor_view<const T, Rank, From>& v) {
-  if constexpr (From == To) {
-    return {v, {}};
-  } else {
-    const index_t bytes = bytes_for<T>(v.shape());
-    allocation memory =
-        To == memory::host ? allocate(host_of(dev), bytes, lifetime::scratch) : allocate(dev, bytes, lifetime::scratch);
-    const tensor_view<T, Rank, To> copied(memory.data<T>(), v.shape());
-    carry(dev, v, copied);
-    return {copied, std::move(memory)};
-  }
-}
-
-/// Integers in the memory of `dev`, uploaded if they are on the host.
-template <class Device, class Array>
-auto resident(const Device& dev, const Array& array) {
-  return stage<Device::space>(dev, detail::integers(array));
-}
-
-template <memory To, class Device, class Array>
-auto copied_to(const Device& dev, const Array& array) {
-  using T = value_of<const Array>;
-  const const_view_of<const Array> from = as_view(array);
-  const index_t bytes = bytes_for<T>(from.shape());
-  allocation memory;
-  if constexpr (To == memory::pinned) {
-    static_assert(Device::space == memory::device, "jagged: pinned memory needs a GPU device tag");
-    memory = allocate_pinned(dev, bytes);
-  } else {
-    memory = To == memory::host ? allocate_host(bytes) : allocate(dev, bytes, lifetime::result);
-  }
-  buffer<T, view_of<const Array>::rank, To> result(std::move(memory), from.shape());
-  carry(dev, from, result.view());
-  return result;
-}
-
-}  // namespace detail
 
 /// A copy of a view, buffer or contiguous range in the memory of `dev`. A pinned source must stay as it is until
 /// the next wait; any other may be reused on return.

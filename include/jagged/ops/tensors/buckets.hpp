@@ -2,37 +2,9 @@
 // or a `std::variant` of those. No element is read.
 #pragma once
 
-#include <algorithm>
-#include <tuple>
-#include <variant>
-
-#include <jagged/core/any_view.hpp>
+#include <jagged/ops/tensors/detail/buckets.hpp>
 
 namespace jagged {
-
-/// A sparse tensor: entry i of `values`, `[entries, ...]`, is at column i of `indices`, `[sparse axes, entries]`.
-struct coo_view {
-  any_view indices;
-  any_view values;
-  std::vector<index_t> shape;
-};
-
-/// What tensors must share to be flattened together.
-struct tensor_type {
-  dtype element;
-  memory space = memory::host;
-  int device = 0;
-  bool sparse = false;
-
-  friend bool operator==(const tensor_type& a, const tensor_type& b) { return a.key() == b.key(); }
-  friend bool operator!=(const tensor_type& a, const tensor_type& b) { return !(a == b); }
-  friend bool operator<(const tensor_type& a, const tensor_type& b) { return a.key() < b.key(); }
-
- private:
-  std::tuple<index_t, std::string_view, memory, int, bool> key() const {
-    return {element.size, element.name, space, device, sparse};
-  }
-};
 
 struct tensor_group {
   tensor_type type;
@@ -40,54 +12,6 @@ struct tensor_group {
   std::vector<index_t> indices;
   index_t bytes = 0;
 };
-
-namespace detail {
-
-inline const coo_view& checked(const coo_view& t) {
-  const raw_view& indices = raw_of(t.indices);
-  const raw_view& values = raw_of(t.values);
-  if (indices.rank != 2 || values.rank < 1 || indices.shape[1] != values.shape[0]) {
-    fail_on_shapes("indices", indices, "values", values, "they must be [sparse axes, entries] and [entries, ...]");
-  }
-  return t;
-}
-
-struct tensor_summary {
-  tensor_type type;
-  index_t bytes;
-};
-
-template <class Array>
-tensor_summary summary_of(const Array& array) {
-  const any_view v = erased(array);
-  return {{v.type(), v.space(), v.device(), false}, v.bytes()};
-}
-
-inline tensor_summary summary_of(const coo_view& t) {
-  const any_view& v = checked(t).values;
-  return {{v.type(), v.space(), v.device(), true}, t.indices.bytes() + v.bytes()};
-}
-
-template <class... Tensor>
-tensor_summary summary_of(const std::variant<Tensor...>& any) {
-  return std::visit([](const auto& t) { return summary_of(t); }, any);
-}
-
-inline std::string type_text(const tensor_type& t) {
-  return (t.sparse ? "sparse " : "") + std::string(t.element.name) +
-         (t.space == memory::host ? " on the host" : " on device " + std::to_string(t.device));
-}
-
-/// The entry of `list` with this type, which is added if there is none. A list has few types.
-template <class Entry>
-Entry& entry_for(std::vector<Entry>& list, const tensor_type& type) {
-  const auto found = std::find_if(list.begin(), list.end(), [&](const Entry& e) { return e.type == type; });
-  if (found != list.end()) return *found;
-  list.emplace_back().type = type;
-  return list.back();
-}
-
-}  // namespace detail
 
 template <class Tensor>
 tensor_type type_id(const Tensor& tensor) {

@@ -1,20 +1,9 @@
 // Packed values together with their layout, as PyTorch's PackedSequence holds them.
 #pragma once
 
-#include <jagged/ops/layouts/make.hpp>
+#include <jagged/ops/torch/detail/packed_sequence.hpp>
 
 namespace jagged {
-namespace detail {
-
-template <class From, class To>
-struct convert_element {
-  const From* from;
-  To* to;
-
-  JAGGED_HOST_DEVICE void operator()(index_t i) const { to[i] = static_cast<To>(from[i]); }
-};
-
-}  // namespace detail
 
 /// Owns `[total, ...]` values and shares their packed layout. `space` says where the values are.
 template <class T, int Rank = 2, memory Space = memory::host>
@@ -61,26 +50,6 @@ class packed_sequence {
   buffer<T, Rank, Space> data_;
   layout_type layout_;
 };
-
-namespace detail {
-
-template <memory To, class Device, class T, int Rank, memory From>
-packed_sequence<T, Rank, To> sequence_in(const Device& dev, const packed_sequence<T, Rank, From>& sequence) {
-  auto values = copied_to<To>(dev, sequence.data());
-  const auto& layout = sequence.layout();
-  if constexpr (view_space(From) == view_space(To)) {
-    return {std::move(values), layout};
-  } else if constexpr (To == memory::device) {
-    return {std::move(values), packed_from_lengths(dev, layout)};
-  } else {
-    // The layout may exist only on the device, so it is rebuilt from what it shows.
-    const auto batch_sizes = to_host(dev, layout.batch_sizes());
-    return {std::move(values), packed_from_batch_sizes(host_of(dev), with_capacity(batch_sizes, layout.total()),
-                                                       to_host(dev, layout.sorted_indices()))};
-  }
-}
-
-}  // namespace detail
 
 template <class Device, class T, int Rank, memory Space>
 auto to_device(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {

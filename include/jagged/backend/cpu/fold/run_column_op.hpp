@@ -7,42 +7,6 @@
 
 namespace jagged::detail {
 
-/// Calls `visit(first sequence, end sequence, first token, end token)` on parts of equal work that cover a batch.
-template <class Visit>
-void share_sequences(const cpu& dev, index_t count, const index_t* offsets, index_t token_bytes, const Visit& visit) {
-  const itinerary route{count, nullptr, offsets, 0, 1};
-  const index_t parts = task_count(dev, saturating_product(route.work_before(count), token_bytes));
-  if (parts == 1) return visit(0, count, 0, size_limit);
-  run_shared(*settings_of(dev).threads, parts, [&](index_t part) { visit_part(route, parts, part, visit); });
-}
-
-/// Calls `f(b, t)` for each token, in any order. There are at most `total`.
-template <class F>
-void for_each_token(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, const F& f) {
-  share_sequences(dev, count, offsets, 4 * size_of<index_t>,
-                  [&](index_t begin, index_t end, index_t low, index_t high) {
-                    for (index_t b = begin; b < end; ++b) {
-                      for (index_t t = low, stop = min(high, offsets[b + 1] - offsets[b]); t < stop; ++t) f(b, t);
-                    }
-                  });
-}
-
-/// Calls `whole(begin, end)` on the sequences that are one chunk at most, and `part(b, number)` on the others' chunks.
-template <class Whole, class Part>
-void share_chunks(const cpu& dev, const chunking& cut, bool any_long, index_t token_bytes, const Whole& whole,
-                  const Part& part) {
-  share_sequences(dev, cut.count, cut.offsets, token_bytes, [&](index_t begin, index_t end, index_t low, index_t high) {
-    for (index_t b = begin; any_long && b < end; ++b) {
-      const index_t n = cut.offsets[b + 1] - cut.offsets[b];
-      if (n <= cut.size) continue;
-      if (begin < b) whole(begin, b);
-      for (index_t k = divide_up(low, cut.size); k * cut.size < min(high, n); ++k) part(b, k);
-      begin = b + 1;
-    }
-    if (begin < end && low == 0) whole(begin, end);
-  });
-}
-
 /// Merges the rows of states `row(k)` of a sequence's chunks: for a scan, each into what precedes it; else all into
 /// the first, pairwise, which keeps rounding errors logarithmic.
 template <class Program, class Row>

@@ -1,0 +1,106 @@
+// Loops and running sums on the CPU.
+#pragma once
+
+#include <jagged/backend/cpu/partition.hpp>
+#include <jagged/core/arguments.hpp>
+#include <jagged/layout/token_rows.hpp>
+
+namespace jagged::detail {
+
+/// Calls `f(i)` for each i in [0, n), in any order. A call costs about as much as moving `item_bytes`.
+template <class F>
+void for_each_index(const cpu& dev, index_t n, const F& f, index_t item_bytes = 2 * size_of<index_t>) {
+  for_each_range(dev, n, item_bytes, [&f](index_t begin, index_t end) {
+    const F local = f;  // stores cannot alias a local, so its members stay in registers
+    for (index_t i = begin; i < end; ++i) local(i);
+  });
+}
+
+/// Calls `visit(first sequence, end sequence, first token, end token)` on parts of equal work that cover a batch.
+template <class Visit>
+void share_sequences(const cpu& dev, index_t count, const index_t* offsets, index_t token_bytes, const Visit& visit) {
+  const itinerary route{count, nullptr, offsets, 0, 1};
+  const index_t parts = task_count(dev, saturating_product(route.work_before(count), token_bytes));
+  if (parts == 1) return visit(0, count, 0, size_limit);
+  run_shared(*settings_of(dev).threads, parts, [&](index_t part) { visit_part(route, parts, part, visit); });
+}
+
+/// Calls `f(b, t)` for each token, in any order. There are at most `total`.
+template <class F>
+void for_each_token(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, const F& f) {
+  share_sequences(dev, count, offsets, 4 * size_of<index_t>,
+                  [&](index_t begin, index_t end, index_t low, index_t high) {
+                    for (index_t b = begin; b < end; ++b) {
+                      for (index_t t = low, stop = min(high, offsets[b + 1] - offsets[b]); t < stop; ++t) f(b, t);
+                    }
+                  });
+}
+
+/// Calls `whole(begin, end)` on the sequences that are one chunk at most, and `part(b, number)` on the others' chunks.
+template <class Whole, class Part>
+void share_chunks(const cpu& dev, const chunking& cut, bool any_long, index_t token_bytes, const Whole& whole,
+                  const Part& part) {
+  share_sequences(dev, cut.count, cut.offsets, token_bytes, [&](index_t begin, index_t end, index_t low, index_t high) {
+    for (index_t b = begin; any_long && b < end; ++b) {
+      const index_t n = cut.offsets[b + 1] - cut.offsets[b];
+      if (n <= cut.size) continue;
+      if (begin < b) whole(begin, b);
+      for (index_t k = divide_up(low, cut.size); k * cut.size < min(high, n); ++k) part(b, k);
+      begin = b + 1;
+    }
+    if (begin < end && low == 0) whole(begin, end);
+  });
+}
+
+/// Lists all tokens by position t and then by sequence b, and calls `f(place in that list, t, b)` for each.
+/// There are at most `total` tokens, in sequences of at most `max_length`.
+template <class F>
+void for_each_by_step(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, index_t /*max_length*/,
+                      F f) {
+  const scratch<> memory(dev, count + 1);
+  index_t* alive = memory.data();
+  index_t left = 0;
+  for (index_t b = 0; b < count; ++b) {
+    alive[left] = b;
+    left += offsets[b + 1] > offsets[b];
+  }
+  for (index_t t = 0, place = 0; left > 0; ++t) {
+    index_t kept = 0;
+    for (index_t i = 0; i < left; ++i) {
+      const index_t b = alive[i];
+      alive[kept] = b;
+      kept += offsets[b + 1] - offsets[b] > t + 1;
+      f(place++, t, b);
+    }
+    left = kept;
+  }
+}
+
+/// Exclusive prefix sums of `value(i)`: calls `store(i, sum)` for i in [0, n], the total included.
+/// Values are non-negative, and their total fits.
+template <class Value, class Store>
+void scan(const cpu& /*dev*/, index_t n, Value value, Store store) {
+  index_t sum = 0;
+  const auto step = [&](index_t i) __attribute__((always_inline)) { store(i, std::exchange(sum, sum + value(i))); };
+  index_t i = 0;
+  for (; i + 4 <= n; i += 4) {
+    step(i);
+    step(i + 1);
+    step(i + 2);
+    step(i + 3);
+  }
+  for (index_t left = n & 3; left > 0; --left) step(i++);  // `i < n` draws a false warning from g++ 12 for constant n
+  store(n, sum);
+}
+
+/// For rising keys and each v in [0, values), calls `store(v, number of keys below v)`.
+template <class Key, class Store>
+void count_below(const cpu& /*dev*/, index_t n, Key key, index_t values, Store store) {
+  index_t i = 0;
+  for (index_t v = 0; v < values;) {
+    i = gallop(i, n, [&](index_t at) { return key(at) < v; });
+    for (const index_t end = i < n ? min(key(i) + 1, values) : values; v < end; ++v) store(v, i);
+  }
+}
+
+}  // namespace jagged::detail

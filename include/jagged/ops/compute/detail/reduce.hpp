@@ -1,0 +1,177 @@
+// The work behind the calls in ops/compute/reduce.hpp.
+#pragma once
+
+#include <jagged/ops/detail/narrowing.hpp>
+#include <jagged/ops/indices/permutations.hpp>
+
+namespace jagged::detail {
+
+/// What `op` gives for no elements.
+template <class Op, class T, class Out>
+Out empty_result(const Op& op) {
+  if constexpr (may_not_fit<Op, T, Out>()) {
+    return saturated<Out>(result_of_nothing<T>(op));
+  } else {
+    return number_as<Out>(result_of_nothing<T>(op));
+  }
+}
+
+template <class Op, class T, class Out, class Given>
+Out empty_result(const Op& /*op*/, const Given& given) {
+  return number_as<Out>(given);
+}
+
+/// Checks the output of a reduction of `tokens` whose rows are those of `shaped`, and runs it.
+template <class T, class Weight, class Device, class View, class Op>
+void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped, const token_rows& x,
+                 const token_rows& weights, const View& out, const Op& op, const typename View::value_type& if_empty) {
+  using Out = typename View::value_type;
+  require_positions<Op, Out>(tokens.layout.sizes.max_length);
+  const sequence_rows to("out", out, tokens);
+  require_same_rows("out", shaped, to);
+  if (may_overlap(tokens, to.values)) fail_on_overlap("out");
+  if constexpr (may_not_fit<Op, T, Out>()) {
+    reduce_narrowing<Op, T>(dev, tokens.layout, op, out, if_empty, [&](const auto& exact) {
+      reduce_rows<T, Weight>(dev, tokens, shaped, x, weights, exact, op, {});
+    });
+  } else {
+    const index_t axes = max(scattered_axes(shaped), scattered_axes(to));
+    run_program(dev, job_of(x, weights, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total),
+                reducing<Op, T, Weight, Out>{{{}, {{}, op}}, if_empty});
+  }
+}
+
+/// `[count, ...]` for the rows of a batch or of a table.
+template <class T, int Rank, class Device, class View>
+auto buffer_of_rows(const Device& dev, index_t count, const View& values) {
+  dims<Rank> shape{count};
+  for (int axis = 1; axis < Rank; ++axis) shape[to_size(axis)] = values.extent(axis + View::rank - Rank);
+  return make_buffer<T>(dev, shape);
+}
+
+template <class Op, class Device, class Table, class Indices>
+auto buffer_of_bags(const Device& dev, const Table& table, const Indices& indices) {
+  using result = typename fold<Op, value_of<const Table>>::result;
+  return buffer_of_rows<result, view_of<const Table>::rank>(dev, indices.size(), input<Device>(table));
+}
+
+inline void require_single_elements(const char* argument, const operand& batch) {
+  for (int axis = 0; axis < batch.row_rank() && batch.layout.sizes.count > 0; ++axis) {
+    require_extent(argument, batch.first_row_axis() + axis, batch.row_extent(axis), 1);
+  }
+}
+
+/// Checks `grain` consecutive tokens of a batch of indices. A fault's position counts tokens in catted order.
+template <class Index>
+struct indices_below {
+  token_rows indices;
+  index_t rows;
+  index_t grain;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t part) const {
+    const addressing& at = indices.at;
+    index_t i = part * grain;
+    const index_t end = min(i + grain, at.offsets[at.count]);
+    const bool flat = at.abutting;  // then it is all one sequence
+    for (index_t b = 0; i < end;) {
+      if (!flat) b = gallop(b, at.count, [&](index_t s) { return at.offsets[s + 1] <= i; });
+      const token_cursor cursor = indices.cursor(b);
+      for (const index_t start = at.offsets[b], stop = flat ? end : min(end, at.offsets[b + 1]); i < stop; ++i) {
+        const auto row = static_cast<index_t>(*pointer_to<const Index>(cursor(i - start)));
+        if (outside(row, rows)) return as_written<read_at<Index>>({rule::out_of_range, i, row, rows});
+      }
+    }
+    return {};
+  }
+};
+
+template <class Index>
+bool surely_passes(const cpu& dev, const indices_below<Index>& test, index_t begin, index_t end) {
+  const addressing& at = test.indices.at;
+  if (!at.abutting || at.token_stride != size_of<Index> || begin == end) return false;
+  const index_t tokens = at.offsets[at.count];
+  return surely_within(dev, read_at<Index>{pointer_to<const Index>(at.origin(0)), 1}, min(begin * test.grain, tokens),
+                       min(end * test.grain, tokens), 0, test.rows);
+}
+
+template <class Weight, class Device, class Table, class Indices, class View, class Op>
+void reduce_gathered(const Device& dev, const Table& table, const Indices& indices, const token_rows& weights,
+                     const View& out, const Op& op, const typename View::value_type& if_empty) {
+  using Index = typename Indices::fill_type;
+  static_assert(is_integer<Index> && sizeof(Index) >= 4, "jagged: indices are 32-bit or 64-bit integers");
+  static_assert(Indices::layout_type::kind != layout_kind::grouped,
+                "jagged: gather the indices into a catted layout first");
+  static_assert(Table::rank == View::rank, "jagged: the table and the output must have one rank");
+  const operand tokens = batch_input(dev, indices);
+  const operand rows{layout_handle::empty(layout_kind::catted), raw(table)};
+  require_single_elements("indices", tokens);
+  require_apart("out", out, table);
+  token_rows x = rows_of(tokens);
+  constexpr index_t grain = Device::space == memory::host ? 4096 : 2;
+  check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{x, table.extent(0), grain});
+  x.pick_bytes = sizeof(Index);
+  x.table = rows.values.address;
+  x.table_stride = rows.values.strides[0];
+  for (int axis = 1; axis < Table::rank; ++axis) x.table_inner[axis - 1] = rows.values.strides[axis];
+  reduce_rows<typename Table::value_type, Weight>(dev, tokens, rows, x, weights, out, op, if_empty);
+}
+
+template <class T>
+inline constexpr bool is_operator = !is_array<T> && !is_batch<bare<T>>;
+
+/// Sends `none` to an extra group after the real ones.
+template <class T>
+struct key_or_spare {
+  read_at<T> index;
+  index_t spare;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return index(i) == none ? spare : index(i); }
+};
+
+/// Row r of `out` becomes the sum of the `values[i]` whose `key(i)` is r, each times its weight if there are any.
+/// A key of `out.extent(0)` goes nowhere.
+template <class Weight = nothing, class Device, class Values, class Key, class Out>
+void sum_by_key(const Device& dev, const Values& values, const Key& key, const Out& out, const raw_view& weights = {}) {
+  static_assert(Values::rank == Out::rank, "jagged: the values and the output must have one rank");
+  grouping<Device::space> groups;
+  build_grouping(dev, values.extent(0), key, out.extent(0), 1, into(groups, lifetime::scratch), nullptr);
+  const operand x{state_of(groups), raw(values)};
+  const token_rows y = weights.rank > 0 ? rows_of({x.layout, weights}) : token_rows{};
+  reduce_rows<typename Values::value_type, Weight>(dev, x, x, rows_of(x), y, out, sum{}, {});
+}
+
+/// Scatters single floats in one pass, with no sort. Adding in double makes up for not adding in blocks.
+/// Returns false, with `out` untouched, at an index that is out of range.
+template <class Index>
+JAGGED_DETAIL_NOINLINE bool scatter_floats(const cpu& dev, const float* values, const Index* indices, index_t n,
+                                           float* out, index_t rows) {
+  const scratch<double> memory(dev, rows + 1);
+  double* const sums = memory.data();  // `none` goes to the first
+  std::memset(sums, 0, to_size(rows + 1) * sizeof(double));
+  for (index_t i = 0; i < n; ++i) {
+    const auto place = static_cast<std::uint64_t>(indices[i]) + 1;
+    if (place > static_cast<std::uint64_t>(rows)) return false;
+    sums[place] += values[i];
+  }
+  for_each_column(rows, [&](index_t r) { out[r] = static_cast<float>(sums[r + 1]); });
+  return true;
+}
+
+template <class Weight, class Device, class Values, class Indices, class Out>
+void scatter_rows(const Device& dev, const Values& values, const Indices& indices, const Out& out,
+                  const raw_view& weights) {
+  using Index = typename Indices::value_type;
+  require_extent("values", 0, values.extent(0), indices.size());
+  if constexpr (Device::space == memory::host && std::is_same_v<Weight, nothing> && std::is_signed_v<Index> &&
+                std::is_same_v<typename Values::value_type, float> && std::is_same_v<typename Out::value_type, float>) {
+    const auto is_column = [](const auto& v) { return v.size() == v.extent(0) && !v.empty() && v.stride(0) == 1; };
+    if (is_column(values) && is_column(indices) && is_column(out) && !may_overlap(raw(values), raw(out)) &&
+        scatter_floats(dev, values.data(), indices.data(), indices.size(), out.data(), out.size())) {
+      return;
+    }
+  }
+  check(dev, "indices", indices.size(), valid_index<Index>{reader(indices), out.extent(0)});
+  sum_by_key<Weight>(dev, values, key_or_spare<Index>{reader(indices), out.extent(0)}, out, weights);
+}
+
+}  // namespace jagged::detail

@@ -1,0 +1,149 @@
+// The work behind the calls in ops/edit/select.hpp.
+#pragma once
+
+#include <jagged/ops/detail/edits.hpp>
+#include <jagged/ops/indices/gathers.hpp>
+
+namespace jagged::detail {
+
+template <class Layout>
+using selection_of =
+    std::conditional_t<Layout::kind == layout_kind::packed || Layout::kind == layout_kind::packed_spans,
+                       packed_spans<Layout::space>, spans<Layout::space>>;
+
+/// `length` tokens of a sequence, from token `first`. The sequence of an empty one may be `none`.
+struct stretch {
+  index_t sequence;
+  index_t first;
+  index_t length;
+};
+
+template <class Pick>
+struct stretch_length {
+  Pick pick;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return pick(i).length; }
+};
+
+/// A start is a row, or in a packed layout a rank.
+template <class Pick, bool Packed>
+struct place_stretch {
+  Pick pick;
+  const index_t* parent_starts;
+  const index_t* parent_firsts;
+  index_t per_sequence;
+  index_t per_start;
+  index_t* starts;
+  index_t* firsts;
+
+  JAGGED_HOST_DEVICE void operator()(index_t i) const {
+    const stretch s = pick(i);
+    const index_t origin = s.sequence == none ? 0 : s.sequence * per_sequence + parent_starts[s.sequence] * per_start;
+    starts[i] = Packed ? origin : origin + s.first;
+    if constexpr (Packed)
+      firsts[i] = s.first + (parent_firsts != nullptr && s.sequence != none ? parent_firsts[s.sequence] : 0);
+  }
+};
+
+struct selection_request {
+  const char* name;
+  index_t count;
+  claims claimed;
+  bool may_repeat;  // a token may be in several stretches
+  const void* reads;
+};
+
+/// Builds the layout whose sequence i is `pick(i)` of `parent`, whose arrays at the site are `at`.
+template <class Device, class Site, class Pick, class Out>
+void build_selection(const Device& dev, const Site& site, const layout_sizes& parent, const layout_arrays& at,
+                     const selection_request& request, const Pick& pick, Out& out) {
+  constexpr bool packed = Out::kind == layout_kind::packed_spans;
+  auto source = make_source(request.name, request.count, stretch_length<Pick>{pick}, request.claimed);
+  source.reads = request.reads;
+  const index_t steps = parent.kind == layout_kind::packed ? parent.max_length : parent.parent_steps;
+  const auto shape = [&](layout_sizes& sizes) {
+    sizes.has_starts = true;
+    sizes.first_row = parent.first_row;
+    sizes.rows = parent.rows;
+    sizes.disjoint = parent.disjoint && !request.may_repeat;
+    sizes.parent_steps = steps;
+  };
+  const addressing rows = address_rows(parent, at, 0, 1, parent.width);
+  const auto writer_for = [&](const layout_arrays& a) {
+    if constexpr (packed) for_each_index(site, steps + 1, assign{reader(at.steps), writer(a.steps)});
+    return place_stretch<Pick, packed>{pick,     rows.starts, rows.firsts, rows.sequence_stride, rows.start_stride,
+                                       a.starts, a.firsts};
+  };
+  build_edited(dev, site, source, saturating_product(request.count, parent.max_length), out, shape, writer_for);
+}
+
+template <class Index>
+struct whole_sequence {
+  Index index;
+  length_at<> length;
+
+  JAGGED_HOST_DEVICE stretch operator()(index_t i) const {
+    const index_t b = index(i);
+    return {b, 0, b == none ? 0 : length(b)};
+  }
+};
+
+struct counting_from {
+  index_t first;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return first + i; }
+};
+
+template <class Begin, class End>
+struct bounded_sequence {
+  read_at<Begin> begin;
+  read_at<End> end;
+  length_at<> length;
+
+  /// An unsigned bound never counts from the end.
+  template <class T>
+  JAGGED_HOST_DEVICE static index_t bound(const read_at<T>& read, index_t b) {
+    return !std::is_signed_v<T> && read(b) < 0 ? index_max : read(b);
+  }
+  JAGGED_HOST_DEVICE stretch operator()(index_t b) const {
+    const index_t n = length(b);
+    const index_t first = sliced::resolve(bound(begin, b), n);
+    return {b, first, max(sliced::resolve(bound(end, b), n) - first, 0)};
+  }
+};
+
+struct window_count {
+  length_at<> length;
+  index_t size;
+  index_t stride;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t b) const {
+    const index_t n = length(b);
+    if (n <= size) return n > 0;
+    return stride <= size ? 1 + divide_up(n - size, stride) : divide_up(n, stride);
+  }
+};
+
+struct note_owner {
+  const index_t* first_windows;
+  index_t* owners;
+
+  JAGGED_HOST_DEVICE void operator()(index_t b, index_t k) const { owners[first_windows[b] + k] = b; }
+};
+
+/// Windows past the last, which only a device's bound on their number leaves, are empty.
+struct window_at {
+  window_count shape;
+  const index_t* first_windows;
+  index_t sequences;
+  const index_t* owners;
+
+  JAGGED_HOST_DEVICE stretch operator()(index_t w) const {
+    if (w >= first_windows[sequences]) return {none, 0, 0};
+    const index_t b = owners[w];
+    const index_t first = (w - first_windows[b]) * shape.stride;
+    return {b, first, min(shape.length(b) - first, shape.size)};
+  }
+};
+
+}  // namespace jagged::detail

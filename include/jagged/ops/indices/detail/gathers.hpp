@@ -1,0 +1,95 @@
+// The work behind the calls in ops/indices/gathers.hpp.
+#pragma once
+
+#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/numbering.hpp>
+
+namespace jagged::detail {
+
+template <class Device, class Layout>
+const layout_state& indexed_input(const Device& dev, const Layout& layout) {
+  const layout_state& state = layout_input(dev, layout);
+  static_assert(Layout::kind != layout_kind::list, "jagged: a list has no rows to index");
+  static_assert(Layout::kind != layout_kind::grouped, "jagged: the rows of a grouping are its sorted_indices");
+  return state;
+}
+
+template <class Device, class Out, class Map>
+void write_indices(const Device& dev, const layout_state& from, const layout_state& to, Out& out, const Map& map,
+                   length_fit fit = {}) {
+  write_numbers(dev, row_numbers(from), to, index_output<Device>("out", out, to.sizes.slots(), from.sizes.rows - 1),
+                map, fit);
+}
+
+/// A passing layout of the same kind as `layout`, with the lengths that `map` gives.
+template <class Device, class Layout, class Map>
+auto mapped_layout(const Device& dev, const Layout& layout, const Map& map) {
+  constexpr bool keeps_kind = Layout::kind == layout_kind::packed || Layout::kind == layout_kind::padded;
+  std::conditional_t<keeps_kind, Layout, catted<Device::space>> result;
+  const auto target = into(result, lifetime::scratch);
+  if constexpr (Layout::kind == layout_kind::packed) {
+    build_packed(dev, "layout", lengths_after(layout, map), target);
+  } else if constexpr (Layout::kind == layout_kind::padded) {
+    build_padded(dev, lengths_after(layout, map), {layout.width(), layout.alignment()}, target);
+  } else {
+    build_catted(dev, "layout", lengths_after(layout, map), target);
+  }
+  return result;
+}
+
+inline sliced dropping(index_t k, bool from_front) {
+  require_within("k", k, 0, index_max);
+  return from_front || k == 0 ? slice(k) : slice(0, -k);
+}
+
+template <class Device, class Layout, class Out>
+void slice_indices(const Device& dev, const Layout& layout, const sliced& map, Out& out) {
+  const auto result = mapped_layout(dev, layout, map);
+  write_indices(dev, indexed_input(dev, layout), state_of(result), out, map);
+}
+
+template <class Index, class Device, class Layout>
+auto slice_indices(const Device& dev, const Layout& layout, const sliced& map) {
+  const auto result = mapped_layout(dev, layout, map);
+  auto out = make_buffer<Index>(dev, result.slots());
+  write_indices(dev, indexed_input(dev, layout), state_of(result), out, map);
+  return out;
+}
+
+/// An uninitialised index array for the slots of `to`, refused before it is allocated if it cannot name all `rows`.
+template <class Index, class Device>
+auto index_buffer(const Device& dev, index_t slots, index_t rows) {
+  require_fits<Index>("out", rows - 1);
+  return make_buffer<Index>(dev, slots);
+}
+
+struct end_row {
+  addressing rows;
+  const index_t* order;
+  bool last;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const {
+    const index_t b = order != nullptr ? order[i] : i;
+    const index_t n = rows.length(b);
+    return n == 0 ? none : rows.address(b, last ? n - 1 : 0);
+  }
+};
+
+template <class Device, class Layout, class Out>
+void end_indices(const Device& dev, const Layout& layout, Out& out, order listing, bool last) {
+  const layout_state& state = indexed_input(dev, layout);
+  const index_t count = state.sizes.count;
+  const auto to = index_output<Device>("out", out, count, state.sizes.rows - 1);
+  const index_t* sorted = listing == order::sorted ? state.arrays.sorted : nullptr;
+  scratch<> memory;
+  if (listing == order::sorted && Layout::kind != layout_kind::packed) {
+    memory = scratch<>(dev, 2 * count);
+    const index_t longest = state.sizes.max_length;
+    sort_by_key(dev, count, shortness{{state.arrays.offsets}, nullptr, longest}, longest, memory.data(),
+                memory.data() + count);
+    sorted = memory.data();
+  }
+  for_each_index(dev, count, assign{end_row{row_numbers(state), sorted, last}, writer(to)});
+}
+
+}  // namespace jagged::detail

@@ -1,0 +1,75 @@
+// The work behind the calls in ops/indices/permutations.hpp.
+#pragma once
+
+#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/checks.hpp>
+
+namespace jagged::detail {
+
+/// The largest of some host integers, or -1 if that is larger.
+template <class View>
+index_t largest_entry(const View& values) {
+  index_t most = -1;
+  for (index_t i = 0; i < values.size(); ++i) most = max(most, reader(values)(i));
+  return most;
+}
+
+template <class T>
+struct below_largest {
+  read_at<T> size;
+  index_t most;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return most - size(i); }
+};
+
+template <class Sorted, class Unsorted>
+struct write_both_ways {
+  const index_t* order;
+  write_at<Sorted> sorted;
+  write_at<Unsorted> unsorted;
+
+  JAGGED_HOST_DEVICE void operator()(index_t rank) const {
+    sorted(rank, order[rank]);
+    unsorted(order[rank], rank);
+  }
+};
+
+/// Groups n items by a valid `key`. With `spare` = 1, key `groups` is valid too, and its items are in no group.
+template <class Device, class Key, class Target>
+void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups, index_t spare, const Target& target,
+                    const void* reads) {
+  layout_sizes sizes{layout_kind::grouped, groups, n, n};
+  sizes.rows = n;
+  sizes.has_keys = Device::space == memory::host && spare == 0;
+  sizes.lengths = stamp::fresh();
+  layout_writer<Device, Device> out(dev, target.handle, target.life, sizes, reads);
+  group_by_key(dev, n, key, groups + spare, writer(out.arrays.sorted), writer(out.arrays.offsets));
+  if constexpr (Device::space == memory::host) {
+    if (sizes.has_keys) for_each_index(dev, n, assign{key, writer(out.arrays.keys)});
+    sizes.max_length = 0;
+    for (index_t g = 0; g < groups; ++g) sizes.max_length = max(sizes.max_length, length_at<>{out.arrays.offsets}(g));
+  }
+  out.commit();
+}
+
+/// A grouping's own views would keep a rebuild from reusing its memory. This drops them, and in the end points them at
+/// whatever it then holds, so a rebuild that is refused leaves it as it was.
+template <memory Space>
+class views_set_aside {
+ public:
+  explicit views_set_aside(grouping<Space>& groups) : groups_(groups) {
+    groups.sorted_indices = {};
+    groups.offsets = {};
+  }
+  views_set_aside(const views_set_aside&) = delete;
+  views_set_aside& operator=(const views_set_aside&) = delete;
+  ~views_set_aside() {
+    groups_.sorted_indices = {access::handle(groups_), &layout_arrays::sorted, groups_.total()};
+    groups_.offsets = {access::handle(groups_), &layout_arrays::offsets, groups_.count() + 1};
+  }
+
+ private:
+  grouping<Space>& groups_;
+};
+
+}  // namespace jagged::detail
