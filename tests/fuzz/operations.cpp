@@ -74,7 +74,7 @@ void fuzz_copy(const jagged::cpu& dev, byte_stream& bytes, const fuzzed_layout& 
   const ints written = model::flattened(to->rows);
   const bool fits = cut != jagged::truncation::never || model::lengths_of(mapped) == model::lengths_of(to->rows);
   const bool distinct = len(std::set<i64>(written.begin(), written.end())) == len(written);
-  insist(refused ? !(fits && distinct && source.dense && destination.dense) : fits && distinct, "copy's verdict");
+  insist(refused ? !(fits && distinct && source.dense && destination.dense) : fits && distinct, "copy's build_fault");
 
   for (i64 c = 0; !refused && c < columns; ++c) {
     for (i64 row = 0; to->width >= 0 && row < to->row_count; ++row) want[destination.place(row, c)] = -1;
@@ -96,7 +96,7 @@ void fuzz_sum(const jagged::cpu& dev, byte_stream& bytes, const fuzzed_layout& f
   const auto sum = [&](const auto& layout) {
     got = cast<std::int32_t>(jagged::reduce(dev, source.under(layout, arena), jagged::sum{}));
   };
-  if (is_refused([&] { std::visit(sum, from.any); })) return insist(!source.dense, "reduce's verdict");
+  if (is_refused([&] { std::visit(sum, from.any); })) return insist(!source.dense, "reduce's build_fault");
   values want;
   for (const ints& rows : from.rows) {
     for (i64 c = 0; c < source.columns; ++c) {
@@ -125,12 +125,13 @@ void fuzz_edit(const jagged::cpu& dev, byte_stream& bytes, const Layout& layout,
     for (const i64 b : begins) want.push_back(b < 0 ? ints{} : nth(rows, b));
     require_rows(jagged::select_sequences(dev, layout, begins), want);
   } else {
-    insist(is_refused([&] { (void)jagged::select_sequences(dev, layout, begins); }), "select's verdict");
+    insist(is_refused([&] { (void)jagged::select_sequences(dev, layout, begins); }), "select's build_fault");
   }
 
   const i64 size = bytes.number(), stride = bytes.number();
   if (size < 1 || stride < 1)
-    return insist(is_refused([&] { (void)jagged::window_sequences(dev, layout, size, stride); }), "windows' verdict");
+    return insist(is_refused([&] { (void)jagged::window_sequences(dev, layout, size, stride); }),
+                  "windows' build_fault");
   want.clear();
   for (const ints& s : rows) {
     for (i64 at = 0, end = 0; std::max(at, end) < len(s); at += std::min(stride, len(s))) {

@@ -48,6 +48,7 @@ std::string_view type_name() {
 
 }  // namespace detail
 
+/// The run-time description of the element type `T`.
 template <class T>
 dtype dtype_of() {
   return {detail::type_name<std::remove_cv_t<T>>(), detail::size_of<T>};
@@ -88,7 +89,7 @@ class any_view {
   memory space() const { return space_; }
   int device() const { return device_; }
   bool is_writable() const { return writable_; }
-  int rank() const { return raw_.rank; }
+  int rank() const { return raw_.ndim; }
   index_t extent(int axis) const { return raw_.shape[valid(axis)]; }
   index_t stride(int axis) const { return raw_.strides[valid(axis)] / type_.size; }
   index_t size() const { return raw_.size(); }
@@ -126,15 +127,15 @@ class any_view {
     using namespace detail;
     const auto rank = static_cast<index_t>(shape.size());
     require_within("type size", element, 1);
-    require_within("rank", rank, 0, max_rank);
+    require_within("rank", rank, 0, max_ndim);
     if (!strides.empty()) require_size("strides", static_cast<index_t>(strides.size()), rank);
-    dims<max_rank> extents{};
+    dims<max_ndim> extents{};
     for (std::size_t axis = 0; axis < extents.size(); ++axis) extents[axis] = axis < shape.size() ? shape[axis] : 1;
-    const dims<max_rank> dense = dense_strides(extents, element);
+    const dims<max_ndim> dense = dense_strides(extents, element);
     raw_view v{address, element, 0, {}, {}};
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       const index_t stride = strides.empty() ? dense[axis] : strides[axis];
-      require_stride(v.rank, shape[axis], stride, element);
+      require_stride(v.ndim, shape[axis], stride, element);
       v.append(shape[axis], stride * element);
     }
     require_data(address != 0, v.size());

@@ -116,7 +116,7 @@ inline constexpr bool reads_uint64<read_at<T>> = std::is_unsigned_v<T> && sizeof
 /// The fault of an entry that `Read` gave, with the value that the caller wrote.
 template <class Read>
 JAGGED_HOST_DEVICE fault as_written(const fault& f) {
-  return reads_uint64<Read> && f && f.value < 0 ? fault{rule::above_int64, f.position, f.value, index_max} : f;
+  return reads_uint64<Read> && f && f.value < 0 ? fault{fault_kind::above_int64, f.position, f.value, index_max} : f;
 }
 
 /// A functor for `check`: entries are in [0, end) or, with `OrNone` and a signed type, are `none`.
@@ -129,7 +129,7 @@ struct below {
 
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
     const bool bad = static_cast<std::uint64_t>(entry(i)) + -lowest >= static_cast<std::uint64_t>(end - lowest);
-    return bad ? as_written<read_at<T>>({rule::out_of_range, i, entry(i), end}) : fault{};
+    return bad ? as_written<read_at<T>>({fault_kind::out_of_range, i, entry(i), end}) : fault{};
   }
 };
 

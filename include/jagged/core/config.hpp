@@ -63,7 +63,7 @@ inline constexpr index_t index_max = INT64_MAX;
 /// The most tokens, rows or bytes in one object. No processor addresses more, and sums of a few cannot overflow.
 inline constexpr index_t size_limit = index_t{1} << 56;
 
-inline constexpr int max_rank = 8;
+inline constexpr int max_ndim = 8;
 
 template <class T>
 struct type_identity {

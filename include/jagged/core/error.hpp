@@ -36,7 +36,7 @@ class JAGGED_DETAIL_EXPORT error : public std::runtime_error {
 
 namespace detail {
 
-enum class rule : index_t {
+enum class fault_kind : index_t {
   ok,
   below,
   above,
@@ -62,67 +62,70 @@ enum class rule : index_t {
   does_not_fit,
 };
 
-/// A broken rule, or `rule::ok`. Kernels pass `argument`, a host string literal, along without reading it.
+/// What is wrong with an argument, or `fault_kind::ok`. Kernels pass `argument`, a host string literal, along without
+/// reading it.
 struct fault {
-  rule broken = rule::ok;
+  fault_kind kind = fault_kind::ok;
   index_t position = none;
   index_t value = 0;
   index_t limit = 0;
   const char* argument = nullptr;
 
-  JAGGED_HOST_DEVICE explicit operator bool() const { return broken != rule::ok; }
+  JAGGED_HOST_DEVICE explicit operator bool() const { return kind != fault_kind::ok; }
 };
 
 /// The fault of entry `position` unless low <= value <= high.
 JAGGED_HOST_DEVICE inline fault unless_within(index_t position, index_t value, index_t low, index_t high,
-                                              rule too_large = rule::above) {
-  if (value < low) return {rule::below, position, value, low};
+                                              fault_kind too_large = fault_kind::above) {
+  if (value < low) return {fault_kind::below, position, value, low};
   if (value > high) return {too_large, position, value, high};
   return {};
 }
 
 /// What follows the argument's name: a format for the value and the limit.
-inline const char* sentence(rule broken) {
-  switch (broken) {
-    case rule::ok: break;
-    case rule::below: return "is %lld, below the minimum %lld";
-    case rule::above: return "is %lld, above the limit %lld";
-    case rule::above_width: return "is %lld, above the width %lld; widen the layout or ask to truncate";
-    case rule::above_capacity: return "is %lld, above the capacity %lld; truncate it or cut it into windows first";
-    case rule::decreasing: return "is %lld, below the entry before it, %lld; entries must not decrease";
-    case rule::increasing: return "is %lld, above the entry before it, %lld; entries must not increase";
-    case rule::out_of_range: return "is %lld, outside the range [0, %lld)";
-    case rule::repeated: return "is %lld, as is entry %lld; a permutation has each index once";
-    case rule::total_above: return "brings the total to %lld, above the limit %lld";
-    case rule::total_above_type: return "brings the total to %lld, above its integer type's limit %lld; use int64";
-    case rule::total_differs: return "add up to %lld, but the declared total is %lld";
-    case rule::above_type: return "would hold %lld, above its integer type's limit %lld; use int64";
-    case rule::unaddressable: return "needs a size of at least %lld, above the addressable limit %lld";
-    case rule::mask_hole: return "has a hole or the other alignment: see column %lld of %lld";
-    case rule::length_differs:
+inline const char* sentence(fault_kind kind) {
+  switch (kind) {
+    case fault_kind::ok: break;
+    case fault_kind::below: return "is %lld, below the minimum %lld";
+    case fault_kind::above: return "is %lld, above the limit %lld";
+    case fault_kind::above_width: return "is %lld, above the width %lld; widen the layout or ask to truncate";
+    case fault_kind::above_capacity:
+      return "is %lld, above the capacity %lld; truncate it or cut it into windows first";
+    case fault_kind::decreasing: return "is %lld, below the entry before it, %lld; entries must not decrease";
+    case fault_kind::increasing: return "is %lld, above the entry before it, %lld; entries must not increase";
+    case fault_kind::out_of_range: return "is %lld, outside the range [0, %lld)";
+    case fault_kind::repeated: return "is %lld, as is entry %lld; a permutation has each index once";
+    case fault_kind::total_above: return "brings the total to %lld, above the limit %lld";
+    case fault_kind::total_above_type:
+      return "brings the total to %lld, above its integer type's limit %lld; use int64";
+    case fault_kind::total_differs: return "add up to %lld, but the declared total is %lld";
+    case fault_kind::above_type: return "would hold %lld, above its integer type's limit %lld; use int64";
+    case fault_kind::unaddressable: return "needs a size of at least %lld, above the addressable limit %lld";
+    case fault_kind::mask_hole: return "has a hole or the other alignment: see column %lld of %lld";
+    case fault_kind::length_differs:
       return "has length %lld, but the source gives %lld; only a copy that asks to truncate allows that";
-    case rule::size_differs: return "has size %lld, but %lld is needed";
-    case rule::extent_differs: return "has extent %lld, but %lld is needed";
-    case rule::too_few_rows: return "has %lld rows, but the layout needs %lld";
-    case rule::span_overlaps: return "starts at row %lld, inside a span that ends at %lld; only a source may overlap";
-    case rule::unsorted: return "is %lld, above the length before it, %lld; sort them or turn enforce_sorted off";
-    case rule::does_not_fit: return "would hold %lld, beyond its integer type's limit %lld; use a wider type";
-    case rule::above_int64: return "is %llu, above the limit of int64, %lld";
+    case fault_kind::size_differs: return "has size %lld, but %lld is needed";
+    case fault_kind::extent_differs: return "has extent %lld, but %lld is needed";
+    case fault_kind::too_few_rows: return "has %lld rows, but the layout needs %lld";
+    case fault_kind::span_overlaps:
+      return "starts at row %lld, inside a span that ends at %lld; only a source may overlap";
+    case fault_kind::unsorted: return "is %lld, above the length before it, %lld; sort them or turn enforce_sorted off";
+    case fault_kind::does_not_fit: return "would hold %lld, beyond its integer type's limit %lld; use a wider type";
+    case fault_kind::above_int64: return "is %llu, above the limit of int64, %lld";
   }
   return "is %lld, with limit %lld";
 }
 
 inline error to_error(const fault& f) {
   std::string message = f.argument;
-  if (f.broken == rule::extent_differs) {
+  if (f.kind == fault_kind::extent_differs) {
     message += " axis " + std::to_string(f.position);
   } else if (f.position != none) {
     message += "[" + std::to_string(f.position) + "]";
   }
   char rest[192];
-  std::snprintf(rest, sizeof rest, sentence(f.broken), static_cast<long long>(f.value),
-                static_cast<long long>(f.limit));
-  return error(message + " " + rest, f.argument, f.position, f.broken == rule::above_int64 ? index_max : f.value,
+  std::snprintf(rest, sizeof rest, sentence(f.kind), static_cast<long long>(f.value), static_cast<long long>(f.limit));
+  return error(message + " " + rest, f.argument, f.position, f.kind == fault_kind::above_int64 ? index_max : f.value,
                f.limit);
 }
 
@@ -160,15 +163,15 @@ inline void require_within(const char* argument, index_t value, index_t low, ind
 }
 
 inline void require_size(const char* argument, index_t size, index_t needed) {
-  if (size != needed) fail(argument, {rule::size_differs, none, size, needed});
+  if (size != needed) fail(argument, {fault_kind::size_differs, none, size, needed});
 }
 
 inline void require_extent(const char* argument, int axis, index_t extent, index_t needed) {
-  if (extent != needed) fail(argument, {rule::extent_differs, axis, extent, needed});
+  if (extent != needed) fail(argument, {fault_kind::extent_differs, axis, extent, needed});
 }
 
 inline index_t require_addressable(const char* argument, index_t size) {
-  if (size > size_limit) fail(argument, {rule::unaddressable, none, size, size_limit});
+  if (size > size_limit) fail(argument, {fault_kind::unaddressable, none, size, size_limit});
   return size;
 }
 
@@ -176,7 +179,7 @@ inline index_t require_addressable(const char* argument, index_t size) {
 template <class T>
 void require_fits(const char* argument, index_t value) {
   static_assert(is_integer<T>, "jagged: this output needs an integer element type");
-  if (value > largest<T>) fail(argument, {rule::above_type, none, value, largest<T>});
+  if (value > largest<T>) fail(argument, {fault_kind::above_type, none, value, largest<T>});
 }
 
 }  // namespace detail

@@ -17,7 +17,7 @@ struct byte_range {
 /// The bytes from the lowest element to the highest, leaving out axes whose stride is a multiple of `period`.
 inline byte_range hull(const raw_view& v, index_t period = 0) {
   byte_range range{v.address, v.address + v.element};
-  for (int axis = 0; axis < v.rank; ++axis) {
+  for (int axis = 0; axis < v.ndim; ++axis) {
     if (v.shape[axis] == 0) return {};
     if (period != 0 && v.strides[axis] % period == 0) continue;
     const index_t reach = (v.shape[axis] - 1) * v.strides[axis];
@@ -28,7 +28,7 @@ inline byte_range hull(const raw_view& v, index_t period = 0) {
 
 /// Whether a stride of `a` shows that the views keep to different columns, as two slices of one matrix do.
 JAGGED_DETAIL_NOINLINE inline bool interleave(const raw_view& a, const raw_view& b) {
-  for (int axis = 0; axis < a.rank; ++axis) {
+  for (int axis = 0; axis < a.ndim; ++axis) {
     const index_t period = magnitude(a.strides[axis]);
     if (period == 0) continue;
     const byte_range x = hull(a, period);
@@ -46,11 +46,11 @@ inline bool may_overlap(const raw_view& a, const raw_view& b) {
 
 /// False only if all elements have different addresses: each stride must clear what the smaller ones reach.
 inline bool may_overlap_itself(const raw_view& v) {
-  for (int axis = 0; axis < v.rank; ++axis) {
+  for (int axis = 0; axis < v.ndim; ++axis) {
     if (v.shape[axis] <= 1) continue;
     const index_t stride = magnitude(v.strides[axis]);
     index_t reach = v.element;
-    for (int other = 0; other < v.rank; ++other) {
+    for (int other = 0; other < v.ndim; ++other) {
       const index_t step = magnitude(v.strides[other]);
       if (other != axis && step <= stride) reach += (v.shape[other] - 1) * step;
     }

@@ -57,6 +57,7 @@ std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& o
   return out;
 }
 
+/// Prints the buffer's view.
 template <class Char, class Traits, class T, int Rank, memory Space>
 std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out, const buffer<T, Rank, Space>& b) {
   return out << b.view();

@@ -9,18 +9,18 @@ namespace jagged::detail {
 struct raw_view {
   index_t address = 0;
   index_t element = 0;
-  int rank = 0;
-  index_t shape[max_rank];
-  index_t strides[max_rank];
+  int ndim = 0;
+  index_t shape[max_ndim];
+  index_t strides[max_ndim];
 
   JAGGED_HOST_DEVICE index_t size() const {
     index_t product = 1;
-    for (int axis = 0; axis < rank; ++axis) product *= shape[axis];
+    for (int axis = 0; axis < ndim; ++axis) product *= shape[axis];
     return product;
   }
   void append(index_t extent, index_t stride) {
-    shape[rank] = extent;
-    strides[rank++] = stride;
+    shape[ndim] = extent;
+    strides[ndim++] = stride;
   }
   /// Only axes [begin, end).
   raw_view axes(int begin, int end) const {
@@ -31,11 +31,11 @@ struct raw_view {
   /// How far element i, in row-major order, is from the first.
   JAGGED_HOST_DEVICE index_t offset(index_t i) const {
     index_t total = 0;
-    for (int axis = rank - 1; axis > 0; --axis) {
+    for (int axis = ndim - 1; axis > 0; --axis) {
       total += i % shape[axis] * strides[axis];
       i /= shape[axis];
     }
-    return rank > 0 ? total + i * strides[0] : 0;
+    return ndim > 0 ? total + i * strides[0] : 0;
   }
 };
 
@@ -54,8 +54,8 @@ tensor_view<T, Rank, Space> typed(const raw_view& v) {
   dims<Rank> shape{};
   dims<Rank> strides{};
   for (int axis = 0; axis < Rank; ++axis) {
-    shape[to_size(axis)] = axis < v.rank ? v.shape[axis] : 1;
-    strides[to_size(axis)] = axis < v.rank ? v.strides[axis] / size_of<T> : 1;
+    shape[to_size(axis)] = axis < v.ndim ? v.shape[axis] : 1;
+    strides[to_size(axis)] = axis < v.ndim ? v.strides[axis] / size_of<T> : 1;
   }
   return {unchecked{}, pointer_to<T>(v.address), shape, strides};
 }
@@ -64,7 +64,7 @@ tensor_view<T, Rank, Space> typed(const raw_view& v) {
 inline raw_view row_major(raw_view like, index_t address) {
   like.address = address;
   index_t step = like.element;
-  for (int axis = like.rank - 1; axis >= 0; --axis) {
+  for (int axis = like.ndim - 1; axis >= 0; --axis) {
     like.strides[axis] = step;
     step *= max(like.shape[axis], 1);
   }
@@ -74,7 +74,7 @@ inline raw_view row_major(raw_view like, index_t address) {
 /// For views of one shape: drops axes of extent 1, and joins neighbours that are evenly spaced in all the views.
 inline void merge_axes(raw_view* views, int count) {
   int kept = 0;
-  for (int axis = 0; axis < views[0].rank; ++axis) {
+  for (int axis = 0; axis < views[0].ndim; ++axis) {
     const index_t extent = views[0].shape[axis];
     if (extent == 1) continue;
     bool joins = kept > 0;
@@ -85,7 +85,7 @@ inline void merge_axes(raw_view* views, int count) {
       views[k].strides[kept - 1] = views[k].strides[axis];
     }
   }
-  for (int k = 0; k < count; ++k) views[k].rank = kept;
+  for (int k = 0; k < count; ++k) views[k].ndim = kept;
 }
 
 inline raw_view merged(raw_view v) {
@@ -95,12 +95,12 @@ inline raw_view merged(raw_view v) {
 
 inline bool is_contiguous(const raw_view& v) {
   const raw_view m = merged(v);
-  return m.rank == 0 || m.size() == 0 || (m.rank == 1 && m.strides[0] == m.element);
+  return m.ndim == 0 || m.size() == 0 || (m.ndim == 1 && m.strides[0] == m.element);
 }
 
 inline bool same_shape(const raw_view& a, const raw_view& b) {
-  bool same = a.rank == b.rank;
-  for (int axis = 0; same && axis < a.rank; ++axis) same = a.shape[axis] == b.shape[axis];
+  bool same = a.ndim == b.ndim;
+  for (int axis = 0; same && axis < a.ndim; ++axis) same = a.shape[axis] == b.shape[axis];
   return same;
 }
 
@@ -110,7 +110,7 @@ inline std::string shape_text(const index_t* shape, int rank) {
   return "[" + text + "]";
 }
 
-inline std::string shape_text(const raw_view& v) { return shape_text(v.shape, v.rank); }
+inline std::string shape_text(const raw_view& v) { return shape_text(v.shape, v.ndim); }
 
 template <std::size_t Rank>
 std::string shape_text(const std::array<index_t, Rank>& shape) {
@@ -131,9 +131,9 @@ inline void require_shape(const char* argument, const raw_view& v, const raw_vie
 }
 
 inline void require_axis(int axis, const raw_view& v) {
-  if (!outside(axis, v.rank)) return;
+  if (!outside(axis, v.ndim)) return;
   raise(error("axis is " + std::to_string(axis) + ", which the shape " + shape_text(v) + " does not have", "axis", none,
-              axis, v.rank));
+              axis, v.ndim));
 }
 
 /// An item of `copy_views`: two views of one shape, whose elements are the longest stretches adjacent in both.
@@ -146,9 +146,9 @@ struct view_copy {
   view_copy(const raw_view& source, const raw_view& destination) : before(0) {
     raw_view both[] = {destination, source};
     merge_axes(both, 2);
-    const int last = both[0].rank - 1;
+    const int last = both[0].ndim - 1;
     if (last >= 0 && both[0].strides[last] == source.element && both[1].strides[last] == source.element) {
-      for (raw_view& side : both) side.element *= side.shape[--side.rank];
+      for (raw_view& side : both) side.element *= side.shape[--side.ndim];
     }
     to = both[0];
     from = both[1];

@@ -31,7 +31,7 @@ class region_search {
   /// False only if no written region shares a byte with another region. None may be empty. Reorders them.
   JAGGED_DETAIL_NOINLINE bool any_shared(region* begin, region* end, int depth = 0) const {
     if (end - begin < 2 || std::none_of(begin, end, [](const region& r) { return r.written; })) return false;
-    if (end - begin > few && depth < 2 * max_rank) {
+    if (end - begin > few && depth < 2 * max_ndim) {
       bool parted = sort_into_clusters(begin, end, 0);
       if (!parted) parted = sort_by_column(begin, end);
       for (region* next = begin; parted && begin != end; begin = next) {
@@ -87,12 +87,12 @@ class region_search {
       if (r->range.end - r->range.begin > widest->range.end - widest->range.begin) widest = r;
       const raw_view v = merged(view_of_(*r));
       index_t largest_stride = 0;
-      for (int axis = 0; axis < v.rank; ++axis) largest_stride = max(largest_stride, magnitude(v.strides[axis]));
+      for (int axis = 0; axis < v.ndim; ++axis) largest_stride = max(largest_stride, magnitude(v.strides[axis]));
       if (!is_contiguous(v)) common = std::gcd(common, largest_stride);
     }
     const raw_view v = view_of_(*widest);
     if (common > 0 && sort_into_clusters(begin, end, common)) return true;
-    for (int axis = 0; axis < v.rank; ++axis) {
+    for (int axis = 0; axis < v.ndim; ++axis) {
       if (v.strides[axis] != 0 && sort_into_clusters(begin, end, magnitude(v.strides[axis]))) return true;
     }
     return false;

@@ -9,7 +9,7 @@ namespace jagged {
 namespace detail {
 
 inline std::size_t require_index(const char* argument, index_t index, index_t end) {
-  if (outside(index, end)) fail(argument, {rule::out_of_range, none, index, end});
+  if (outside(index, end)) fail(argument, {fault_kind::out_of_range, none, index, end});
   return to_size(index);
 }
 
@@ -91,9 +91,9 @@ tensor_view<T, Rank, Space> transpose(const tensor_view<T, Rank, Space>& v, cons
   dims<Rank> shape{};
   dims<Rank> strides{};
   for (int i = 0; i < Rank; ++i) {
-    if (detail::outside(axes[i], Rank)) detail::fail("axes", {detail::rule::out_of_range, i, axes[i], Rank});
+    if (detail::outside(axes[i], Rank)) detail::fail("axes", {detail::fault_kind::out_of_range, i, axes[i], Rank});
     for (int j = 0; j < i; ++j) {
-      if (axes[j] == axes[i]) detail::fail("axes", {detail::rule::repeated, i, axes[i], j});
+      if (axes[j] == axes[i]) detail::fail("axes", {detail::fault_kind::repeated, i, axes[i], j});
     }
     shape[detail::to_size(i)] = v.extent(axes[i]);
     strides[detail::to_size(i)] = v.stride(axes[i]);
@@ -180,11 +180,13 @@ tensor_view<T, static_cast<int>(NewRank), Space> reshape(const tensor_view<T, Ra
   return {detail::unchecked{}, v.data(), extents, strides};
 }
 
+/// NumPy broadcasting to a braced shape: `broadcast_to(v, {rows, columns})`.
 template <class T, int Rank, memory Space, std::size_t NewRank>
 auto broadcast_to(const tensor_view<T, Rank, Space>& v, const detail::braced<NewRank>& shape) {
   return broadcast_to(v, detail::to_dims(shape));
 }
 
+/// The same elements in a braced shape, of which one extent may be -1. An error where it would need a copy.
 template <class T, int Rank, memory Space, std::size_t NewRank>
 auto reshape(const tensor_view<T, Rank, Space>& v, const detail::braced<NewRank>& shape) {
   return reshape(v, detail::to_dims(shape));

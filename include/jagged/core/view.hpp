@@ -66,7 +66,7 @@ std::array<index_t, Rank> dense_strides(const std::array<index_t, Rank>& shape, 
   std::array<index_t, Rank> strides{};
   index_t step = 1;
   for (std::size_t axis = Rank; axis-- > 0;) {
-    if (shape[axis] < 0) fail("shape", {rule::below, static_cast<index_t>(axis), shape[axis], 0});
+    if (shape[axis] < 0) fail("shape", {fault_kind::below, static_cast<index_t>(axis), shape[axis], 0});
     strides[axis] = step;
     step = saturating_product(step, max(shape[axis], 1));
   }
@@ -88,7 +88,7 @@ inline void require_data(bool has_address, index_t size) {
 /// A typed window on memory that it does not own. Strides count elements and may be negative or zero.
 template <class T, int Rank = 1, memory Space = memory::host>
 class tensor_view {
-  static_assert(Rank >= 0 && Rank <= detail::max_rank, "jagged: a view has at most 8 axes");
+  static_assert(Rank >= 0 && Rank <= detail::max_ndim, "jagged: a view has at most 8 axes");
   static_assert(Space != memory::pinned, "jagged: pinned memory is viewed as memory::host");
 
  public:
@@ -243,6 +243,7 @@ tensor_view<T, sizeof...(Extent), memory::device> device_view(T* data, Extent...
   return {data, {static_cast<index_t>(extents)...}};
 }
 
+/// A strided view of device memory: `device_view(p, {rows, columns}, {row_stride, column_stride})`.
 template <class T, std::size_t Rank>
 tensor_view<T, static_cast<int>(Rank), memory::device> device_view(T* data, const detail::braced<Rank>& shape,
                                                                    const detail::braced<Rank>& strides) {

@@ -76,8 +76,11 @@ void batch_norm(const Device& dev, const X& x, const Scale& scales, const Shift&
   });
 }
 
+/// Normalises each channel, an entry of the last axis, and returns the `values` with each channel's `mean` and
+/// `variance`.
 template <class Device, class X, class Scale, class Shift>
-auto batch_norm(const Device& dev, const X& x, const Scale& scales, const Shift& shifts, double epsilon = 1e-5) {
+[[nodiscard]] auto batch_norm(const Device& dev, const X& x, const Scale& scales, const Shift& shifts,
+                              double epsilon = 1e-5) {
   using T = detail::value_of<const X>;
   const auto shape = detail::input<cpu>(x).shape();
   normalized<T, detail::view_of<const X>::rank> out{make_buffer<T>(detail::cpu_only(dev), shape),

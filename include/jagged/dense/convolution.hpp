@@ -87,8 +87,9 @@ void conv2d(const Device& dev, const X& x, const Filters& filters, Out&& out, co
   });
 }
 
+/// The cross-correlation of `x`, `[images, height, width, in]`, with `filters`, `[out, height, width, in]`.
 template <class Device, class X, class Filters>
-auto conv2d(const Device& dev, const X& x, const Filters& filters, const conv_options& options = {}) {
+[[nodiscard]] auto conv2d(const Device& dev, const X& x, const Filters& filters, const conv_options& options = {}) {
   using T = detail::value_of<const X>;
   auto out = make_buffer<T>(
       detail::cpu_only(dev),

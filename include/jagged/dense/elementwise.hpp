@@ -51,20 +51,23 @@ inline constexpr auto greater_equal = detail::operation<2>([](const auto& a, con
 inline constexpr auto if_then_else = detail::operation<3>(
     [](const auto& condition, const auto& a, const auto& b) { return condition.template cast<bool>().select(a, b); });
 
+/// Sets every element of `out` to 0.
 template <class Device, class Out, detail::when<!std::is_arithmetic_v<Device>> = 0>
 void zeros(const Device& dev, Out&& out) {
   dense::map(dev, 0, out, [](const auto& zero) { return zero; });
 }
 
+/// A buffer of zeros with this shape.
 template <class T, class Device, std::size_t Rank>
-auto zeros(const Device& dev, const std::array<index_t, Rank>& shape) {
+[[nodiscard]] auto zeros(const Device& dev, const std::array<index_t, Rank>& shape) {
   auto out = make_buffer<T>(detail::cpu_only(dev), shape);
   zeros(dev, out);
   return out;
 }
 
+/// A buffer of zeros: `zeros<float>(dev, {rows, columns})`.
 template <class T, class Device, std::size_t Rank>
-auto zeros(const Device& dev, const detail::braced<Rank>& shape) {
+[[nodiscard]] auto zeros(const Device& dev, const detail::braced<Rank>& shape) {
   return zeros<T>(dev, detail::to_dims(shape));
 }
 
@@ -76,7 +79,7 @@ void identity(const Device& dev, Out&& out) {
   static_assert(view_of<Out>::rank == 2 * half, "jagged: an identity has the shape [S..., S...]");
   const raw_view all = raw(output<cpu>("out", out));
   raw_view diagonal = all.axes(0, half);
-  if (!same_shape(diagonal, all.axes(half, all.rank))) {
+  if (!same_shape(diagonal, all.axes(half, all.ndim))) {
     fail_on_shapes("out", all, "its first half", diagonal, "the second half must be the same");
   }
   for (int axis = 0; axis < half; ++axis) diagonal.strides[axis] += all.strides[half + axis];
@@ -86,7 +89,7 @@ void identity(const Device& dev, Out&& out) {
 
 /// The identity for `shape`, which is S.
 template <class T, class Device, std::size_t Rank>
-auto identity(const Device& dev, const std::array<index_t, Rank>& shape) {
+[[nodiscard]] auto identity(const Device& dev, const std::array<index_t, Rank>& shape) {
   std::array<index_t, 2 * Rank> twice{};
   for (std::size_t axis = 0; axis < 2 * Rank; ++axis) twice[axis] = shape[axis % Rank];
   auto out = make_buffer<T>(detail::cpu_only(dev), twice);
@@ -94,8 +97,9 @@ auto identity(const Device& dev, const std::array<index_t, Rank>& shape) {
   return out;
 }
 
+/// A buffer `[S..., S...]` with 1 where the two halves of the index are equal: `identity<float>(dev, {n})`.
 template <class T, class Device, std::size_t Rank>
-auto identity(const Device& dev, const detail::braced<Rank>& shape) {
+[[nodiscard]] auto identity(const Device& dev, const detail::braced<Rank>& shape) {
   return dense::identity<T>(dev, detail::to_dims(shape));
 }
 

@@ -55,8 +55,9 @@ void sample_gamma(const Device& dev, const Shapes& shapes, Out&& out, std::uint6
   for_each_index(cpu_only(dev), given.size(), draw, sample_cost);
 }
 
+/// A sample of the gamma distribution with scale 1 for each of `shapes`, which must be positive and finite.
 template <class Device, class Shapes>
-auto sample_gamma(const Device& dev, const Shapes& shapes, std::uint64_t seed) {
+[[nodiscard]] auto sample_gamma(const Device& dev, const Shapes& shapes, std::uint64_t seed) {
   auto out = make_buffer<detail::value_of<const Shapes>>(detail::cpu_only(dev), detail::input<cpu>(shapes).shape());
   sample_gamma(dev, shapes, out, seed);
   return out;

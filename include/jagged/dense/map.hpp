@@ -17,12 +17,12 @@ class block_access {
 
  public:
   explicit block_access(const raw_view& v) : view_(merged(v)) {
-    if (view_.rank == 0) view_.append(1, size_of<T>);
+    if (view_.ndim == 0) view_.append(1, size_of<T>);
   }
 
   array_map<T> open(index_t begin, index_t end) {
-    const index_t last = view_.shape[view_.rank - 1];
-    const bool adjacent = view_.strides[view_.rank - 1] == size_of<T> && begin % last + end - begin <= last;
+    const index_t last = view_.shape[view_.ndim - 1];
+    const bool adjacent = view_.strides[view_.ndim - 1] == size_of<T> && begin % last + end - begin <= last;
     data_ = adjacent ? pointer_to<T>(view_.address + view_.offset(begin)) : staged_;
     if (std::is_const_v<T> && !adjacent) move(view_, staging(begin), begin, end);
     return {data_, end - begin};
@@ -74,7 +74,7 @@ void map_blocks(const cpu& dev, const F& f, const raw_view& out, const raw_view*
 inline raw_view broadcast_operand(const raw_view& v, const raw_view& out, index_t position) {
   raw_view wide = row_major(out, v.address);
   wide.element = v.element;
-  for (int axis = 0, own = v.rank - out.rank; axis < out.rank; ++axis, ++own) {
+  for (int axis = 0, own = v.ndim - out.ndim; axis < out.ndim; ++axis, ++own) {
     const bool repeats = own < 0 || v.shape[own] == 1;
     if (!repeats && v.shape[own] != out.shape[axis]) {
       fail_on_shapes("operands", v, "the result", out, "only an extent of 1 broadcasts", position);
@@ -140,8 +140,8 @@ auto mapped(const cpu& dev, const F& f, const Operand&... operands) {
   dims<std::max({1, map_operand<Operand, real>::rank...})> shape;
   shape.fill(1);
   for (const raw_view& v : {map_operand<Operand, real>(operands).values()...}) {
-    for (int axis = 0; axis < v.rank; ++axis) {
-      index_t& extent = shape[shape.size() - to_size(v.rank - axis)];
+    for (int axis = 0; axis < v.ndim; ++axis) {
+      index_t& extent = shape[shape.size() - to_size(v.ndim - axis)];
       if (extent == 1) extent = v.shape[axis];
     }
   }
@@ -189,8 +189,9 @@ void map(const Device& dev, const X& x, Out&& out, const F& f) {
   detail::map_into(detail::cpu_only(dev), out, f, x);
 }
 
+/// A buffer of `f(x)`, where `f` is elementwise, and takes and returns Eigen array expressions.
 template <class Device, class X, class F>
-auto map(const Device& dev, const X& x, const F& f) {
+[[nodiscard]] auto map(const Device& dev, const X& x, const F& f) {
   return detail::mapped(detail::cpu_only(dev), f, x);
 }
 
@@ -200,8 +201,9 @@ void zip(const Device& dev, const A& a, const B& b, Out&& out, const F& f) {
   detail::map_into(detail::cpu_only(dev), out, f, a, b);
 }
 
+/// A buffer of `f(a, b)`, where `f` is elementwise on Eigen array expressions. The operands broadcast.
 template <class Device, class A, class B, class F>
-auto zip(const Device& dev, const A& a, const B& b, const F& f) {
+[[nodiscard]] auto zip(const Device& dev, const A& a, const B& b, const F& f) {
   return detail::mapped(detail::cpu_only(dev), f, a, b);
 }
 

@@ -10,12 +10,12 @@ namespace detail {
 
 /// Whether axes [batch, middle) of `v` are evenly spaced, and those after them too.
 inline bool has_matrices(const raw_view& v, int batch, int middle) {
-  return merged(v.axes(batch, middle)).rank <= 1 && merged(v.axes(middle, v.rank)).rank <= 1;
+  return merged(v.axes(batch, middle)).ndim <= 1 && merged(v.axes(middle, v.ndim)).ndim <= 1;
 }
 
 inline raw_view as_matrices(const raw_view& v, int batch, int middle) {
   raw_view result = v.axes(0, batch);
-  for (const raw_view& part : {v.axes(batch, middle), v.axes(middle, v.rank)}) {
+  for (const raw_view& part : {v.axes(batch, middle), v.axes(middle, v.ndim)}) {
     result.append(part.size(), part.size() > 1 ? merged(part).strides[0] : v.element);
   }
   return result;
@@ -29,7 +29,7 @@ auto contracted_shape(const A& a, const B& b) {
   const raw_view x = raw(a);
   const raw_view y = raw(b);
   if (!same_shape(x.axes(0, Batch), y.axes(0, Batch)) ||
-      !same_shape(x.axes(x.rank - Contracted, x.rank), y.axes(Batch, Batch + Contracted))) {
+      !same_shape(x.axes(x.ndim - Contracted, x.ndim), y.axes(Batch, Batch + Contracted))) {
     fail_on_shapes("a", x, "b", y,
                    "they must agree in " + std::to_string(Batch) + " batch and " + std::to_string(Contracted) +
                        " contracted axes");
@@ -65,7 +65,7 @@ template <bool Written, class Batch, class Use>
 void with_sequence_views(const cpu& dev, const Batch& given, const Use& use) {
   require_movable<Batch>();
   constexpr layout_kind kind = Batch::layout_type::kind;
-  if constexpr (kind == layout_kind::packed || kind == layout_kind::packed_spans) {
+  if constexpr (traits_of(kind).by_step) {
     catted<> layout;
     build_catted(dev, "batch", given.layout(), into(layout, lifetime::scratch));
     const index_t columns = given.values().extent(1);
@@ -107,9 +107,10 @@ void matmul(const Device& dev, const A& a, const B& b, Out&& out) {
   has_matrices(raw(to), batch, own) ? write(to) : write_contiguously(cpu_only(dev), to, write);
 }
 
-/// The owning form. By default A has as many axes as leave one each for B and D, or none.
+/// The product `[A..., B..., C...] x [A..., C..., D...]`, where C has `Contracted` axes and A has `Batch`: by default
+/// as many as leave one each for B and D, or none.
 template <int Contracted = 1, int Batch = -1, class Device, class A, class B>
-auto matmul(const Device& dev, const A& a, const B& b) {
+[[nodiscard]] auto matmul(const Device& dev, const A& a, const B& b) {
   using namespace detail;
   constexpr int most = std::min(view_of<const A>::rank, view_of<const B>::rank) - Contracted - 1;
   const auto shape =
@@ -126,8 +127,9 @@ void outer(const Device& dev, const A& a, const B& b, Out&& out) {
   matmul<0>(dev, a, b, out);
 }
 
+/// The outer product: `[B...] x [D...] -> [B..., D...]`.
 template <class Device, class A, class B>
-auto outer(const Device& dev, const A& a, const B& b) {
+[[nodiscard]] auto outer(const Device& dev, const A& a, const B& b) {
   return matmul<0, 0>(dev, a, b);
 }
 
@@ -156,8 +158,9 @@ void matmul_sequences(const Device& dev, const Batch& batch, const Matrices& mat
   write_padding(dev, to, destination);
 }
 
+/// Each sequence `[length, K]` times its own one of `matrices`, `[count, K, N]`, as values in the batch's layout.
 template <class Device, class Batch, class Matrices>
-auto matmul_sequences(const Device& dev, const Batch& batch, const Matrices& matrices) {
+[[nodiscard]] auto matmul_sequences(const Device& dev, const Batch& batch, const Matrices& matrices) {
   auto shape = detail::shape_like(batch);
   shape.back() = detail::input<cpu>(matrices).extent(2);
   auto out = detail::buffer_for<typename Batch::fill_type>(detail::cpu_only(dev),

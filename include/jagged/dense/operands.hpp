@@ -41,7 +41,7 @@ view_of<Array> dense_output(const char* argument, Array& array, const std::array
 /// Refuses an output that overlaps an input of its shape, unless they are the very same elements.
 inline void require_same_or_apart(const raw_view& in, const raw_view& out) {
   bool same = in.address == out.address && in.element == out.element;
-  for (int axis = 0; same && axis < out.rank; ++axis)
+  for (int axis = 0; same && axis < out.ndim; ++axis)
     same = out.shape[axis] == 1 || in.strides[axis] == out.strides[axis];
   if (!same && may_overlap(in, out)) fail_on_overlap("out");
 }

@@ -70,6 +70,7 @@ void take_largest(rows_map<T>& best, const Cell& cell, index_t cells) {
 
 namespace dense {
 
+/// Writes the mean of each window of `x`, `[images, height, width, channels]`. Windows must tile the image.
 template <class Device, class X, class Out>
 void average_pool(const Device& dev, const X& x, Out&& out, index_t pool_height, index_t pool_width) {
   using namespace detail;
@@ -83,8 +84,9 @@ void average_pool(const Device& dev, const X& x, Out&& out, index_t pool_height,
             });
 }
 
+/// The mean of each window of `x`, `[images, height, width, channels]`. Windows must tile the image.
 template <class Device, class X>
-auto average_pool(const Device& dev, const X& x, index_t pool_height, index_t pool_width) {
+[[nodiscard]] auto average_pool(const Device& dev, const X& x, index_t pool_height, index_t pool_width) {
   auto out = make_buffer<detail::value_of<const X>>(
       detail::cpu_only(dev), detail::pooled_shape("x", detail::input<cpu>(x), pool_height, pool_width));
   average_pool(dev, x, out, pool_height, pool_width);
@@ -107,8 +109,10 @@ void average_pool_gradient(const Device& dev, const Gradient& gradient, Out&& ou
       [](const auto& shared, const auto& cells) { return shared / cells; });
 }
 
+/// The gradient at the input of `average_pool`: each entry of `gradient`, shared evenly over its window.
 template <class Device, class Gradient>
-auto average_pool_gradient(const Device& dev, const Gradient& gradient, index_t pool_height, index_t pool_width) {
+[[nodiscard]] auto average_pool_gradient(const Device& dev, const Gradient& gradient, index_t pool_height,
+                                         index_t pool_width) {
   auto shape = detail::input<cpu>(gradient).shape();
   shape[1] = detail::saturating_product(shape[1], detail::max(pool_height, 1));
   shape[2] = detail::saturating_product(shape[2], detail::max(pool_width, 1));
@@ -117,7 +121,7 @@ auto average_pool_gradient(const Device& dev, const Gradient& gradient, index_t 
   return out;
 }
 
-/// NaN propagates.
+/// Writes the maximum of each window of `x`, `[images, height, width, channels]`. NaN propagates.
 template <class Device, class X, class Out>
 void max_pool(const Device& dev, const X& x, Out&& out, index_t pool_height, index_t pool_width) {
   using namespace detail;
@@ -156,9 +160,10 @@ void max_pool(const Device& dev, const X& x, Out&& out, Positions&& positions, i
   });
 }
 
+/// The `values` of each window's maximum, and their `positions` in the image, `row * width + column`.
 template <class Index = index_t, class Device, class X>
-pooled<detail::value_of<const X>, Index> max_pool(const Device& dev, const X& x, index_t pool_height,
-                                                  index_t pool_width) {
+[[nodiscard]] pooled<detail::value_of<const X>, Index> max_pool(const Device& dev, const X& x, index_t pool_height,
+                                                                index_t pool_width) {
   const dims<4> shape = detail::pooled_shape("x", detail::input<cpu>(x), pool_height, pool_width);
   pooled<detail::value_of<const X>, Index> out{make_buffer<detail::value_of<const X>>(detail::cpu_only(dev), shape),
                                                make_buffer<Index>(dev, shape)};

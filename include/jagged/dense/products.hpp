@@ -62,8 +62,8 @@ inline index_t product_bytes(index_t rows, index_t depth, index_t columns) {
 /// `[A..., rows, columns]`, without the leading axes.
 template <class T>
 tensor_view<T, 2> matrix_at(const raw_view& v, index_t i) {
-  raw_view m = v.axes(v.rank - 2, v.rank);
-  m.address += v.axes(0, v.rank - 2).offset(i);
+  raw_view m = v.axes(v.ndim - 2, v.ndim);
+  m.address += v.axes(0, v.ndim - 2).offset(i);
   return typed<T, 2>(m);
 }
 
@@ -71,14 +71,14 @@ tensor_view<T, 2> matrix_at(const raw_view& v, index_t i) {
 template <class T>
 void multiply_all(const cpu& dev, const raw_view& a, const raw_view& b, const raw_view& out) {
   if (out.size() == 0) return;
-  const index_t rows = out.shape[out.rank - 2];
-  const index_t columns = out.shape[out.rank - 1];
+  const index_t rows = out.shape[out.ndim - 2];
+  const index_t columns = out.shape[out.ndim - 1];
   // Each tile repacks its operands, so none is small. 48 is a multiple of Eigen's panel sizes.
   const index_t height = clamp(divide_up(rows, 4 * 48), 4, 20) * 48;
   const index_t width = clamp(divide_up(columns, 4 * 48), 10, 20) * 48;
   const index_t across = divide_up(columns, width);
   const index_t tiles = divide_up(rows, height) * across;
-  const index_t work = product_bytes(min(rows, height), a.shape[a.rank - 1], min(columns, width));
+  const index_t work = product_bytes(min(rows, height), a.shape[a.ndim - 1], min(columns, width));
   for_each_range(dev, out.size() / (rows * columns) * tiles, work, [&](index_t begin, index_t end) {
     for (index_t i = begin; i < end; ++i) {
       const auto down = [&, top = i % tiles / across * height](auto m) {

@@ -21,28 +21,28 @@ inline padded<> along_axis(const cpu& dev, raw_view* views, int count, int axis)
   raw_view after[3];
   for (int k = 0; k < count; ++k) {
     before[k] = views[k].axes(0, axis);
-    after[k] = views[k].axes(axis + 1, views[k].rank);
+    after[k] = views[k].axes(axis + 1, views[k].ndim);
   }
   merge_axes(before, count);
   merge_axes(after, count);
-  const int outer = before[0].rank > 0 && magnitude(before[0].strides[0]) >= magnitude(views[0].strides[axis]);
+  const int outer = before[0].ndim > 0 && magnitude(before[0].strides[0]) >= magnitude(views[0].strides[axis]);
   for (int k = 0; k < count; ++k) {
     raw_view v = views[k].axes(0, 0);
     v.append(outer != 0 ? before[k].shape[0] : 1, outer != 0 ? before[k].strides[0] : 0);
     v.append(views[k].shape[axis], views[k].strides[axis]);
-    for (int i = outer; i < before[k].rank; ++i) v.append(before[k].shape[i], before[k].strides[i]);
-    for (int i = 0; i < after[k].rank; ++i) v.append(after[k].shape[i], after[k].strides[i]);
+    for (int i = outer; i < before[k].ndim; ++i) v.append(before[k].shape[i], before[k].strides[i]);
+    for (int i = 0; i < after[k].ndim; ++i) v.append(after[k].shape[i], after[k].strides[i]);
     views[k] = v;
   }
   padded<> layout;
-  build_padded(dev, dev, equal_source(views[0].shape[0], views[0].shape[1]), {views[0].shape[1]},
+  build_padded(dev, dev, lengths_all(views[0].shape[0], views[0].shape[1]), {views[0].shape[1]},
                into(layout, lifetime::scratch));
   return layout;
 }
 
 template <class T>
 auto batch_of(const padded<>& layout, const raw_view& v) {
-  return layout.over(typed<T, max_rank>(v));
+  return layout.over(typed<T, max_ndim>(v));
 }
 
 /// `out` has the shape of `x`, and strides of 0 on the axes to sum. Neither is empty.
@@ -51,7 +51,7 @@ void sum_axes(const cpu& dev, const raw_view& x, const raw_view& out) {
   raw_view both[] = {x, out};
   merge_axes(both, 2);
   const raw_view whole = both[1];
-  int axis = whole.rank - 1;
+  int axis = whole.ndim - 1;
   while (axis >= 0 && whole.strides[axis] != 0) --axis;
   if (axis < 0) {
     view_copy all(x, out);
@@ -68,7 +68,7 @@ void sum_axes(const cpu& dev, const raw_view& x, const raw_view& out) {
     both[1].shape[axis] = whole.shape[axis];
   }
   const padded<> layout = along_axis(dev, both, 2, axis);
-  jagged::reduce(dev, batch_of<const T>(layout, both[0]), select(typed<T, max_rank>(both[1]), 1, 0), sum{});
+  jagged::reduce(dev, batch_of<const T>(layout, both[0]), select(typed<T, max_ndim>(both[1]), 1, 0), sum{});
   if (!more) return;
   raw_view rest = whole;
   rest.shape[axis] = 1;
@@ -90,16 +90,16 @@ template <int Rank>
 dims<Rank> summed_shape(const raw_view& x, unsigned set) {
   dims<Rank> shape{};
   std::size_t kept = 0;
-  for (int axis = 0; axis < x.rank; ++axis) {
+  for (int axis = 0; axis < x.ndim; ++axis) {
     const bool summed = (set >> axis & 1U) != 0;
-    if (!summed || Rank == x.rank) shape[kept++] = summed ? 1 : x.shape[axis];
+    if (!summed || Rank == x.ndim) shape[kept++] = summed ? 1 : x.shape[axis];
   }
   return shape;
 }
 
 template <class View>
 raw_view along_input(const View& v) {
-  static_assert(View::rank < max_rank, "jagged: operations along an axis take at most 7 axes");
+  static_assert(View::rank < max_ndim, "jagged: operations along an axis take at most 7 axes");
   return raw(v);
 }
 
@@ -125,16 +125,17 @@ void sum(const Device& dev, const X& x, Out&& out, const int (&axes)[Count]) {
     return copy_views(cpu_only(dev), &zeros, 1);
   }
   raw_view spread = row_major(from, to.address);
-  for (int axis = 0, own = 0; axis < from.rank; ++axis) {
+  for (int axis = 0, own = 0; axis < from.ndim; ++axis) {
     const bool summed = (set >> axis & 1U) != 0;
     spread.strides[axis] = summed ? 0 : to.strides[own];
-    own += !summed || rank == from.rank;
+    own += !summed || rank == from.ndim;
   }
   sum_axes<T>(cpu_only(dev), from, spread);
 }
 
+/// The sum over `axes`, which `keep_axes{}` leaves in with extent 1.
 template <class Device, class X, std::size_t Count, class Keep = detail::nothing>
-auto sum(const Device& dev, const X& x, const int (&axes)[Count], Keep /*keep_axes*/ = {}) {
+[[nodiscard]] auto sum(const Device& dev, const X& x, const int (&axes)[Count], Keep /*keep_axes*/ = {}) {
   using namespace detail;
   static_assert(std::is_same_v<Keep, keep_axes> || std::is_same_v<Keep, nothing>, "jagged: expected keep_axes{}");
   static_assert(Count <= view_of<const X>::rank, "jagged: there are more axes to sum than the input has");
@@ -160,8 +161,9 @@ void log_softmax(const Device& dev, const X& x, Out&& out, int axis) {
   jagged::log_softmax(dev, batch_of<const T>(layout, views[0]), batch_of<T>(layout, views[1]));
 }
 
+/// The logarithm of the softmax along `axis`.
 template <class Device, class X>
-auto log_softmax(const Device& dev, const X& x, int axis) {
+[[nodiscard]] auto log_softmax(const Device& dev, const X& x, int axis) {
   auto out = make_buffer<detail::value_of<const X>>(detail::cpu_only(dev), detail::input<cpu>(x).shape());
   dense::log_softmax(dev, x, out, axis);
   return out;
@@ -183,8 +185,9 @@ void log_softmax_gradient(const Device& dev, const Result& result, const Gradien
                                batch_of<T>(layout, views[2]));
 }
 
+/// The gradient at the input of `log_softmax` along `axis`, from its `result` and the `gradient` there.
 template <class Device, class Result, class Gradient>
-auto log_softmax_gradient(const Device& dev, const Result& result, const Gradient& gradient, int axis) {
+[[nodiscard]] auto log_softmax_gradient(const Device& dev, const Result& result, const Gradient& gradient, int axis) {
   auto out = make_buffer<detail::value_of<const Result>>(detail::cpu_only(dev), detail::input<cpu>(result).shape());
   dense::log_softmax_gradient(dev, result, gradient, out, axis);
   return out;

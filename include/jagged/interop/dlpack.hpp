@@ -59,7 +59,7 @@ inline constexpr std::uint64_t dlpack_read_only = 1;
 /// The view of a tensor that the caller keeps alive: `from_dlpack(tensor).as<float, 2>()`.
 inline any_view from_dlpack(const DLTensor& tensor) {
   using namespace detail;
-  require_within("ndim", tensor.ndim, 0, max_rank);
+  require_within("ndim", tensor.ndim, 0, max_ndim);
   if (tensor.ndim > 0 && tensor.shape == nullptr) fail("shape", "is null");
   require_within("byte_offset", static_cast<index_t>(tensor.byte_offset), 0);
   const memory space = space_of(tensor.device);

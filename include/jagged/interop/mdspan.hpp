@@ -55,7 +55,7 @@ Mdspan mdspan_of(const View& v, std::index_sequence<Axis...>) {
   for (int axis = 0; axis < View::rank; ++axis) {
     const std::size_t fixed = extents::static_extent(to_size(axis));
     if (fixed != SIZE_MAX) require_extent("view", axis, v.extent(axis), static_cast<index_t>(fixed));
-    if (used(axis) && v.stride(axis) < 1) fail("strides", {rule::below, axis, v.stride(axis), 1});
+    if (used(axis) && v.stride(axis) < 1) fail("strides", {fault_kind::below, axis, v.stride(axis), 1});
     require_fits<index>("mdspan", v.extent(axis));
     span += used(axis) ? (v.extent(axis) - 1) * v.stride(axis) : 0;
   }
@@ -83,6 +83,7 @@ Mdspan mdspan_of(const View& v, std::index_sequence<Axis...>) {
 
 }  // namespace detail
 
+/// The view of an mdspan with a strided layout, whose elements are in `Space`.
 template <memory Space = memory::host, class Mdspan>
 auto from_mdspan(const Mdspan& m) {
   using element = typename Mdspan::element_type;

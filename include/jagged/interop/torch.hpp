@@ -71,7 +71,7 @@ at::Tensor to_torch(Array&& array, int device = 0) {
   const any_view given = erased(array);  // refused before anything is moved
   const at::ScalarType type = code_for(torch_types(), given.type(), "PyTorch");
   for (int axis = 0; axis < given.rank(); ++axis) {
-    if (given.stride(axis) < 0) fail("strides", {rule::below, axis, given.stride(axis), 0});
+    if (given.stride(axis) < 0) fail("strides", {fault_kind::below, axis, given.stride(axis), 0});
   }
   const exported x(std::forward<Array>(array), device);
   const at::Device place = given.space() == memory::host
@@ -97,6 +97,7 @@ batch<packed<Device::space>, T, Rank> packed_from_torch(const Device& dev,
   return packed_from_batch_sizes(dev, batch_sizes, order).over(values);
 }
 
+/// A temporary may be all that holds the storage; name it first.
 template <class T, int Rank = 2, class Device>
 void packed_from_torch(const Device&, const torch::nn::utils::rnn::PackedSequence&&) = delete;
 

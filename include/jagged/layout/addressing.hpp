@@ -22,34 +22,42 @@ struct addressing {
   index_t width = none;  // padded: cells in a sequence
   bool pads_front = false;
 
-  const index_t* steps = nullptr;           // packed: max_length + 1 running batch sizes
+  const index_t* step_offsets = nullptr;    // packed: max_length + 1 running batch sizes
   const index_t* sorted = nullptr;          // packed: the sequence of each rank; null for a part of a packed layout
   const index_t* sorted_offsets = nullptr;  // packed: running lengths by rank
   const index_t* firsts = nullptr;          // a part of a packed layout: the step of each token 0, unless all are 0
 
-  index_t inner[max_rank] = {};          // the strides within a row
+  index_t inner[max_ndim] = {};          // the strides within a row
   const index_t* own_strides = nullptr;  // list: token and inner strides of each sequence, where they differ
-  int own_rank = 0;
+  int own_ndim = 0;
   index_t own_bits = 0;  // list: its views' addresses and strides, or-ed together to show their alignment
 
   // Not defaulted: g++ would clear the whole with a string instruction that costs as much as a small copy.
   JAGGED_HOST_DEVICE addressing() {}  // NOLINT(modernize-use-equals-default)
 
   JAGGED_HOST_DEVICE bool padded() const { return width != none; }
+  /// Whether tokens lie by time step, as in a packed layout or a part of one.
+  JAGGED_HOST_DEVICE bool by_step() const { return step_offsets != nullptr; }
+  /// Whether it is a whole packed layout, whose sequences can be visited by falling length.
+  JAGGED_HOST_DEVICE bool ranked() const { return sorted != nullptr; }
+  /// Whether a sequence may begin after step 0.
+  JAGGED_HOST_DEVICE bool starts_late() const { return firsts != nullptr; }
+  /// Whether it is a list whose views have different strides.
+  JAGGED_HOST_DEVICE bool strides_vary() const { return own_strides != nullptr; }
   JAGGED_HOST_DEVICE index_t length(index_t b) const { return offsets[b + 1] - offsets[b]; }
   /// The cells before token 0 of a sequence of n tokens.
   JAGGED_HOST_DEVICE index_t lead(index_t n) const { return pads_front ? width - n : 0; }
   JAGGED_HOST_DEVICE index_t origin(index_t b) const { return base + b * sequence_stride + starts[b] * start_stride; }
-  JAGGED_HOST_DEVICE index_t first(index_t b) const { return firsts != nullptr ? firsts[b] : 0; }
-  JAGGED_HOST_DEVICE index_t step(index_t t) const { return steps != nullptr ? steps[t] : t; }
+  JAGGED_HOST_DEVICE index_t first(index_t b) const { return starts_late() ? firsts[b] : 0; }
+  JAGGED_HOST_DEVICE index_t step(index_t t) const { return by_step() ? step_offsets[t] : t; }
   JAGGED_HOST_DEVICE index_t token_stride_of(index_t b) const {
-    return own_strides != nullptr ? own_strides[b * own_rank] : token_stride;
+    return strides_vary() ? own_strides[b * own_ndim] : token_stride;
   }
   JAGGED_HOST_DEVICE const index_t* inner_strides_of(index_t b) const {
-    return own_strides != nullptr ? own_strides + b * own_rank + 1 : inner;
+    return strides_vary() ? own_strides + b * own_ndim + 1 : inner;
   }
   JAGGED_HOST_DEVICE index_t address(index_t b, index_t t) const {
-    return origin(b) + (steps != nullptr ? steps[first(b) + t] : t) * token_stride_of(b);
+    return origin(b) + (by_step() ? step_offsets[first(b) + t] : t) * token_stride_of(b);
   }
 };
 
@@ -58,7 +66,7 @@ struct row_shape {
   index_t bytes = 0;
   index_t pieces = 1;
   int axes = 0;
-  index_t extents[max_rank] = {};
+  index_t extents[max_ndim] = {};
 
   JAGGED_HOST_DEVICE row_shape() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
 
@@ -75,6 +83,26 @@ struct row_shape {
     return offset(side.inner_strides_of(b), piece);
   }
 };
+
+/// Addresses for `count` sequences, with at most `most_rows` tokens, that follow one another from `base`.
+inline addressing abutting_rows(index_t count, const index_t* offsets, index_t most_rows, index_t base,
+                                index_t stride) {
+  addressing a;
+  a.count = count;
+  a.starts = a.offsets = offsets;
+  a.base = base;
+  a.start_stride = a.token_stride = stride;
+  a.slots = a.max_length = most_rows;
+  a.abutting = true;
+  return a;
+}
+
+/// A row of one piece.
+inline row_shape number_row(index_t bytes) {
+  row_shape row;
+  row.bytes = bytes;
+  return row;
+}
 
 /// What a move writes: the bytes at each source address, or that address itself as an integer of `row.bytes` bytes.
 enum class payload { rows, numbers };

@@ -28,39 +28,40 @@ const layout_state& state_of(const Layout& layout) {
   return access::handle(layout).state(Layout::kind);
 }
 
+}  // namespace detail
+
 /// The views of a packed batch's steps, each `[batch_sizes[t], ...]`.
 template <class T, int Rank, memory Space>
 class step_range {
  public:
   step_range() = default;
-  step_range(layout_handle layout, const tensor_view<T, Rank, Space>& values)
+  step_range(detail::layout_handle layout, const tensor_view<T, Rank, Space>& values)
       : layout_(std::move(layout)), values_(values) {}
 
-  index_t size() const { return layout_.state(layout_kind::packed).sizes.max_length; }
+  index_t size() const { return layout_.state(detail::layout_kind::packed).sizes.max_length; }
   tensor_view<T, Rank, Space> operator[](index_t t) const {
-    require_index("step", t, size());
-    const index_t* steps = host_arrays(layout_.state(layout_kind::packed), "a step's view").steps;
+    detail::require_index("step", t, size());
+    const index_t* steps =
+        detail::host_arrays(layout_.state(detail::layout_kind::packed), "a step's view").step_offsets;
     dims<Rank> shape = values_.shape();
     shape[0] = steps[t + 1] - steps[t];
-    return {unchecked{}, advanced(values_, 0, shape[0] > 0 ? steps[t] : 0), shape, values_.strides()};
+    return {detail::unchecked{}, detail::advanced(values_, 0, shape[0] > 0 ? steps[t] : 0), shape, values_.strides()};
   }
-  position_iterator<step_range> begin() const { return {*this, 0}; }
-  position_iterator<step_range> end() const { return {*this, size()}; }
+  detail::position_iterator<step_range> begin() const { return {*this, 0}; }
+  detail::position_iterator<step_range> end() const { return {*this, size()}; }
 
  private:
-  layout_handle layout_;
+  detail::layout_handle layout_;
   tensor_view<T, Rank, Space> values_;
 };
-
-}  // namespace detail
 
 /// Sequences of rows, made by `layout.over(values)`. It shares the layout, and refers to the values as a view does.
 /// `Rank` is the rank of one sequence, `[length, ...]`.
 template <class Layout, class T, int Rank>
 class batch {
   static_assert(std::is_trivially_copyable_v<T>, "jagged: elements must be trivially copyable");
-  static constexpr bool is_packed = Layout::kind == detail::layout_kind::packed;
-  static constexpr int token_axis = Layout::kind == detail::layout_kind::padded ? 1 : 0;
+  static constexpr detail::layout_traits traits = detail::traits<Layout>;
+  static constexpr int token_axis = traits.token_axis();
   using values_view = tensor_view<T, Rank + token_axis, Layout::space>;
 
  public:
@@ -80,7 +81,7 @@ class batch {
   const fill_type& fill() const { return fill_; }
   /// The view that was given to `over`.
   values_view values() const {
-    static_assert(Layout::kind != detail::layout_kind::list, "jagged: a list has a view for each sequence");
+    static_assert(!traits.own_views, "jagged: a list has a view for each sequence");
     return values_;
   }
   /// The number of sequences.
@@ -88,9 +89,9 @@ class batch {
 
   /// Sequence b, without its padding.
   tensor_view<T, Rank, space> operator[](index_t b) const {
-    static_assert(!is_packed && Layout::kind != detail::layout_kind::packed_spans,
+    static_assert(!traits.by_step,
                   "jagged: a packed sequence is not evenly spaced; use steps(), or copy to another layout");
-    static_assert(Layout::kind != detail::layout_kind::grouped, "jagged: a group is not evenly spaced; gather it");
+    static_assert(!traits.picks_rows, "jagged: a group is not evenly spaced; gather it");
     detail::require_index("sequence", b, size());
     const detail::layout_state& state = detail::state_of(layout_);
     const detail::addressing at =
@@ -107,8 +108,8 @@ class batch {
   detail::position_iterator<batch> end() const { return {*this, size()}; }
 
   /// A range of views, one for each time step of a packed batch.
-  detail::step_range<T, Rank, space> steps() const {
-    static_assert(is_packed, "jagged: only a packed batch has steps");
+  step_range<T, Rank, space> steps() const {
+    static_assert(traits.ranked, "jagged: only a packed batch has steps");
     return {detail::access::handle(layout_), values_};
   }
 

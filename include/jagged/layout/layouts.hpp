@@ -10,11 +10,11 @@ namespace detail {
 /// Refuses values that lack a row of the layout. Those of a padded layout have at least two axes.
 template <class View>
 void require_values(const char* argument, const layout_sizes& sizes, const View& v) {
-  if (sizes.kind == layout_kind::padded) {
+  if (sizes.traits().cells) {
     require_extent(argument, 0, v.extent(0), sizes.count);
     require_extent(argument, 1, v.extent(View::rank > 1), sizes.width);
   } else if (v.extent(0) < sizes.rows) {
-    fail(argument, {rule::too_few_rows, none, v.extent(0), sizes.rows});
+    fail(argument, {fault_kind::too_few_rows, none, v.extent(0), sizes.rows});
   }
 }
 
@@ -48,11 +48,11 @@ class basic_layout {
   /// The batch of sequences in `values`: `[rows, ...]`, or `[count, width, ...]` if the layout is padded.
   template <class Values>
   auto over(Values&& values, const value_of<Values>& fill = {}) const {
-    static_assert(Kind != layout_kind::list, "jagged: a list has its values already; see list_from_views");
+    static_assert(!traits_of(Kind).own_views, "jagged: a list has its values already; see list_from_views");
     static_assert(!is_expiring<Values>, "jagged: a batch cannot refer to a temporary container; name it first");
     using view_type = view_of<Values>;
     static_assert(view_type::space == Space, "jagged: the values and the layout are in different memory spaces");
-    constexpr int token_axis = Kind == layout_kind::padded ? 1 : 0;
+    constexpr int token_axis = traits_of(Kind).token_axis();
     static_assert(view_type::rank > token_axis, "jagged: values are [rows, ...], or [count, width, ...] if padded");
     const view_type v = as_view(values);
     require_values("values", sizes(), v);
@@ -125,6 +125,11 @@ class spans : public detail::basic_layout<spans<Space>, detail::layout_kind::spa
 /// Stretches of a packed layout's sequences, as the edits in select.hpp give them. A batch over it is read-only.
 template <memory Space = memory::host>
 class packed_spans : public detail::basic_layout<packed_spans<Space>, detail::layout_kind::packed_spans, Space> {};
+
+/// The type of a selection from `Layout`: `packed_spans` if that is packed, and else `spans`.
+template <class Layout>
+using selection_of =
+    std::conditional_t<detail::traits<Layout>.by_step, packed_spans<Layout::space>, spans<Layout::space>>;
 
 /// Sequences that share bins of equal size, each of which ends in padding. Cell c of bin k is row `k * capacity + c`.
 template <memory Space = memory::host>

@@ -45,17 +45,19 @@ struct roll {
   }
 };
 
-namespace detail {
-
+/// The map that `slice(begin, end)` gives.
 struct sliced {
   index_t begin;
   index_t end;
 
-  JAGGED_HOST_DEVICE static index_t resolve(index_t at, index_t n) { return clamp(at + (at < 0 ? n : 0), 0, n); }
-  JAGGED_HOST_DEVICE index_t length(index_t n) const { return max(resolve(end, n) - resolve(begin, n), 0); }
+  JAGGED_HOST_DEVICE static index_t resolve(index_t at, index_t n) {
+    return detail::clamp(at + (at < 0 ? n : 0), 0, n);
+  }
+  JAGGED_HOST_DEVICE index_t length(index_t n) const { return detail::max(resolve(end, n) - resolve(begin, n), 0); }
   JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const { return resolve(begin, n) + t; }
 };
 
+/// The map that `compose` gives.
 template <class First, class Second>
 struct composed {
   First first;
@@ -65,9 +67,11 @@ struct composed {
   JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const {
     const index_t between = first.length(n);
     const index_t at = second.source(t, between);
-    return outside(at, between) ? none : first.source(at, n);
+    return detail::outside(at, between) ? none : first.source(at, n);
   }
 };
+
+namespace detail {
 
 template <class T, class = void>
 inline constexpr bool is_map = false;
@@ -146,7 +150,7 @@ struct map_traits<composed<First, Second>> {
 
 /// Tokens [begin, end) of each sequence, as in Python: a negative bound counts from the end, and both are clamped.
 /// `slice(1)` drops the first token, `slice(0, -1)` the last, and `slice(-8)` keeps the last eight.
-constexpr detail::sliced slice(index_t begin, index_t end = detail::index_max) { return {begin, end}; }
+constexpr sliced slice(index_t begin, index_t end = detail::index_max) { return {begin, end}; }
 
 /// Applies the maps from left to right, in one pass.
 template <class First, class... Rest>
@@ -155,7 +159,7 @@ constexpr auto compose(First first, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
     return first;
   } else {
-    return detail::composed<First, decltype(compose(rest...))>{first, compose(rest...)};
+    return composed<First, decltype(compose(rest...))>{first, compose(rest...)};
   }
 }
 

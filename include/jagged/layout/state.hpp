@@ -6,6 +6,7 @@
 
 #include <jagged/core/overlap.hpp>
 #include <jagged/layout/addressing.hpp>
+#include <jagged/layout/traits.hpp>
 
 namespace jagged {
 
@@ -19,8 +20,6 @@ enum class truncation { never, front, back };
 enum class order { caller, sorted };
 
 namespace detail {
-
-enum class layout_kind { catted, packed, padded, spans, list, grouped, packed_spans, binned };
 
 /// Equal non-zero stamps prove equal lengths. The counter's address tells apart its copies in shared libraries.
 /// It starts at the clock's nanoseconds, which it cannot outrun, so a library that is loaded again repeats no stamp.
@@ -52,13 +51,14 @@ struct layout_sizes {
   bool has_starts = false;  // else the running lengths serve
   bool disjoint = true;     // else spans or listed views may overlap
   bool has_keys = false;
-  int own_rank = 0;  // strides kept for each view of a list
+  int own_ndim = 0;  // strides kept for each view of a list
   index_t own_bits = 0;
   index_t parent_steps = 0;  // packed spans: the steps of the layout that they are cut from
   index_t bins = 0;
   stamp lengths{};
 
-  bool has_padding() const { return kind == layout_kind::padded || kind == layout_kind::binned; }
+  const layout_traits& traits() const { return traits_of(kind); }
+  bool has_padding() const { return traits().has_padding; }
   index_t slots() const { return has_padding() ? rows : total; }
 };
 
@@ -68,16 +68,16 @@ struct layout_arrays {
   index_t* starts = nullptr;  // packed: each sequence's rank; list: its address
   index_t* sorted = nullptr;  // list: the views by rising address; grouped: each token's row
   index_t* sorted_offsets = nullptr;
-  index_t* steps = nullptr;
+  index_t* step_offsets = nullptr;
   index_t* batch_sizes = nullptr;
   index_t* own_strides = nullptr;
   index_t* lowest = nullptr;       // list, by rising address: each view's lowest byte,
-  index_t* reach = nullptr;        // and the highest end of it and those before it
+  index_t* highest = nullptr;      // and the highest end of it and those before it
   index_t* keys = nullptr;         // grouped on the host: each row's group
   index_t* firsts = nullptr;       // packed spans: the step of each token 0
   index_t* gap_offsets = nullptr;  // binned: the running lengths of the bins' padding,
   index_t* gap_starts = nullptr;   // and where each starts
-  fault* verdict = nullptr;        // built on a GPU: the fault, if any, that left the arrays unwritten
+  fault* build_fault = nullptr;    // built on a GPU: the fault, if any, that left the arrays unwritten
 };
 
 /// Lays the arrays out from `address`, and returns their size in bytes.
@@ -88,22 +88,21 @@ inline index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays
     bytes += needed ? words * size_of<index_t> : 0;
     return array;
   };
-  const bool packed = sizes.kind == layout_kind::packed;
+  const layout_traits& traits = sizes.traits();
   arrays.offsets = take(true, sizes.count + 2);  // a grouping may have a spare group
   arrays.starts = sizes.has_starts ? take(true, sizes.count + 1) : arrays.offsets;
-  const bool grouped = sizes.kind == layout_kind::grouped;
-  arrays.sorted = take(packed || grouped || sizes.kind == layout_kind::list, grouped ? sizes.total : sizes.count);
-  arrays.sorted_offsets = take(packed, sizes.count + 1);
-  const bool cut_from_packed = sizes.kind == layout_kind::packed_spans;
-  arrays.steps = take(packed || cut_from_packed, (packed ? sizes.max_length : sizes.parent_steps) + 1);
-  arrays.batch_sizes = take(packed, sizes.max_length);
-  arrays.own_strides = take(sizes.own_rank > 0, sizes.count * sizes.own_rank);
-  arrays.lowest = take(sizes.kind == layout_kind::list, sizes.count);
-  arrays.reach = take(sizes.kind == layout_kind::list, sizes.count);
+  arrays.sorted =
+      take(traits.ranked || traits.picks_rows || traits.own_views, traits.picks_rows ? sizes.total : sizes.count);
+  arrays.sorted_offsets = take(traits.ranked, sizes.count + 1);
+  arrays.step_offsets = take(traits.by_step, (traits.ranked ? sizes.max_length : sizes.parent_steps) + 1);
+  arrays.batch_sizes = take(traits.ranked, sizes.max_length);
+  arrays.own_strides = take(sizes.own_ndim > 0, sizes.count * sizes.own_ndim);
+  arrays.lowest = take(traits.own_views, sizes.count);
+  arrays.highest = take(traits.own_views, sizes.count);
   arrays.keys = take(sizes.has_keys, sizes.total);
-  arrays.firsts = take(cut_from_packed, sizes.count);
-  arrays.gap_offsets = take(sizes.kind == layout_kind::binned, sizes.bins + 1);
-  arrays.gap_starts = take(sizes.kind == layout_kind::binned, sizes.bins);
+  arrays.firsts = take(traits.by_step && !traits.ranked, sizes.count);
+  arrays.gap_offsets = take(traits.has_padding && !traits.cells, sizes.bins + 1);
+  arrays.gap_starts = take(traits.has_padding && !traits.cells, sizes.bins);
   return bytes;
 }
 
@@ -111,6 +110,8 @@ struct layout_state {
   layout_sizes sizes;
   layout_arrays arrays;   // in the layout's own memory space
   layout_arrays on_host;  // null if the layout was built from device data
+
+  bool known_on_host() const { return on_host.offsets != nullptr; }
 };
 
 /// Shared ownership of a layout's state. A default one is the empty batch, and owns nothing.
@@ -195,7 +196,7 @@ class layout_handle {
 
 /// The arrays on the host, for `purpose`, which completes the sentence "... is needed".
 inline const layout_arrays& host_arrays(const layout_state& state, const char* purpose) {
-  if (state.on_host.offsets == nullptr) {
+  if (!state.known_on_host()) {
     fail("layout", (std::string("was built from device data, but ") + purpose +
                     " needs its lengths on the host; build it with read_back")
                        .c_str());
@@ -212,44 +213,35 @@ inline addressing address_rows(const layout_sizes& sizes, const layout_arrays& a
   a.starts = arrays.starts;
   a.base = base;
   a.start_stride = a.token_stride = row_stride;
-  a.slots = sizes.kind == layout_kind::padded ? sizes.rows : sizes.total;
+  const layout_traits& traits = sizes.traits();
+  a.slots = traits.cells ? sizes.rows : sizes.total;
   a.max_length = sizes.max_length;
-  switch (sizes.kind) {
-    case layout_kind::catted: a.abutting = true; break;
-    case layout_kind::spans:
-    case layout_kind::binned:
-    case layout_kind::grouped: break;
-    case layout_kind::packed_spans:
-      a.steps = arrays.steps;
-      a.firsts = arrays.firsts;
-      break;
-    case layout_kind::packed:
-      a.steps = arrays.steps;
-      a.sorted = arrays.sorted;
-      a.sorted_offsets = arrays.sorted_offsets;
-      break;
-    case layout_kind::padded:
-      a.width = sizes.width;
-      a.pads_front = sizes.alignment == align::back;
-      a.sequence_stride = sequence_stride;
-      a.start_stride = a.pads_front ? row_stride : 0;
-      break;
-    case layout_kind::list:
-      a.base = 0;
-      a.start_stride = 1;
-      a.own_strides = arrays.own_strides;
-      a.own_rank = sizes.own_rank;
-      a.own_bits = sizes.own_bits;
-      break;
+  a.abutting = traits.abutting;
+  if (traits.by_step) {
+    a.step_offsets = arrays.step_offsets;
+    a.firsts = traits.ranked ? nullptr : arrays.firsts;
+    a.sorted = traits.ranked ? arrays.sorted : nullptr;
+    a.sorted_offsets = traits.ranked ? arrays.sorted_offsets : nullptr;
+  } else if (traits.cells) {
+    a.width = sizes.width;
+    a.pads_front = sizes.alignment == align::back;
+    a.sequence_stride = sequence_stride;
+    a.start_stride = a.pads_front ? row_stride : 0;
+  } else if (traits.own_views) {
+    a.base = 0;
+    a.start_stride = 1;
+    a.own_strides = arrays.own_strides;
+    a.own_ndim = sizes.own_ndim;
+    a.own_bits = sizes.own_bits;
   }
   return a;
 }
 
 /// Addresses in `values`, whose first axis, or first two if the layout is padded, number the rows.
 inline addressing address_values(const layout_sizes& sizes, const layout_arrays& arrays, const raw_view& values) {
-  const int token_axis = sizes.kind == layout_kind::padded ? 1 : 0;
+  const int token_axis = sizes.traits().token_axis();
   addressing a = address_rows(sizes, arrays, values.address, values.strides[token_axis], values.strides[0]);
-  for (int axis = token_axis + 1; axis < values.rank; ++axis) a.inner[axis - token_axis - 1] = values.strides[axis];
+  for (int axis = token_axis + 1; axis < values.ndim; ++axis) a.inner[axis - token_axis - 1] = values.strides[axis];
   return a;
 }
 

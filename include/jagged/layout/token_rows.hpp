@@ -28,7 +28,7 @@ struct token_rows {
   int pick_bytes = 0;
   index_t table = 0;
   index_t table_stride = 0;
-  index_t table_inner[max_rank] = {};
+  index_t table_inner[max_ndim] = {};
   const index_t* owners = nullptr;  // if each row of the table is picked once: by which sequence
   row_shape row{};                  // of which only the axes of its pieces matter here
 
@@ -36,7 +36,7 @@ struct token_rows {
     const index_t offset = pick_bytes == 0 ? row.offset(at, b, piece) : row.offset(table_inner, piece);
     return {at.origin(b) + (pick_bytes == 0 ? offset : 0),
             at.token_stride_of(b),
-            at.steps + at.first(b),
+            at.step_offsets + at.first(b),
             pick_bytes,
             table + offset,
             table_stride};
@@ -44,13 +44,13 @@ struct token_rows {
 
   /// Whether each sequence is one array of elements of `bytes` bytes.
   bool is_dense(index_t bytes) const {
-    return pick_bytes == 0 && at.steps == nullptr && at.own_strides == nullptr && at.token_stride == bytes;
+    return pick_bytes == 0 && !at.by_step() && !at.strides_vary() && at.token_stride == bytes;
   }
 };
 
-/// The argument of `run_program`. A row is `pieces` stretches of `columns` elements that are adjacent in all three.
+/// The argument of `run_column_op`. A row is `pieces` stretches of `columns` elements that are adjacent in all three.
 /// An operand with one row for each sequence has a token stride of 0.
-struct program_job {
+struct column_job {
   token_rows x;
   token_rows y;
   token_rows out;

@@ -1,4 +1,4 @@
-// Programs: what `run_program` does to each column of each sequence. One reads elements `x` and, unless that type is
+// Programs: what `run_column_op` does to each column of each sequence. One reads elements `x` and, unless that type is
 // `nothing`, `y`; folds them with `identity`, `lift` and `merge`; and writes elements `out`.
 #pragma once
 
@@ -16,11 +16,11 @@ enum class pass {
 struct nothing {};
 
 template <pass Kind, class X, class Y, class Out>
-struct program_types {
+struct column_op_types {
   static constexpr pass kind = Kind;
   static constexpr bool has_y = !std::is_same_v<Y, nothing>;
   static constexpr bool one_y = false;  // a token has one y for all its columns
-  static constexpr reach tokens = reach::all;
+  static constexpr token_scope tokens = token_scope::all;
   using x = X;
   using y = Y;
   using out = Out;
@@ -28,7 +28,7 @@ struct program_types {
 
 /// With a `Weight` type, each row is first multiplied by its token's y.
 template <pass Kind, class Op, class T, class Weight, class Out>
-struct folding : program_types<Kind, T, Weight, Out> {
+struct folding : column_op_types<Kind, T, Weight, Out> {
   using fold_type = fold<Op, T>;
   using state = typename fold_type::state;
   static_assert(!is_real<typename fold_type::result> || is_real<Out>,
@@ -51,7 +51,7 @@ struct folding : program_types<Kind, T, Weight, Out> {
 
 template <class Op, class T, class Weight, class Out>
 struct reducing : folding<pass::reduce, Op, T, Weight, Out> {
-  static constexpr reach tokens = fold<Op, T>::tokens;
+  static constexpr token_scope tokens = fold<Op, T>::tokens;
 
   Out if_empty;
 
@@ -86,7 +86,7 @@ struct softmaxing : folding<pass::normalize, logsumexp, T, nothing, T> {
 
 /// x is the result of the forward pass, and y its gradient.
 template <class T, bool Log>
-struct softmax_backward : program_types<pass::normalize, T, T, T> {
+struct softmax_backward : column_op_types<pass::normalize, T, T, T> {
   using state = accumulated<T>;
   static constexpr bool commutes = true;
 
@@ -104,7 +104,7 @@ struct softmax_backward : program_types<pass::normalize, T, T, T> {
 };
 
 template <class F, class X, class Y, class Out>
-struct combining : program_types<pass::map, X, Y, Out> {
+struct combining : column_op_types<pass::map, X, Y, Out> {
   using state = nothing;
   static constexpr bool commutes = true;
 
@@ -115,19 +115,19 @@ struct combining : program_types<pass::map, X, Y, Out> {
 };
 
 /// The output element of token t, which also takes a scan's state `s` past that token.
-template <class Program>
-JAGGED_HOST_DEVICE typename Program::out token_result(const Program& program,
-                                                      [[maybe_unused]] typename Program::state& s,
-                                                      const typename Program::x& x, const typename Program::y& y,
-                                                      [[maybe_unused]] index_t t) {
-  if constexpr (Program::kind == pass::scan) {
-    const typename Program::state before = s;
-    s = program.merge(before, program.lift(x, y, t));
-    return program.apply(before, s, t);
-  } else if constexpr (Program::kind == pass::normalize) {
-    return program.apply(s, x, y);
+template <class ColumnOp>
+JAGGED_HOST_DEVICE typename ColumnOp::out token_result(const ColumnOp& column_op,
+                                                       [[maybe_unused]] typename ColumnOp::state& s,
+                                                       const typename ColumnOp::x& x, const typename ColumnOp::y& y,
+                                                       [[maybe_unused]] index_t t) {
+  if constexpr (ColumnOp::kind == pass::scan) {
+    const typename ColumnOp::state before = s;
+    s = column_op.merge(before, column_op.lift(x, y, t));
+    return column_op.apply(before, s, t);
+  } else if constexpr (ColumnOp::kind == pass::normalize) {
+    return column_op.apply(s, x, y);
   } else {
-    return program.apply(x, y);
+    return column_op.apply(x, y);
   }
 }
 

@@ -12,13 +12,13 @@ struct fold {
 };
 
 /// Which tokens of a sequence a fold needs.
-enum class reach { all, first, last };
+enum class token_scope { all, first, last };
 
 template <class Result>
 struct fold_defaults {
   using result = Result;  // the element type of an owning call
   static constexpr bool commutes = true;
-  static constexpr reach tokens = reach::all;
+  static constexpr token_scope tokens = token_scope::all;
 };
 
 /// A fold whose state is a number, merged by `Op`.
@@ -159,10 +159,10 @@ struct fold<argmax, T> : arg_fold<T, true> {
   argmax op;
 };
 
-template <class T, reach End>
+template <class T, token_scope End>
 struct end_fold : fold_defaults<T> {
   static constexpr bool commutes = false;
-  static constexpr reach tokens = End;
+  static constexpr token_scope tokens = End;
   struct state {
     accumulated<T> value;
     bool exists;
@@ -171,17 +171,17 @@ struct end_fold : fold_defaults<T> {
   JAGGED_HOST_DEVICE static state identity() { return {{}, false}; }
   JAGGED_HOST_DEVICE static state lift(const accumulated<T>& x, index_t /*t*/) { return {x, true}; }
   JAGGED_HOST_DEVICE static state merge(const state& a, const state& b) {
-    return (End == reach::first ? a.exists : !b.exists) ? a : b;
+    return (End == token_scope::first ? a.exists : !b.exists) ? a : b;
   }
   JAGGED_HOST_DEVICE static accumulated<T> finish(const state& s, index_t /*n*/) { return s.value; }
 };
 
 template <class T>
-struct fold<first, T> : end_fold<T, reach::first> {
+struct fold<first, T> : end_fold<T, token_scope::first> {
   first op;
 };
 template <class T>
-struct fold<last, T> : end_fold<T, reach::last> {
+struct fold<last, T> : end_fold<T, token_scope::last> {
   last op;
 };
 

@@ -6,6 +6,7 @@
 #include <exception>
 
 #include <jagged/backend/cpu/thread_pool.hpp>
+#include <jagged/backend/primitives.hpp>
 
 #if defined(__x86_64__) && defined(__GNUC__)
 #define JAGGED_DETAIL_X86 1

@@ -7,7 +7,7 @@
 namespace jagged::detail {
 
 /// The order in which sequences are visited, and how many slots each has.
-struct itinerary {
+struct visit_order {
   index_t count;
   const index_t* order;    // the sequence at each place, or null for the caller's order
   const index_t* offsets;  // running slot counts by place, or null if each has `width`
@@ -26,35 +26,35 @@ struct boundary {
   index_t slot;
 };
 
-inline boundary find_boundary(const itinerary& route, index_t work) {
-  const index_t groups = divide_up(route.count, route.group);
-  const index_t place = route.group * partition_point(0, groups, [&](index_t g) {
-                          return route.work_before(route.group_end(g * route.group)) <= work;
+inline boundary find_boundary(const visit_order& visits, index_t work) {
+  const index_t groups = divide_up(visits.count, visits.group);
+  const index_t place = visits.group * partition_point(0, groups, [&](index_t g) {
+                          return visits.work_before(visits.group_end(g * visits.group)) <= work;
                         });
-  if (place >= route.count) return {route.count, 0};
-  const index_t end = route.group_end(place);
+  if (place >= visits.count) return {visits.count, 0};
+  const index_t end = visits.group_end(place);
   index_t longest = 0;
-  for (index_t i = place; i < end; ++i) longest = max(longest, route.slots(i));
+  for (index_t i = place; i < end; ++i) longest = max(longest, visits.slots(i));
   return {place, partition_point(0, longest, [&](index_t slot) {
-            index_t done = route.work_before(place);
-            for (index_t i = place; i < end; ++i) done += min(route.slots(i), slot);
+            index_t done = visits.work_before(place);
+            for (index_t i = place; i < end; ++i) done += min(visits.slots(i), slot);
             return done < work;
           })};
 }
 
 /// Calls `visit(first place, end place, first slot, end slot)` for the blocks that make up one of `parts` parts.
 template <class Visit>
-void visit_part(const itinerary& route, index_t parts, index_t part, const Visit& visit) {
-  if (parts == 1) return visit(0, route.count, 0, size_limit);
-  const index_t work = route.work_before(route.count);
-  boundary begin = find_boundary(route, part_begin(work, parts, part));
-  const boundary end = find_boundary(route, part_begin(work, parts, part + 1));
+void visit_part(const visit_order& visits, index_t parts, index_t part, const Visit& visit) {
+  if (parts == 1) return visit(0, visits.count, 0, size_limit);
+  const index_t work = visits.work_before(visits.count);
+  boundary begin = find_boundary(visits, part_begin(work, parts, part));
+  const boundary end = find_boundary(visits, part_begin(work, parts, part + 1));
   if (begin.place < end.place && begin.slot > 0) {
-    visit(begin.place, route.group_end(begin.place), begin.slot, size_limit);
-    begin = {route.group_end(begin.place), 0};
+    visit(begin.place, visits.group_end(begin.place), begin.slot, size_limit);
+    begin = {visits.group_end(begin.place), 0};
   }
   if (begin.place < end.place) visit(begin.place, end.place, 0, size_limit);
-  if (end.slot > begin.slot) visit(end.place, route.group_end(end.place), begin.slot, end.slot);
+  if (end.slot > begin.slot) visit(end.place, visits.group_end(end.place), begin.slot, end.slot);
 }
 
 }  // namespace jagged::detail

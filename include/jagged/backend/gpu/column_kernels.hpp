@@ -1,4 +1,4 @@
-// The kernels of `run_program`. The first does short sequences and folds the chunks of long ones, the second merges
+// The kernels of `run_column_op`. The first does short sequences and folds the chunks of long ones, the second merges
 // each long sequence's chunks, and the first again then writes their tokens. No float is ever added atomically.
 #pragma once
 
@@ -13,17 +13,17 @@ struct alignas(Width > 1 ? sizeof(T) * Width : alignof(T)) element_pack {
 };
 
 /// A lane takes `Width` adjacent columns.
-template <class Program, int Width>
+template <class ColumnOp, int Width>
 struct chunk_kernel {
   using shared = no_shared;
-  using state = typename Program::state;
-  using x_pack = element_pack<typename Program::x, Width>;
-  using y_pack = element_pack<typename Program::y, Program::one_y ? 1 : Width>;
-  using out_pack = element_pack<typename Program::out, Width>;
-  static constexpr pass kind = Program::kind;
+  using state = typename ColumnOp::state;
+  using x_pack = element_pack<typename ColumnOp::x, Width>;
+  using y_pack = element_pack<typename ColumnOp::y, ColumnOp::one_y ? 1 : Width>;
+  using out_pack = element_pack<typename ColumnOp::out, Width>;
+  static constexpr pass kind = ColumnOp::kind;
 
-  program_job job;
-  Program program;
+  column_job job;
+  ColumnOp op;
   chunking cut;
   team_shape shape;
   index_t slots;
@@ -49,7 +49,7 @@ struct chunk_kernel {
       const share mine = share_of(me);
       state s[Width];
       JAGGED_DETAIL_UNROLL
-      for (int v = 0; v < Width; ++v) s[v] = program.identity();
+      for (int v = 0; v < Width; ++v) s[v] = op.identity();
       if constexpr (kind != pass::map) {
         if (!second_time || kind == pass::scan) fold(thread, me, mine, s);
         if (mine.sequence == none || !settle(me, mine, s)) return;
@@ -75,9 +75,9 @@ struct chunk_kernel {
     }
     if (mine.sequence == none || me.column * Width >= job.row_elements()) return {};
     const index_t n = job.length(mine.sequence);
-    mine.begin = Program::tokens == reach::last ? max(n - 1, 0) : mine.number * cut.size;
-    mine.end = min(mine.begin + (Program::tokens == reach::all ? cut.size : 1), n);
-    if constexpr (Program::commutes) {
+    mine.begin = ColumnOp::tokens == token_scope::last ? max(n - 1, 0) : mine.number * cut.size;
+    mine.end = min(mine.begin + (ColumnOp::tokens == token_scope::all ? cut.size : 1), n);
+    if constexpr (ColumnOp::commutes) {
       mine.begin += me.token_lane;
       mine.step = shape.token_lanes;
     } else {
@@ -92,10 +92,10 @@ struct chunk_kernel {
   template <class Use>
   JAGGED_DETAIL_DEVICE void for_tokens(const share& mine, const Use& use) const {
     constexpr int in_flight =
-        clamp(bytes_in_flight / (size_of<x_pack> + (Program::has_y ? size_of<y_pack> : 0)), 2, loads_in_flight);
+        clamp(bytes_in_flight / (size_of<x_pack> + (ColumnOp::has_y ? size_of<y_pack> : 0)), 2, loads_in_flight);
     if (mine.begin >= mine.end) return;
     const token_cursor x = job.x.cursor(mine.sequence, mine.piece);
-    const token_cursor y = Program::has_y ? job.y.cursor(mine.sequence, Program::one_y ? 0 : mine.piece) : x;
+    const token_cursor y = ColumnOp::has_y ? job.y.cursor(mine.sequence, ColumnOp::one_y ? 0 : mine.piece) : x;
     JAGGED_DETAIL_NO_UNROLL
     for (index_t t = mine.begin; t < mine.end; t += in_flight * mine.step) {
       x_pack xs[in_flight];
@@ -104,7 +104,7 @@ struct chunk_kernel {
       for (int k = 0; k < in_flight; ++k) {
         const index_t at = t + k * mine.step < mine.end ? t + k * mine.step : t;  // a repeated load needs no branch
         xs[k] = pointer_to<const x_pack>(x(at))[mine.offset];
-        if constexpr (Program::has_y) ys[k] = pointer_to<const y_pack>(y(at))[Program::one_y ? 0 : mine.offset];
+        if constexpr (ColumnOp::has_y) ys[k] = pointer_to<const y_pack>(y(at))[ColumnOp::one_y ? 0 : mine.offset];
       }
       JAGGED_DETAIL_UNROLL
       for (int k = 0; k < in_flight; ++k) {
@@ -118,12 +118,11 @@ struct chunk_kernel {
                                  state (&s)[Width]) const {
     for_tokens(mine, [&](index_t t, const x_pack& x, const y_pack& y) {
       JAGGED_DETAIL_UNROLL
-      for (int v = 0; v < Width; ++v)
-        s[v] = program.merge(s[v], program.lift(x.at[v], y.at[Program::one_y ? 0 : v], t));
+      for (int v = 0; v < Width; ++v) s[v] = op.merge(s[v], op.lift(x.at[v], y.at[ColumnOp::one_y ? 0 : v], t));
     });
     const bool exclusive = kind == pass::scan && (second_time || !mine.is_long);
     JAGGED_DETAIL_UNROLL
-    for (int v = 0; v < Width; ++v) merge_lanes(thread, shape, me, program, exclusive, s[v]);
+    for (int v = 0; v < Width; ++v) merge_lanes(thread, shape, me, op, exclusive, s[v]);
   }
 
   /// Stores or fetches a chunk's states, or concludes a short sequence's. Returns whether tokens are to be written.
@@ -134,7 +133,7 @@ struct chunk_kernel {
       JAGGED_DETAIL_UNROLL
       for (int v = 0; v < Width; ++v) {
         if (second_time) {
-          s[v] = kind == pass::scan ? program.merge(row[v], s[v]) : row[v];
+          s[v] = kind == pass::scan ? op.merge(row[v], s[v]) : row[v];
         } else if (me.token_lane == 0) {
           row[v] = s[v];
         }
@@ -144,12 +143,12 @@ struct chunk_kernel {
     if constexpr (kind == pass::reduce) {
       out_pack result;
       JAGGED_DETAIL_UNROLL
-      for (int v = 0; v < Width; ++v) result.at[v] = program.finish(s[v], job.length(mine.sequence));
+      for (int v = 0; v < Width; ++v) result.at[v] = op.finish(s[v], job.length(mine.sequence));
       if (me.token_lane == 0)
         pointer_to<out_pack>(job.out.cursor(mine.sequence, mine.piece).origin)[mine.offset] = result;
     } else if constexpr (kind == pass::normalize) {
       JAGGED_DETAIL_UNROLL
-      for (int v = 0; v < Width; ++v) s[v] = program.conclude(s[v]);
+      for (int v = 0; v < Width; ++v) s[v] = op.conclude(s[v]);
     }
     return true;
   }
@@ -159,25 +158,24 @@ struct chunk_kernel {
     for_tokens(mine, [&](index_t t, const x_pack& x, const y_pack& y) {
       out_pack result;
       JAGGED_DETAIL_UNROLL
-      for (int v = 0; v < Width; ++v)
-        result.at[v] = token_result(program, s[v], x.at[v], y.at[Program::one_y ? 0 : v], t);
+      for (int v = 0; v < Width; ++v) result.at[v] = token_result(op, s[v], x.at[v], y.at[ColumnOp::one_y ? 0 : v], t);
       pointer_to<out_pack>(out(t))[mine.offset] = result;
     });
   }
 };
 
 /// Its cursors and states need more than 80 registers.
-template <class Program, int Width>
-inline constexpr int resident_blocks<chunk_kernel<Program, Width>> = 2;
+template <class ColumnOp, int Width>
+inline constexpr int resident_blocks<chunk_kernel<ColumnOp, Width>> = 2;
 
 /// Here a team's "tokens" are the chunks of the long sequence that begins in its window.
-template <class Program>
+template <class ColumnOp>
 struct merge_kernel {
   using shared = no_shared;
-  using state = typename Program::state;
+  using state = typename ColumnOp::state;
 
-  program_job job;
-  Program program;
+  column_job job;
+  ColumnOp op;
   chunking cut;
   team_shape shape;
   index_t windows;
@@ -194,22 +192,22 @@ struct merge_kernel {
       index_t begin = 0;
       index_t end = b == none ? 0 : cut.chunks(b);
       me.take_stretch(shape, begin, end);
-      state s = program.identity();
-      for (index_t k = begin; k < end; ++k) s = program.merge(s, of_chunk(k));
-      merge_lanes(thread, shape, me, program, Program::kind == pass::scan, s);
-      if constexpr (Program::kind == pass::scan) {
+      state s = op.identity();
+      for (index_t k = begin; k < end; ++k) s = op.merge(s, of_chunk(k));
+      merge_lanes(thread, shape, me, op, ColumnOp::kind == pass::scan, s);
+      if constexpr (ColumnOp::kind == pass::scan) {
         for (index_t k = begin; k < end; ++k) {
           const state own = of_chunk(k);
           of_chunk(k) = s;
-          s = program.merge(s, own);
+          s = op.merge(s, own);
         }
       } else if (b != none && me.token_lane == 0) {
-        if constexpr (Program::kind == pass::normalize) {
-          of_chunk(0) = program.conclude(s);
+        if constexpr (ColumnOp::kind == pass::normalize) {
+          of_chunk(0) = op.conclude(s);
         } else {
           const index_t piece = me.column / job.columns;
-          pointer_to<typename Program::out>(job.out.cursor(b, piece).origin)[me.column - piece * job.columns] =
-              program.finish(s, job.length(b));
+          pointer_to<typename ColumnOp::out>(job.out.cursor(b, piece).origin)[me.column - piece * job.columns] =
+              op.finish(s, job.length(b));
         }
       }
     });

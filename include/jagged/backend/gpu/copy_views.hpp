@@ -9,7 +9,7 @@ namespace jagged::detail {
 /// The widest access, up to 16 bytes, to which every address of a copy is aligned.
 JAGGED_HOST_DEVICE inline index_t widest_word(const view_copy& c) {
   index_t bits = size_of<word16> | c.to.element | c.to.address | c.from.address;
-  for (int axis = 0; axis < c.to.rank; ++axis) bits |= c.to.strides[axis] | c.from.strides[axis];
+  for (int axis = 0; axis < c.to.ndim; ++axis) bits |= c.to.strides[axis] | c.from.strides[axis];
   return bits & -bits;
 }
 
@@ -43,7 +43,7 @@ struct copy_views_kernel {
     const auto words = static_cast<int>(min(c.bytes() / size_of<Word> - first, tile_words));
     const index_t to = c.to.address;
     const index_t from = c.from.address;
-    if (c.to.rank == 0) {
+    if (c.to.ndim == 0) {
       return move_words<Word>(thread, words, [&](int i, index_t& address) {
         address = to + (first + i) * size_of<Word>;
         return from == 0 ? Word{} : pointer_to<const Word>(from)[first + i];

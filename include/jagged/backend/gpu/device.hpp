@@ -14,7 +14,7 @@ namespace jagged::detail {
 
 /// In device memory. All zero means that nothing has failed.
 struct gpu_status {
-  fault problem;
+  fault first_fault;
   std::uint64_t earliest;  // during a check: the items from the first bad one to the end
   std::uint64_t finished;  // during a check: the blocks that are done
 };
@@ -26,12 +26,12 @@ class gpu {
 
   /// Waits for all work, and throws the first fault that a kernel has found since the last wait.
   void wait() const {
-    fault problem;
-    runtime_of(*this).transfer(&problem, status_of(*this), size_of<fault>);
+    fault found;
+    runtime_of(*this).transfer(&found, status_of(*this), size_of<fault>);
     runtime_of(*this).synchronize();
-    if (!problem) return;
+    if (!found) return;
     runtime_of(*this).clear(status_of(*this), size_of<gpu_status>);
-    raise(to_error(problem));
+    raise(to_error(found));
   }
 
   // Moving copies, so that a tag is never left without its state.
@@ -98,7 +98,7 @@ struct unless_failed {
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& memory) const {
-    if (!status->problem) kernel(thread, memory);
+    if (!status->first_fault) kernel(thread, memory);
   }
 };
 
@@ -113,22 +113,22 @@ void launch(const gpu<Runtime>& dev, index_t blocks, const Kernel& kernel) {
   runtime_of(dev).launch(min(blocks, runtime_of(dev).most_blocks()), unless_failed<Kernel>{status_of(dev), kernel});
 }
 
-struct verdict_kernel {
+struct record_fault_kernel {
   using shared = no_shared;
 
   const gpu_status* status;
-  fault* verdict;
+  fault* build_fault;
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& /*memory*/) const {
-    if (thread.index() == 0) *verdict = status->problem;
+    if (thread.index() == 0) *build_fault = status->first_fault;
   }
 };
 
 /// Keeps the current fault, if any, with the object that it left unwritten.
 template <class Runtime>
-void record_verdict(const gpu<Runtime>& dev, fault* verdict) {
-  runtime_of(dev).launch(1, verdict_kernel{status_of(dev), verdict});
+void record_fault(const gpu<Runtime>& dev, fault* build_fault) {
+  runtime_of(dev).launch(1, record_fault_kernel{status_of(dev), build_fault});
 }
 
 /// The share of [0, n) that a block works through.

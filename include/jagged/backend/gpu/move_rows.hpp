@@ -11,7 +11,7 @@ namespace jagged::detail {
 /// The widest access, up to 16 bytes, to which every address of the job is aligned.
 inline index_t widest_word(const move_job& job) {
   index_t bits = size_of<word16> | job.row.bytes;
-  if (size_of<word16> % job.fill_bytes != 0 || (job.row.axes > 0 && (job.to.own_rank | job.from.own_rank) != 0))
+  if (size_of<word16> % job.fill_bytes != 0 || (job.row.axes > 0 && (job.to.own_ndim | job.from.own_ndim) != 0))
     bits |= job.fill_bytes;
   for (const addressing* side : {&job.to, &job.from}) {
     bits |= side->base | side->token_stride | side->sequence_stride | side->own_bits;
@@ -40,9 +40,9 @@ inline bool is_single_word(const move_job& job) {
   return job.row.pieces == 1 && job.row.bytes <= 8 && job.row.bytes == widest_word(job);
 }
 
-template <payload What, class Runtime, class Route>
-void move_along(const gpu<Runtime>& dev, const Route& route) {
-  const move_job& job = route.job;
+template <payload What, class Runtime, class SlotMap>
+void move_along(const gpu<Runtime>& dev, const SlotMap& slot_map) {
+  const move_job& job = slot_map.job;
   const index_t slots = job.to.slots;
   if (slots == 0 || job.row.bytes * job.row.pieces == 0) return;
   scratch<char> uploaded;
@@ -54,29 +54,56 @@ void move_along(const gpu<Runtime>& dev, const Route& route) {
       const index_t parts = divide_up(words, tile_words);
       const index_t rows = clamp(tile_words / words, 1, tile_rows);
       return launch(dev, divide_up(slots, rows) * parts,
-                    wide_kernel<Route>{route, fill, word, job.row.bytes / word, words, parts, rows});
+                    wide_kernel<SlotMap>{slot_map, fill, word, job.row.bytes / word, words, parts, rows});
     }
   }
-  launch(dev, divide_up(slots, tile_slots), narrow_kernel<What, Route>{route, fill});
+  launch(dev, divide_up(slots, tile_slots), narrow_kernel<What, SlotMap>{slot_map, fill});
 }
 
 template <payload What, class Runtime, class Map>
 void move_rows(const gpu<Runtime>& dev, const move_job& job, const Map& map) {
   if (job.to.count == 0) return;
   if constexpr (What == payload::rows && map_traits<Map>::has_runs) {
-    const bool one_packed = (job.to.sorted != nullptr && job.from.steps == nullptr) ||
-                            (job.from.sorted != nullptr && job.to.steps == nullptr);
-    const bool plain = !job.to.padded() && !job.fit.uneven && job.to.own_rank == 0 && job.from.own_rank == 0;
+    const bool one_packed = (job.to.ranked() && !job.from.by_step()) || (job.from.ranked() && !job.to.by_step());
+    const bool plain = !job.to.padded() && !job.fit.uneven && job.to.own_ndim == 0 && job.from.own_ndim == 0;
     if (one_packed && plain && is_single_word(job)) {
       return launch(dev, divide_up(job.to.slots, tile_slots), transpose_kernel<Map>{job, map});
     }
   }
-  move_along<What>(dev, layout_route<Map>{job, map});
+  move_along<What>(dev, layout_slots<Map>{job, map});
 }
 
 template <class Runtime, class Index>
 void gather_rows(const gpu<Runtime>& dev, const move_job& job, const Index& index) {
-  move_along<payload::rows>(dev, index_route<Index>{job, index});
+  move_along<payload::rows>(dev, index_slots<Index>{job, index});
 }
+
+/// Sorts the items at once, and then copies each group to its block.
+template <class Device, class Key, class Index>
+class key_groups<Device, Key, Index, memory::device> {
+ public:
+  key_groups(const Device& dev, index_t n, const Key& key, index_t groups, index_t* starts)
+      : dev_(dev), groups_(groups), starts_(starts), order_(dev, n) {
+    group_by_key(dev, n, key, groups, write_at<Index>{order_.data(), 1}, writer(starts));
+  }
+
+  void list(const index_t* offsets, write_at<Index> out, index_t room) const {
+    const auto blocks = [&](const index_t* running, const Index* data, index_t stride) {
+      return abutting_rows(groups_, running, room, address_of(data), stride * size_of<Index>);
+    };
+    const Index fill = none;
+    const length_fit shorter{true, false};
+    move_rows<payload::rows>(dev_,
+                             move_job{blocks(offsets, out.data, out.stride), blocks(starts_, order_.data(), 1),
+                                      number_row(size_of<Index>), &fill, size_of<Index>, shorter},
+                             identity{});
+  }
+
+ private:
+  const Device& dev_;
+  index_t groups_;
+  const index_t* starts_;
+  scratch<Index> order_;
+};
 
 }  // namespace jagged::detail

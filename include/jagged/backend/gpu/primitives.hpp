@@ -1,4 +1,4 @@
-// The integer primitives on a GPU. Their contracts are in ../cpu/primitives.hpp.
+// The integer primitives on a GPU.
 // The runtime's scan and sort ignore the status word, so they only ever touch the library's own memory.
 #pragma once
 
@@ -66,7 +66,7 @@ struct check_kernel {
     if (from_end == 0) return;
     fault found = test(n - from_end);
     if (found.argument == nullptr) found.argument = argument;
-    status->problem = found;
+    status->first_fault = found;
   }
 };
 

@@ -1,4 +1,4 @@
-// Kernels that write each slot of a route: its source's row, or its source's number.
+// Kernels that write each slot of a slot map: its source's row, or its source's number.
 #pragma once
 
 #include <jagged/backend/gpu/slot_maps.hpp>
@@ -54,28 +54,28 @@ JAGGED_DETAIL_DEVICE void move_words(const Thread& thread, int count, const Load
 }
 
 /// Rows of a single word of up to 8 bytes.
-template <payload What, class Route>
+template <payload What, class SlotMap>
 struct narrow_kernel {
-  using shared = typename Route::shared;
+  using shared = typename SlotMap::shared;
 
-  Route route;
+  SlotMap slot_map;
   device_fill fill;
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& memory) const {
-    const index_t slots = route.slots();
+    const index_t slots = slot_map.slots();
     const block_share tiles(thread, divide_up(slots, tile_slots));
     tile_cursor at;
     for (index_t begin = tiles.begin * tile_slots; begin < tiles.end * tile_slots; begin += tile_slots) {
       const index_t end = min(begin + tile_slots, slots);
-      route.enter(thread, memory, at, begin, end);
+      slot_map.enter(thread, memory, at, begin, end);
       for (int first = thread.index(); first < end - begin; first += block_threads * loads_in_flight) {
         transit moves[loads_in_flight] = {};
         JAGGED_DETAIL_UNROLL
         for (int k = 0; k < loads_in_flight; ++k) {
-          if (first + k * block_threads < end - begin) moves[k] = route.find(memory, at, first + k * block_threads);
+          if (first + k * block_threads < end - begin) moves[k] = slot_map.find(memory, at, first + k * block_threads);
         }
-        with_word(route.job.row.bytes, [&](auto word) { carry_out<decltype(word)>(moves); });
+        with_word(slot_map.job.row.bytes, [&](auto word) { carry_out<decltype(word)>(moves); });
       }
       thread.barrier();
     }
@@ -102,16 +102,16 @@ struct narrow_kernel {
 
 /// Any rows: each is located once, and then neighbouring threads move neighbouring words.
 /// A tile is several rows, or one of the `row_parts` parts of a long row.
-template <class Route>
+template <class SlotMap>
 struct wide_kernel {
   struct shared {
-    typename Route::shared route;
+    typename SlotMap::shared slot_map;
     index_t to[tile_rows];
     index_t from[tile_rows];  // 0 for the fill
     index_t sequence[tile_rows];
   };
 
-  Route route;
+  SlotMap slot_map;
   device_fill fill;
   index_t word_bytes;
   index_t piece_words;
@@ -121,7 +121,7 @@ struct wide_kernel {
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& memory) const {
-    const index_t slots = route.slots();
+    const index_t slots = slot_map.slots();
     const block_share tiles(thread, divide_up(slots, rows_per_tile) * row_parts);
     tile_cursor at;
     for (index_t tile = tiles.begin; tile < tiles.end; ++tile) {
@@ -129,9 +129,9 @@ struct wide_kernel {
       const index_t first_word = tile % row_parts * tile_words;
       const int rows = static_cast<int>(min(rows_per_tile, slots - begin));
       if (first_word == 0 || tile == tiles.begin) {
-        route.enter(thread, memory.route, at, begin, begin + rows);
+        slot_map.enter(thread, memory.slot_map, at, begin, begin + rows);
         for (int i = thread.index(); i < rows; i += block_threads) {
-          const transit move = route.find(memory.route, at, i);
+          const transit move = slot_map.find(memory.slot_map, at, i);
           memory.to[i] = move.to;
           memory.from[i] = move.fills ? 0 : move.from;
           memory.sequence[i] = move.sequence;
@@ -149,7 +149,7 @@ struct wide_kernel {
 
   template <class Word, class Thread>
   JAGGED_DETAIL_DEVICE void move_tile(const Thread& thread, const shared& memory, int rows, index_t first_word) const {
-    const move_job& job = route.job;
+    const move_job& job = slot_map.job;
     const int words = static_cast<int>(min(row_words - first_word, tile_words));
     const auto load = [&](int row, index_t offset, index_t from_piece) {
       const index_t from = memory.from[row];

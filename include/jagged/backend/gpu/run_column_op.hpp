@@ -1,4 +1,4 @@
-// Launch planning for the primitives that compute on sequences on a GPU. Contracts are in ../cpu.
+// Launch planning for the primitives that compute on sequences on a GPU.
 #pragma once
 
 #include <jagged/backend/gpu/column_kernels.hpp>
@@ -8,7 +8,7 @@ namespace jagged::detail {
 
 inline bool aligned_to(const token_rows& rows, index_t bytes) {
   const addressing& a = rows.at;
-  if (a.own_rank > 0 && rows.row.axes > 0) return false;
+  if (a.own_ndim > 0 && rows.row.axes > 0) return false;
   index_t bits =
       rows.pick_bytes != 0 ? rows.table | rows.table_stride : a.base | a.token_stride | a.sequence_stride | a.own_bits;
   for (int axis = 0; axis < rows.row.axes; ++axis)
@@ -16,28 +16,31 @@ inline bool aligned_to(const token_rows& rows, index_t bytes) {
   return bits % bytes == 0;
 }
 
-template <int Width, class Runtime, class Program>
-void run_teams(const gpu<Runtime>& dev, const program_job& job, const Program& program) {
-  constexpr pass kind = Program::kind;
+template <int Width, class Runtime, class ColumnOp>
+void run_teams(const gpu<Runtime>& dev, const column_job& job, const ColumnOp& op) {
+  constexpr pass kind = ColumnOp::kind;
   const index_t elements = job.row_elements();
   const index_t longest = job.x.at.max_length;
   const int across = lanes_for(elements / Width, warp_threads);
-  const int along =
-      Program::tokens == reach::all ? lanes_for(job.total / job.count() / loads_in_flight, warp_threads / across) : 1;
+  const int along = ColumnOp::tokens == token_scope::all
+                        ? lanes_for(job.total / job.count() / loads_in_flight, warp_threads / across)
+                        : 1;
   const team_shape shape{across, along, divide_up(elements / Width, across)};
   const chunking cut{job.x.at.offsets, job.count(), index_t{along} * lane_tokens};
-  const index_t windows = Program::tokens == reach::all && longest > cut.size ? divide_up(job.total, cut.size) : 0;
-  const scratch<typename Program::state> states(dev, kind == pass::map ? 0 : saturating_product(2 * windows, elements));
+  const index_t windows =
+      ColumnOp::tokens == token_scope::all && longest > cut.size ? divide_up(job.total, cut.size) : 0;
+  const scratch<typename ColumnOp::state> states(dev,
+                                                 kind == pass::map ? 0 : saturating_product(2 * windows, elements));
   const scratch<> owners(dev, kind == pass::map ? 0 : windows);
 
-  chunk_kernel<Program, Width> kernel{job, program, cut, shape, 2 * windows, states.data(), owners.data(), false};
+  chunk_kernel<ColumnOp, Width> kernel{job, op, cut, shape, 2 * windows, states.data(), owners.data(), false};
   launch(dev, shape.blocks(2 * windows + job.count()), kernel);
   if constexpr (kind != pass::map) {
     const int chunk_lanes = lanes_for(longest / cut.size / (4 * loads_in_flight), warp_threads);
     const int column_lanes = lanes_for(elements, warp_threads / chunk_lanes);
     const team_shape merging{column_lanes, chunk_lanes, divide_up(elements, column_lanes)};
     launch(dev, merging.blocks(windows),
-           merge_kernel<Program>{job, program, cut, merging, windows, states.data(), owners.data()});
+           merge_kernel<ColumnOp>{job, op, cut, merging, windows, states.data(), owners.data()});
     kernel.second_time = true;
     if (kind != pass::reduce) launch(dev, shape.blocks(2 * windows), kernel);
   }
@@ -48,19 +51,19 @@ template <class T>
 inline constexpr bool packs_by_four = sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4;
 
 /// One launch, or up to three if a sequence may be longer than a chunk.
-template <class Runtime, class Program>
-void run_program(const gpu<Runtime>& dev, const program_job& job, const Program& program) {
-  using X = typename Program::x;
-  using Y = typename Program::y;
-  using Out = typename Program::out;
+template <class Runtime, class ColumnOp>
+void run_column_op(const gpu<Runtime>& dev, const column_job& job, const ColumnOp& op) {
+  using X = typename ColumnOp::x;
+  using Y = typename ColumnOp::y;
+  using Out = typename ColumnOp::out;
   if (job.count() == 0 || job.row_elements() == 0) return;
-  if constexpr (packs_by_four<X> && packs_by_four<Y> && packs_by_four<Out> && sizeof(typename Program::state) <= 8) {
+  if constexpr (packs_by_four<X> && packs_by_four<Y> && packs_by_four<Out> && sizeof(typename ColumnOp::state) <= 8) {
     if (job.columns % 4 == 0 && aligned_to(job.x, 4 * size_of<X>) && aligned_to(job.out, 4 * size_of<Out>) &&
-        (!Program::has_y || Program::one_y || aligned_to(job.y, 4 * size_of<Y>))) {
-      return run_teams<4>(dev, job, program);
+        (!ColumnOp::has_y || ColumnOp::one_y || aligned_to(job.y, 4 * size_of<Y>))) {
+      return run_teams<4>(dev, job, op);
     }
   }
-  run_teams<1>(dev, job, program);
+  run_teams<1>(dev, job, op);
 }
 
 template <class F>

@@ -1,4 +1,4 @@
-// Routes give the destination and source address of each slot in a tile, for the kernels that move rows.
+// Slot maps give the destination and source address of each slot in a tile, for the kernels that move rows.
 #pragma once
 
 #include <jagged/backend/gpu/expand.hpp>
@@ -21,7 +21,7 @@ struct tile_cursor {
 
 /// The slots of a layout, in the order in which they lie in memory.
 template <class Map>
-struct layout_route {
+struct layout_slots {
   using shared = tile_owners;
 
   move_job job;
@@ -39,8 +39,8 @@ struct layout_route {
       at.segment = begin / to.width;
       return;
     }
-    const index_t* offsets = to.sorted != nullptr ? to.steps : to.offsets;
-    const index_t count = to.sorted != nullptr ? to.max_length : to.count;
+    const index_t* offsets = to.ranked() ? to.step_offsets : to.offsets;
+    const index_t count = to.ranked() ? to.max_length : to.count;
     expand_tile(thread, owners, offsets, count, at.segment == none ? segment_of(offsets, count, begin) : at.segment,
                 begin, end);
     at.segment = owners[static_cast<int>(end - begin - 1)];
@@ -58,9 +58,9 @@ struct layout_route {
       b = at.segment + rows;
       address = to.base + b * to.sequence_stride + (cell - rows * to.width) * to.token_stride;
       t = cell - rows * to.width - to.lead(to.length(b));
-    } else if (to.sorted != nullptr) {
+    } else if (to.ranked()) {
       t = owners[i];
-      b = to.sorted[at.begin + i - to.steps[t]];
+      b = to.sorted[at.begin + i - to.step_offsets[t]];
       address = to.base + (at.begin + i) * to.token_stride;
     } else {
       b = owners[i];
@@ -74,7 +74,7 @@ struct layout_route {
 
 /// The rows of a gather.
 template <class Index>
-struct index_route {
+struct index_slots {
   using shared = no_shared;
 
   move_job job;

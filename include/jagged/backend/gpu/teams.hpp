@@ -49,20 +49,20 @@ JAGGED_DETAIL_DEVICE void for_each_team(const Thread& thread, const team_shape& 
 }
 
 /// Replaces each lane's state by the merge of those before it for a scan, and otherwise by the merge of all.
-template <class Thread, class Program>
+template <class Thread, class ColumnOp>
 JAGGED_DETAIL_DEVICE void merge_lanes(const Thread& thread, const team_shape& shape, const team_member& me,
-                                      const Program& program, bool exclusive, typename Program::state& s) {
+                                      const ColumnOp& op, bool exclusive, typename ColumnOp::state& s) {
   const int lane = thread.index() % warp_threads;
   for (int distance = 1; distance < shape.token_lanes; distance *= 2) {
     const bool has_earlier = me.token_lane >= distance;
     const auto earlier = thread.shuffle(s, has_earlier ? lane - distance * shape.column_lanes : lane);
-    if (has_earlier) s = program.merge(earlier, s);
+    if (has_earlier) s = op.merge(earlier, s);
   }
   if (shape.token_lanes > 1) {
     const int source = exclusive ? static_cast<int>(max(me.token_lane - 1, 0)) : shape.token_lanes - 1;
     s = thread.shuffle(s, lane + (source - me.token_lane) * shape.column_lanes);
   }
-  if (exclusive && me.token_lane == 0) s = program.identity();
+  if (exclusive && me.token_lane == 0) s = op.identity();
 }
 
 }  // namespace jagged::detail

@@ -35,7 +35,7 @@ struct transpose_kernel {
   /// Blocks share the tokens evenly. A group's tiles count as spread over its tokens, so no list of them is needed.
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& memory) const {
-    const addressing& packed = job.to.steps != nullptr ? job.to : job.from;
+    const addressing& packed = job.to.by_step() ? job.to : job.from;
     const index_t* offsets = packed.sorted_offsets;
     const block_share tokens(thread, offsets[packed.count]);
     if (tokens.begin == tokens.end) return;
@@ -82,7 +82,7 @@ struct transpose_kernel {
   template <class Word, class Thread>
   JAGGED_DETAIL_DEVICE void move_tile(const Thread& thread, shared& memory, const rank_block& group, int ranks,
                                       index_t first_step) const {
-    const bool to_packed = job.to.steps != nullptr;
+    const bool to_packed = job.to.by_step();
     JAGGED_DETAIL_NO_UNROLL
     for (int first = thread.index(); first < tile_slots; first += block_threads * loads_in_flight) {
       Word words[loads_in_flight] = {};

@@ -7,7 +7,8 @@ namespace jagged {
 
 /// Reduces each sequence to one row of `out`, `[count, ...]`, column by column. An empty one gives `if_empty`.
 /// The result is the same on every run and any number of threads.
-template <class Device, class Batch, class Out, class Op, detail::when<detail::is_array<Out>> = 0>
+template <class Device, class Batch, class Out, class Op,
+          detail::when<detail::is_batch<Batch> && detail::is_array<Out>> = 0>
 void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op, const detail::value_of<Out>& if_empty) {
   const detail::operand x = detail::batch_input(dev, batch);
   static_assert(detail::view_of<Out>::rank == Batch::rank, "jagged: the output is [count, ...], with the batch's rows");
@@ -15,18 +16,24 @@ void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op, cons
                                                                   detail::output<Device>("out", out), op, if_empty);
 }
 
-/// An empty sequence gives what the operator defines.
-template <class Device, class Batch, class Out, class Op, detail::when<detail::is_array<Out>> = 0>
+/// Reduces each sequence to one row of `out`, column by column. An empty one gives what the operator defines.
+template <class Device, class Batch, class Out, class Op,
+          detail::when<detail::is_batch<Batch> && detail::is_array<Out>> = 0>
 void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op) {
   jagged::reduce(dev, batch, out, op, detail::empty_result<Op, typename Batch::fill_type, detail::value_of<Out>>(op));
 }
 
-template <class Device, class Batch, class Op, class... IfEmpty, detail::when<detail::is_operator<Op>> = 0>
-auto reduce(const Device& dev, const Batch& batch, const Op& op, const IfEmpty&... if_empty) {
+/// One row for each sequence, `[count, ...]`: its tokens reduced by `op`, column by column. An empty sequence gives
+/// `if_empty`, or else what the operator defines.
+template <class Device, class Batch, class Op, class... IfEmpty,
+          detail::when<detail::is_batch<Batch> && detail::is_operator<Op>> = 0>
+[[nodiscard]] auto reduce(const Device& dev, const Batch& batch, const Op& op, const IfEmpty&... if_empty) {
   using result = typename detail::fold<Op, typename Batch::fill_type>::result;
-  auto out = detail::buffer_of_rows<result, Batch::rank>(dev, batch.size(), detail::access::values(batch));
-  jagged::reduce(dev, batch, out, op, detail::number_as<result>(if_empty)...);
-  return out;
+  if constexpr ((detail::is_in_order<IfEmpty, result>() && ...)) {
+    auto out = detail::buffer_of_rows<result, Batch::rank>(dev, batch.size(), detail::access::values(batch));
+    jagged::reduce(dev, batch, out, op, detail::number_as<result>(if_empty)...);
+    return out;
+  }
 }
 
 /// An embedding bag: reduces the rows of `table` that each sequence of the batch `indices` names, without storing
@@ -41,13 +48,16 @@ void gather_reduce(const Device& dev, const Table& table, const Indices& indices
       detail::empty_result<Op, detail::value_of<const Table>, result>(op, if_empty...));
 }
 
+/// An embedding bag: for each sequence of the batch `indices`, the rows of `table` that it names, reduced by `op`.
 template <class Device, class Table, class Indices, class Op, class... IfEmpty,
           detail::when<detail::is_operator<Op>> = 0>
-auto gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Op& op,
-                   const IfEmpty&... if_empty) {
-  auto out = detail::buffer_of_bags<Op>(dev, table, indices);
-  gather_reduce(dev, table, indices, out, op, if_empty...);
-  return out;
+[[nodiscard]] auto gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Op& op,
+                                 const IfEmpty&... if_empty) {
+  if constexpr (detail::are_bag_arguments<Op, Table, Indices, IfEmpty...>()) {
+    auto out = detail::buffer_of_bags<Op>(dev, table, indices);
+    gather_reduce(dev, table, indices, out, op, if_empty...);
+    return out;
+  }
 }
 
 /// Each row is first multiplied by its token's weight. `weights` is a batch, or values in the layout of `indices`.
@@ -68,13 +78,16 @@ void weighted_gather_reduce(const Device& dev, const Table& table, const Indices
                              detail::empty_result<Op, T, detail::value_of<Out>>(op, if_empty...));
 }
 
+/// An embedding bag whose rows are first multiplied by their tokens' `weights`: one row for each sequence.
 template <class Device, class Table, class Indices, class Weights, class Op, class... IfEmpty,
           detail::when<detail::is_operator<Op>> = 0>
-auto weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Weights& weights,
-                            const Op& op, const IfEmpty&... if_empty) {
-  auto out = detail::buffer_of_bags<Op>(dev, table, indices);
-  weighted_gather_reduce(dev, table, indices, weights, out, op, if_empty...);
-  return out;
+[[nodiscard]] auto weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices,
+                                          const Weights& weights, const Op& op, const IfEmpty&... if_empty) {
+  if constexpr (detail::are_bag_arguments<Op, Table, Indices, IfEmpty...>()) {
+    auto out = detail::buffer_of_bags<Op>(dev, table, indices);
+    weighted_gather_reduce(dev, table, indices, weights, out, op, if_empty...);
+    return out;
+  }
 }
 
 /// The adjoint of `gather`: row r of `out` becomes the sum of the `values[i]` whose `indices[i]` is r, or 0.
@@ -86,9 +99,9 @@ void scatter_add(const Device& dev, const Values& values, const Indices& indices
                         output<Device>("out", out), {});
 }
 
-/// The owning form, with `rows` rows.
+/// `rows` rows, of which row r is the sum of the `values[i]` whose `indices[i]` is r, or 0. `none` goes nowhere.
 template <class Device, class Values, class Indices>
-auto scatter_add(const Device& dev, const Values& values, const Indices& indices, index_t rows) {
+[[nodiscard]] auto scatter_add(const Device& dev, const Values& values, const Indices& indices, index_t rows) {
   auto out = detail::buffer_of_rows<detail::value_of<const Values>, detail::view_of<const Values>::rank>(
       dev, rows, detail::input<Device>(values));
   scatter_add(dev, values, indices, out);
@@ -110,13 +123,16 @@ void weighted_scatter_add(const Device& dev, const Values& values, const Indices
   scatter_rows<T>(dev, input<Device>(values), input<Device>(detail::integers(indices)), to, raw(factors));
 }
 
+/// `rows` rows, of which row r is the sum of `weights[i] * values[i]` where `indices[i]` is r, or 0.
 template <class Device, class Values, class Indices, class Weights>
-auto weighted_scatter_add(const Device& dev, const Values& values, const Indices& indices, const Weights& weights,
-                          index_t rows) {
+[[nodiscard]] auto weighted_scatter_add(const Device& dev, const Values& values, const Indices& indices,
+                                        const Weights& weights, index_t rows) {
   auto out = detail::buffer_of_rows<detail::value_of<const Values>, detail::view_of<const Values>::rank>(
       dev, rows, detail::input<Device>(values));
   weighted_scatter_add(dev, values, indices, weights, out);
   return out;
 }
+
+JAGGED_DETAIL_TAKES_BATCH(reduce)
 
 }  // namespace jagged

@@ -12,30 +12,35 @@ struct top_tokens {
   buffer<Index, 2, Space> positions;
 };
 
+/// Sorts each sequence of single numbers, stably and with NaN largest.
 /// `out` is a batch in any layout, or values in the batch's own, and must not overlap it.
-template <class Device, class Batch, class Out, detail::when<!std::is_same_v<detail::bare<Out>, direction>> = 0>
+template <class Device, class Batch, class Out,
+          detail::when<detail::is_batch<Batch> && !std::is_same_v<detail::bare<Out>, direction>> = 0>
 void sort(const Device& dev, const Batch& batch, Out&& out, direction way = direction::ascending) {
   static_assert(std::is_same_v<typename Batch::fill_type, detail::element_in<Out>>,
                 "jagged: the output must have the input's element type");
   detail::sort_batch<false>(dev, batch, detail::laid_out_like(batch, out), way);
 }
 
-template <class Device, class Batch>
-auto sort(const Device& dev, const Batch& batch, direction way = direction::ascending) {
+/// Each sequence of single numbers in stable sorted order, as values in the batch's layout. NaN is largest.
+template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
+[[nodiscard]] auto sort(const Device& dev, const Batch& batch, direction way = direction::ascending) {
   auto out = detail::buffer_like<typename Batch::fill_type>(dev, batch);
   jagged::sort(dev, batch, out, way);
   return out;
 }
 
 /// As `sort`, but gives each token's former position within its sequence. Padding in plain values gets `none`.
-template <class Device, class Batch, class Out, detail::when<!std::is_same_v<detail::bare<Out>, direction>> = 0>
+template <class Device, class Batch, class Out,
+          detail::when<detail::is_batch<Batch> && !std::is_same_v<detail::bare<Out>, direction>> = 0>
 void argsort(const Device& dev, const Batch& batch, Out&& out, direction way = direction::ascending) {
   detail::require_positions<argmax, detail::element_in<Out>>(batch.layout().max_length());
   detail::sort_batch<true>(dev, batch, detail::laid_out_like(batch, out, detail::element_in<Out>{none}), way);
 }
 
-template <class Index = index_t, class Device, class Batch>
-auto argsort(const Device& dev, const Batch& batch, direction way = direction::ascending) {
+/// For each place in each sorted sequence, the position that its token had, as values in the batch's layout.
+template <class Index = index_t, class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
+[[nodiscard]] auto argsort(const Device& dev, const Batch& batch, direction way = direction::ascending) {
   auto out = detail::buffer_like<Index>(dev, batch);
   argsort(dev, batch, out, way);
   return out;
@@ -43,7 +48,8 @@ auto argsort(const Device& dev, const Batch& batch, direction way = direction::a
 
 /// The first k of each sorted sequence, and their positions in it, both `[count, k]`; by default the largest.
 /// Where a sequence is shorter, the position is `none` and the value is `fill`.
-template <class Device, class Batch, class Values, class Positions, detail::when<detail::is_array<Values>> = 0>
+template <class Device, class Batch, class Values, class Positions,
+          detail::when<detail::is_batch<Batch> && detail::is_array<Values>> = 0>
 void top_k(const Device& dev, const Batch& batch, Values&& values, Positions&& positions,
            direction way = direction::descending, const typename Batch::fill_type& fill = {}) {
   using namespace detail;
@@ -64,9 +70,12 @@ void top_k(const Device& dev, const Batch& batch, Values&& values, Positions&& p
                  write_top<T, value_of<Positions>, Device::space>{rows_of(x), sorted.data(), best, places, fill});
 }
 
-template <class Index = index_t, class Device, class Batch>
-auto top_k(const Device& dev, const Batch& batch, index_t k, direction way = direction::descending,
-           const typename Batch::fill_type& fill = {}) {
+/// The `values` of the k largest tokens of each sequence, in order, and their `positions` in it, both `[count, k]`.
+/// Past the end of a short sequence, they are `fill` and `none`. For log-probabilities, pass a `fill` of minus
+/// infinity.
+template <class Index = index_t, class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
+[[nodiscard]] auto top_k(const Device& dev, const Batch& batch, index_t k, direction way = direction::descending,
+                         const typename Batch::fill_type& fill = {}) {
   using T = typename Batch::fill_type;
   detail::require_within("k", k, 0);
   top_tokens<T, Index, Device::space> out{make_buffer<T>(dev, batch.size(), k),
@@ -74,5 +83,9 @@ auto top_k(const Device& dev, const Batch& batch, index_t k, direction way = dir
   top_k(dev, batch, out.values, out.positions, way, fill);
   return out;
 }
+
+JAGGED_DETAIL_TAKES_BATCH(sort)
+JAGGED_DETAIL_TAKES_BATCH(argsort)
+JAGGED_DETAIL_TAKES_BATCH(top_k)
 
 }  // namespace jagged

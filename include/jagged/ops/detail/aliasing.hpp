@@ -9,7 +9,7 @@ namespace jagged::detail {
 /// The part of a batch's values that its layout uses. Not for lists.
 inline raw_view occupied(const operand& batch) {
   raw_view v = batch.values;
-  if (!batch.is(layout_kind::padded)) {
+  if (!batch.traits().cells) {
     v.address += batch.layout.sizes.first_row * v.strides[0];
     v.shape[0] = batch.layout.sizes.rows - batch.layout.sizes.first_row;
   }
@@ -21,16 +21,16 @@ inline raw_view list_entry(const operand& list, index_t b) {
   raw_view v = list.values;
   v.address = arrays.starts[b];
   v.shape[0] = arrays.offsets[b + 1] - arrays.offsets[b];
-  for (int axis = 0; axis < list.layout.sizes.own_rank; ++axis) v.strides[axis] = arrays.own_strides[b * v.rank + axis];
+  for (int axis = 0; axis < list.layout.sizes.own_ndim; ++axis) v.strides[axis] = arrays.own_strides[b * v.ndim + axis];
   return v;
 }
 
 inline bool may_overlap(const operand& batch, const raw_view& v) {
-  if (!batch.is(layout_kind::list)) return may_overlap(occupied(batch), v);
+  if (!batch.traits().own_views) return may_overlap(occupied(batch), v);
   const layout_arrays& arrays = batch.layout.on_host;
   const index_t count = batch.layout.sizes.count;
   const byte_range range = hull(v);
-  for (index_t place = partition_point(0, count, [&](index_t i) { return arrays.reach[i] <= range.begin; });
+  for (index_t place = partition_point(0, count, [&](index_t i) { return arrays.highest[i] <= range.begin; });
        place < count && arrays.lowest[place] < range.end; ++place) {
     if (may_overlap(list_entry(batch, arrays.sorted[place]), v)) return true;
   }
@@ -39,17 +39,17 @@ inline bool may_overlap(const operand& batch, const raw_view& v) {
 
 /// A quick test that needs no scratch memory. If it fails, the batches may still be apart.
 inline bool plainly_apart(const operand& a, const operand& b) {
-  if (!b.is(layout_kind::list)) return !may_overlap(a, occupied(b));
-  if (!a.is(layout_kind::list)) return !may_overlap(b, occupied(a));
+  if (!b.traits().own_views) return !may_overlap(a, occupied(b));
+  if (!a.traits().own_views) return !may_overlap(b, occupied(a));
   const layout_arrays& x = a.layout.on_host;
   const layout_arrays& y = b.layout.on_host;
   const index_t count = b.layout.sizes.count;
   // Both are in address order, so this is a merge, which skips ahead while the lists keep apart.
   for (index_t i = 0, j = 0; i < a.layout.sizes.count && j < count;) {
-    if (y.reach[j] <= x.lowest[i]) {
-      j = gallop(j, count, [&](index_t place) { return y.reach[place] <= x.lowest[i]; });
-    } else if (x.reach[i] <= y.lowest[j]) {
-      i = gallop(i, a.layout.sizes.count, [&](index_t place) { return x.reach[place] <= y.lowest[j]; });
+    if (y.highest[j] <= x.lowest[i]) {
+      j = gallop(j, count, [&](index_t place) { return y.highest[place] <= x.lowest[i]; });
+    } else if (x.highest[i] <= y.lowest[j]) {
+      i = gallop(i, a.layout.sizes.count, [&](index_t place) { return x.highest[place] <= y.lowest[j]; });
     } else {
       return false;
     }
@@ -61,8 +61,8 @@ inline bool plainly_apart(const operand& a, const operand& b) {
 class batch_regions {
  public:
   static bool by_sequence(const operand& batch) {
-    return batch.layout.on_host.offsets != nullptr &&
-           (batch.is(layout_kind::list) || batch.is(layout_kind::catted) || batch.is(layout_kind::spans));
+    return batch.layout.known_on_host() && !batch.traits().has_padding && !batch.traits().by_step &&
+           !batch.traits().picks_rows;
   }
   /// The most regions that `batch` adds.
   static index_t count(const operand& batch) { return by_sequence(batch) ? batch.layout.sizes.count : 1; }
@@ -81,7 +81,7 @@ class batch_regions {
  private:
   static raw_view view_of(const region& r) {
     const operand& batch = *static_cast<const operand*>(r.owner);
-    if (batch.is(layout_kind::list)) return list_entry(batch, r.entry);
+    if (batch.traits().own_views) return list_entry(batch, r.entry);
     if (!by_sequence(batch)) return occupied(batch);
     raw_view v = batch.values;
     v.address += batch.layout.on_host.starts[r.entry] * v.strides[0];
@@ -99,7 +99,7 @@ inline bool has_distinct_elements(const cpu& dev, const operand& list) {
   bool hulls_apart = true;
   for (index_t place = 0; place < list.layout.sizes.count; ++place) {
     if (may_overlap_itself(list_entry(list, place))) return false;
-    hulls_apart = hulls_apart && (place == 0 || arrays.reach[place - 1] <= arrays.lowest[place]);
+    hulls_apart = hulls_apart && (place == 0 || arrays.highest[place - 1] <= arrays.lowest[place]);
   }
   if (hulls_apart) return true;
   batch_regions regions(dev, list.layout.sizes.count);
@@ -123,7 +123,7 @@ struct clear_of_previous_span {
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
     const index_t b = order[i + 1];
     const index_t end = start(order[i]) + start.length(order[i]);
-    return start(b) < end ? fault{rule::span_overlaps, b, start(b), end} : fault{};
+    return start(b) < end ? fault{fault_kind::span_overlaps, b, start(b), end} : fault{};
   }
 };
 
@@ -154,17 +154,17 @@ template <class Device, class Batch>
 operand batch_output(const Device& dev, const Batch& batch) {
   const operand to = batch_input(dev, batch);
   static_assert(!std::is_const_v<typename Batch::element_type>, "jagged: a destination must be writable");
-  static_assert(Batch::layout_type::kind != layout_kind::packed_spans,
+  static_assert(batch_traits<Batch>.ranked || !batch_traits<Batch>.by_step,
                 "jagged: a selection from a packed layout is read-only");
   const layout_sizes& sizes = to.layout.sizes;
-  if constexpr (Batch::layout_type::kind == layout_kind::list) {
+  if constexpr (batch_traits<Batch>.own_views) {
     if (!sizes.disjoint) fail("destination", "has views whose elements share memory");
   } else {
     require_distinct_elements("destination", occupied(to));
   }
-  if constexpr (Batch::layout_type::kind == layout_kind::spans) {
+  if constexpr (batch_traits<Batch>.may_repeat && !batch_traits<Batch>.own_views) {
     if (sizes.disjoint || sizes.count < 2) return to;
-    if (to.layout.on_host.offsets != nullptr) {
+    if (to.layout.known_on_host()) {
       require_disjoint_spans(host_of(dev), sizes, to.layout.on_host);
     } else {
       require_disjoint_spans(dev, sizes, to.layout.arrays);

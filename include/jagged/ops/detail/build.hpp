@@ -23,9 +23,9 @@ build_target<Approve> into(Layout& layout, lifetime life = lifetime::result, con
 }
 
 /// Finds memory for a layout, reusing the old layout's if nothing else can see it, and publishes the result.
-template <class Device, class Site>
+template <class Device, class Planner>
 class layout_writer {
-  static constexpr bool on_host = Site::space == memory::host;
+  static constexpr bool on_host = Planner::space == memory::host;
   static constexpr bool on_device = Device::space == memory::device;
 
  public:
@@ -56,7 +56,7 @@ class layout_writer {
       transfer(dev_, state.arrays.offsets, arrays.offsets, bytes_);
     } else if constexpr (on_device) {
       if (life_ == lifetime::result)
-        record_verdict(dev_, state.arrays.verdict = block_->device_memory.template data<fault>());
+        record_fault(dev_, state.arrays.build_fault = block_->device_memory.template data<fault>());
     }
     static_cast<layout_state&>(*block_) = state;
     if (from_itself_) {
@@ -66,7 +66,7 @@ class layout_writer {
     }
   }
 
-  layout_arrays arrays;  // at the site
+  layout_arrays arrays;  // on the planner
 
  private:
   index_t device_address() const { return address_of(block_->device_memory.data()) + size_of<fault>; }
@@ -84,89 +84,90 @@ class layout_writer {
 struct within_total {
   const index_t* offsets;
   index_t count;
-  claims claimed;
+  length_bounds bounds;
   index_t type_limit;
 
   JAGGED_HOST_DEVICE fault operator()(index_t b) const {
     if (b == count) {
-      const bool differs = claimed.exact_total && offsets[b] != claimed.total;
-      return differs ? fault{rule::total_differs, none, offsets[b], claimed.total} : fault{};
+      const bool differs = bounds.exact_total && offsets[b] != bounds.total;
+      return differs ? fault{fault_kind::total_differs, none, offsets[b], bounds.total} : fault{};
     }
-    const index_t most = min(claimed.total, type_limit);
+    const index_t most = min(bounds.total, type_limit);
     if (offsets[b + 1] <= most) return {};
-    return {most < claimed.total ? rule::total_above_type : rule::total_above, b, offsets[b + 1], most};
+    return {most < bounds.total ? fault_kind::total_above_type : fault_kind::total_above, b, offsets[b + 1], most};
   }
 };
 
 /// Checks each length, and returns the sizes of a layout of them. A GPU checks their total after the scan.
-template <class Site, class Length>
-layout_sizes size_up(const Site& site, layout_kind kind, const length_source<Length>& source,
-                     rule too_long = rule::above) {
-  const claims& claimed = source.claimed;
+template <class Planner, class Length>
+layout_sizes size_up(const Planner& planner, layout_kind kind, const given_lengths<Length>& source,
+                     fault_kind too_long = fault_kind::above) {
+  const length_bounds& bounds = source.bounds;
   layout_sizes sizes;
   sizes.kind = kind;
   sizes.count = source.count;
-  sizes.total = claimed.total;
-  sizes.max_length = claimed.max_length;
-  sizes.exact_total = claimed.exact_total || !claimed.declared;
+  sizes.total = bounds.total;
+  sizes.max_length = bounds.max_length;
+  sizes.exact_total = bounds.exact_total || !bounds.declared;
   sizes.lengths = source.lengths.counter != nullptr ? source.lengths : stamp::fresh();
-  if (!source.proven) {
-    if constexpr (Site::space == memory::host) {
-      const measurement found = measure_quickly(site, source, too_long);
-      require(source.name, found.problem);
-      if (!claimed.declared) {
+  if (!source.checked) {
+    if constexpr (Planner::space == memory::host) {
+      const measurement found = measure_quickly(planner, source, too_long);
+      require(source.name, found.first_fault);
+      if (!bounds.declared) {
         sizes.total = found.total;
         sizes.max_length = found.max_length;
       }
     } else {
-      require_within("max_length", claimed.max_length, 0, index_max / max(source.count, 1));
-      check(site, source.name, source.count, valid_length<Length>{source.length, claimed.max_length, too_long});
+      require_within("max_length", bounds.max_length, 0, index_max / max(source.count, 1));
+      check(planner, source.name, source.count, valid_length<Length>{source.length, bounds.max_length, too_long});
     }
   }
   sizes.rows = sizes.total;
   return sizes;
 }
 
-template <class Site, class Length>
-void write_offsets(const Site& site, index_t count, const Length& length, index_t* out) {
-  scan(site, count, length, writer(out));
+template <class Planner, class Length>
+void write_offsets(const Planner& planner, index_t count, const Length& length, index_t* out) {
+  scan(planner, count, length, writer(out));
 }
 
-inline void write_offsets(const cpu& /*site*/, index_t count, const length_at<>& length, index_t* out) {
+inline void write_offsets(const cpu& /*planner*/, index_t count, const length_at<>& length, index_t* out) {
   std::memcpy(out, length.offsets, to_size(count + 1) * sizeof(index_t));
 }
 
-inline void write_offsets(const cpu& site, index_t count, const difference<index_t>& length, index_t* out) {
-  if (length.offset.stride != 1 || length.offset(0) != 0) return scan(site, count, length, writer(out));
-  write_offsets(site, count, length_at<>{length.offset.data}, out);
+inline void write_offsets(const cpu& planner, index_t count, const difference<index_t>& length, index_t* out) {
+  if (length.offset.stride != 1 || length.offset(0) != 0) return scan(planner, count, length, writer(out));
+  write_offsets(planner, count, length_at<>{length.offset.data}, out);
 }
 
 /// Writes the running lengths, then lets `finish(arrays)` write what is particular to the kind of layout.
-template <class Device, class Site, class Length, class Target, class Finish>
-void build(const Device& dev, const Site& site, const length_source<Length>& source, const layout_sizes& sizes,
+template <class Device, class Planner, class Length, class Target, class Finish>
+void build(const Device& dev, const Planner& planner, const given_lengths<Length>& source, const layout_sizes& sizes,
            const Target& target, const Finish& finish) {
   target.approve(sizes);
-  layout_writer<Device, Site> out(dev, target.handle, target.life, sizes, source.reads);
-  write_offsets(site, source.count, source.length, out.arrays.offsets);
-  if constexpr (Site::space == memory::device) {
-    if (!source.proven) {
-      check(site, source.name, source.count + 1,
-            within_total{out.arrays.offsets, source.count, source.claimed, source.type_limit});
+  layout_writer<Device, Planner> out(dev, target.handle, target.life, sizes, source.reads);
+  write_offsets(planner, source.count, source.length, out.arrays.offsets);
+  if constexpr (Planner::space == memory::device) {
+    if (!source.checked) {
+      check(planner, source.name, source.count + 1,
+            within_total{out.arrays.offsets, source.count, source.bounds, source.type_limit});
     }
   }
   finish(out.arrays);
   out.commit();
 }
 
-template <class Device, class Site, class Length, class Target>
-void build_catted(const Device& dev, const Site& site, const length_source<Length>& source, const Target& target) {
-  build(dev, site, source, size_up(site, layout_kind::catted, source), target, [](const layout_arrays&) {});
+template <class Device, class Planner, class Length, class Target>
+void build_catted(const Device& dev, const Planner& planner, const given_lengths<Length>& source,
+                  const Target& target) {
+  build(dev, planner, source, size_up(planner, layout_kind::catted, source), target, [](const layout_arrays&) {});
 }
 
 template <class Device, class Lengths, class Target>
 void build_catted(const Device& dev, const char* name, const Lengths& lengths, const Target& target) {
   with_lengths(dev, name, lengths, target.life,
-               [&](const auto& site, const auto& source) { build_catted(dev, site, source, target); });
+               [&](const auto& planner, const auto& source) { build_catted(dev, planner, source, target); });
 }
 
 struct constant {
@@ -175,9 +176,9 @@ struct constant {
   JAGGED_HOST_DEVICE index_t operator()(index_t /*i*/) const { return value; }
 };
 
-inline length_source<constant> equal_source(index_t count, index_t length) {
-  auto source = make_source("lengths", count, constant{length}, {true, true, count * length, length});
-  source.proven = true;
+inline given_lengths<constant> lengths_all(index_t count, index_t length) {
+  auto source = lengths_by("lengths", count, constant{length}, {true, true, count * length, length});
+  source.checked = true;
   return source;
 }
 
@@ -185,7 +186,7 @@ inline length_source<constant> equal_source(index_t count, index_t length) {
 template <class Device>
 catted<Device::space> equal_lengths(const Device& dev, index_t count, index_t length) {
   catted<Device::space> out;
-  build_catted(dev, dev, equal_source(count, length), into(out, lifetime::scratch));
+  build_catted(dev, dev, lengths_all(count, length), into(out, lifetime::scratch));
   return out;
 }
 
@@ -227,24 +228,25 @@ struct store_step {
   JAGGED_HOST_DEVICE void operator()(index_t v, index_t longer) const {
     const index_t t = max_length - v;
     if (v > 0) arrays.batch_sizes[t] = longer;
-    arrays.steps[t] = longer * t + arrays.sorted_offsets[count] - arrays.sorted_offsets[longer];
+    arrays.step_offsets[t] = longer * t + arrays.sorted_offsets[count] - arrays.sorted_offsets[longer];
   }
 };
 
-template <class Device, class Site, class Length, class Target>
-void build_packed(const Device& dev, const Site& site, const length_source<Length>& source, const Target& target) {
-  layout_sizes sizes = size_up(site, layout_kind::packed, source);
+template <class Device, class Planner, class Length, class Target>
+void build_packed(const Device& dev, const Planner& planner, const given_lengths<Length>& source,
+                  const Target& target) {
+  layout_sizes sizes = size_up(planner, layout_kind::packed, source);
   sizes.has_starts = true;
-  build(dev, site, source, sizes, target, [&](const layout_arrays& a) {
+  build(dev, planner, source, sizes, target, [&](const layout_arrays& a) {
     const index_t count = sizes.count;
     const index_t longest = sizes.max_length;
-    if (Site::space == memory::host && longest <= 16 * count + 1024) {
+    if (Planner::space == memory::host && longest <= 16 * count + 1024) {
       return rank_by_counting(count, longest, source.tie_order, a);
     }
-    sort_by_key(site, count, shortness{{a.offsets}, source.tie_order, longest}, longest, a.sorted, a.starts);
-    for_each_index(site, count, assign_rank{a.sorted, a.starts, source.tie_order});
-    scan(site, count, length_by_rank{{a.offsets}, a.sorted}, writer(a.sorted_offsets));
-    count_below(site, count, shortness{{a.sorted_offsets}, nullptr, longest}, longest + 1,
+    sort_by_key(planner, count, shortness{{a.offsets}, source.tie_order, longest}, longest, a.sorted, a.starts);
+    for_each_index(planner, count, assign_rank{a.sorted, a.starts, source.tie_order});
+    scan(planner, count, length_by_rank{{a.offsets}, a.sorted}, writer(a.sorted_offsets));
+    count_below(planner, count, shortness{{a.sorted_offsets}, nullptr, longest}, longest + 1,
                 store_step{a, count, longest});
   });
 }
@@ -252,7 +254,7 @@ void build_packed(const Device& dev, const Site& site, const length_source<Lengt
 template <class Device, class Lengths, class Target>
 void build_packed(const Device& dev, const char* name, const Lengths& lengths, const Target& target) {
   with_lengths(dev, name, lengths, target.life,
-               [&](const auto& site, const auto& source) { build_packed(dev, site, source, target); });
+               [&](const auto& planner, const auto& source) { build_packed(dev, planner, source, target); });
 }
 
 template <class Length>
@@ -272,36 +274,37 @@ struct padding_options {
   truncation cut = truncation::never;
 };
 
-template <class Device, class Site, class Length, class Target>
-void build_padded(const Device& dev, const Site& site, const length_source<Length>& given, const padding_options& pad,
-                  const Target& target) {
+template <class Device, class Planner, class Length, class Target>
+void build_padded(const Device& dev, const Planner& planner, const given_lengths<Length>& given,
+                  const padding_options& pad, const Target& target) {
   require_within("width", pad.width, 0);
   const index_t cells = require_addressable("width", saturating_product(given.count, pad.width));
   const bool cuts = pad.cut != truncation::never;
-  const bool binds = pad.width < given.claimed.max_length;
+  const bool binds = pad.width < given.bounds.max_length;
   auto source =
-      make_source(given.name, given.count, capped<Length>{given.length, cuts ? pad.width : index_max}, given.claimed);
+      lengths_by(given.name, given.count, capped<Length>{given.length, cuts ? pad.width : index_max}, given.bounds);
   source.type_limit = given.type_limit;
   source.reads = given.reads;
-  source.proven = given.proven && !binds;
-  source.claimed.max_length = min(given.claimed.max_length, pad.width);
+  source.checked = given.checked && !binds;
+  source.bounds.max_length = min(given.bounds.max_length, pad.width);
   if (cuts && binds) {
-    // Fewer tokens are left than were claimed: count them if that is possible here.
-    source.claimed.exact_total = false;
-    source.claimed.declared = given.claimed.declared && !(given.proven && Site::space == memory::host);
+    // Fewer tokens are left than were declared: count them if that is possible here.
+    source.bounds.exact_total = false;
+    source.bounds.declared = given.bounds.declared && !(given.checked && Planner::space == memory::host);
   } else {
     source.lengths = given.lengths;
   }
 
-  layout_sizes sizes = size_up(site, layout_kind::padded, source, binds ? rule::above_width : rule::above);
+  layout_sizes sizes =
+      size_up(planner, layout_kind::padded, source, binds ? fault_kind::above_width : fault_kind::above);
   sizes.rows = cells;
   sizes.width = pad.width;
   sizes.alignment = pad.alignment;
   sizes.cut = pad.cut;
   sizes.has_starts = pad.alignment == align::back;
-  build(dev, site, source, sizes, target, [&](const layout_arrays& a) {
+  build(dev, planner, source, sizes, target, [&](const layout_arrays& a) {
     if (sizes.has_starts) {
-      for_each_index(site, sizes.count, assign{shortness{{a.offsets}, nullptr, pad.width}, writer(a.starts)});
+      for_each_index(planner, sizes.count, assign{shortness{{a.offsets}, nullptr, pad.width}, writer(a.starts)});
     }
   });
 }
@@ -309,7 +312,7 @@ void build_padded(const Device& dev, const Site& site, const length_source<Lengt
 template <class Device, class Lengths, class Target>
 void build_padded(const Device& dev, const Lengths& lengths, const padding_options& pad, const Target& target) {
   with_lengths(dev, "lengths", lengths, target.life,
-               [&](const auto& site, const auto& source) { build_padded(dev, site, source, pad, target); });
+               [&](const auto& planner, const auto& source) { build_padded(dev, planner, source, pad, target); });
 }
 
 }  // namespace jagged::detail

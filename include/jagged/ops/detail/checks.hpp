@@ -12,7 +12,8 @@ struct rising {
   index_t limit;
 
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
-    if (i > 0 && entry(i) < entry(i - 1)) return as_written<read_at<T>>({rule::decreasing, i, entry(i), entry(i - 1)});
+    if (i > 0 && entry(i) < entry(i - 1))
+      return as_written<read_at<T>>({fault_kind::decreasing, i, entry(i), entry(i - 1)});
     return as_written<read_at<T>>(unless_within(i, entry(i), 0, limit));
   }
 };
@@ -34,7 +35,7 @@ template <class Entry>
 struct falling {
   Entry entry;
   index_t limit;
-  rule increase;
+  fault_kind increase;
 
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
     if (i > 0 && entry(i) > entry(i - 1)) return {increase, i, entry(i), entry(i - 1)};
@@ -43,7 +44,7 @@ struct falling {
 };
 
 template <class Entry>
-falling(Entry, index_t, rule) -> falling<Entry>;
+falling(Entry, index_t, fault_kind) -> falling<Entry>;
 
 /// No entry repeats, given the result of `first_positions`.
 template <class T>
@@ -52,7 +53,7 @@ struct unrepeated {
   const index_t* first;
 
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
-    return first[entry(i)] != i ? fault{rule::repeated, i, entry(i), first[entry(i)]} : fault{};
+    return first[entry(i)] != i ? fault{fault_kind::repeated, i, entry(i), first[entry(i)]} : fault{};
   }
 };
 

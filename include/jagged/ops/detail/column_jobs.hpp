@@ -13,8 +13,7 @@ auto laid_out_like(const Batch& like, Array& array, [[maybe_unused]] const Fill&
   if constexpr (is_batch<bare<Array>>) {
     return array;
   } else {
-    static_assert(Batch::layout_type::kind != layout_kind::list,
-                  "jagged: beside a list, pass a batch rather than a view");
+    static_assert(!batch_traits<Batch>.own_views, "jagged: beside a list, pass a batch rather than a view");
     return like.layout().over(array, fill...);
   }
 }
@@ -23,7 +22,7 @@ auto laid_out_like(const Batch& like, Array& array, [[maybe_unused]] const Fill&
 template <class Batch>
 auto shape_like(const Batch& like) {
   auto shape = like.values().shape();
-  if (Batch::layout_type::kind != layout_kind::padded) shape[0] = like.layout().rows();
+  if (!batch_traits<Batch>.cells) shape[0] = like.layout().rows();
   return shape;
 }
 
@@ -35,38 +34,37 @@ auto buffer_like(const Device& dev, const Batch& like) {
 /// One row for each sequence, as an operand. It borrows a layout, so that its rows can be compared with a batch's.
 struct sequence_rows : operand {
   template <class View>
-  sequence_rows(const char* argument, const View& v, const operand& batch)
-      : operand{layout_handle::empty(layout_kind::catted), raw(v)} {
+  sequence_rows(const char* argument, const View& v, const operand& batch) : operand{no_layout(), raw(v)} {
     require_extent(argument, 0, v.extent(0), batch.layout.sizes.count);
   }
 
   /// Each token of `batch` has its sequence's row.
   addressing repeated(const operand& batch) const {
     addressing a = counting(batch.layout, values.address, values.strides[0], 0);
-    for (int axis = 1; axis < values.rank; ++axis) a.inner[axis - 1] = values.strides[axis];
+    for (int axis = 1; axis < values.ndim; ++axis) a.inner[axis - 1] = values.strides[axis];
     return a;
   }
 };
 
 inline token_rows rows_of(const operand& batch) {
   token_rows rows{batch.addresses()};
-  if (batch.is(layout_kind::grouped)) {
+  if (batch.traits().picks_rows) {
     rows.at.base = address_of(batch.layout.arrays.sorted);
     rows.at.start_stride = rows.at.token_stride = rows.pick_bytes = sizeof(index_t);
     rows.at.abutting = true;
     rows.owners = batch.layout.arrays.keys;
     rows.table = batch.values.address;
     rows.table_stride = batch.values.strides[0];
-    for (int axis = 0; axis < batch.row_rank(); ++axis) rows.table_inner[axis] = rows.at.inner[axis];
+    for (int axis = 0; axis < batch.row_ndim(); ++axis) rows.table_inner[axis] = rows.at.inner[axis];
   }
   return rows;
 }
 
 /// Splits the rows, which have the shape of `shaped`'s, into pieces along their first `axes` axes.
-inline program_job job_of(const token_rows& x, const token_rows& y, const token_rows& out, const operand& shaped,
-                          index_t axes, index_t total) {
-  const row_shape row = split_row(shaped.values.shape + shaped.first_row_axis(), shaped.row_rank(), axes, 1);
-  program_job job{x, y, out, row.pieces, row.bytes, total};
+inline column_job job_of(const token_rows& x, const token_rows& y, const token_rows& out, const operand& shaped,
+                         index_t axes, index_t total) {
+  const row_shape row = split_row(shaped.values.shape + shaped.first_row_axis(), shaped.row_ndim(), axes, 1);
+  column_job job{x, y, out, row.pieces, row.bytes, total};
   job.x.row = job.y.row = job.out.row = row;
   return job;
 }
@@ -76,7 +74,7 @@ template <class Device>
 void require_same_or_apart(const Device& dev, const operand& from, const operand& to) {
   bool same = &from.layout == &to.layout && from.values.address == to.values.address &&
               from.values.element == to.values.element;
-  for (int axis = 0; same && axis < to.values.rank; ++axis) same = from.values.strides[axis] == to.values.strides[axis];
+  for (int axis = 0; same && axis < to.values.ndim; ++axis) same = from.values.strides[axis] == to.values.strides[axis];
   if (!same) require_batches_apart(dev, from, to);
 }
 
@@ -102,44 +100,44 @@ struct padding_runs {
 template <class Device, class Batch>
 void write_padding([[maybe_unused]] const Device& dev, [[maybe_unused]] const operand& to,
                    [[maybe_unused]] const Batch& batch) {
-  if constexpr (Batch::layout_type::kind == layout_kind::padded) {
+  if constexpr (batch_traits<Batch>.cells) {
     const move_job job = batch_job(to, to, &batch.fill(), {});
     const index_t count = job.to.count;
     if (count == 0 || (to.layout.sizes.exact_total && to.layout.sizes.total == job.to.slots)) return;
     const scratch<> arrays(dev, 2 * (count + 1));
     for_each_index(dev, count + 1, padding_runs{job.to, arrays.data(), arrays.data() + count + 1});
     fill_gaps<payload::rows>(dev, job, count, arrays.data(), arrays.data() + count + 1, job.to.slots);
-  } else if constexpr (Batch::layout_type::kind == layout_kind::binned) {
+  } else if constexpr (batch_traits<Batch>.has_padding) {
     fill_bins<payload::rows>(dev, to.layout, batch_job(to, to, &batch.fill(), {}));
   }
 }
 
-/// Runs a program that writes a row for each token of `x`. `y_axes` are the scattered axes of `y`.
-template <class Device, class Destination, class Program>
+/// Runs a column operation that writes a row for each token of `x`. `y_axes` are the scattered axes of `y`.
+template <class Device, class Destination, class ColumnOp>
 void write_tokens(const Device& dev, const operand& x, const token_rows& y, index_t y_axes, const operand& to,
-                  const Destination& destination, const Program& program) {
+                  const Destination& destination, const ColumnOp& column_op) {
   require_alike(dev, "out", x, to);
   require_same_or_apart(dev, x, to);
   const index_t axes = max(max(scattered_axes(x), y_axes), scattered_axes(to));
-  run_program(dev, job_of(rows_of(x), y, rows_of(to), x, axes, x.layout.sizes.total), program);
+  run_column_op(dev, job_of(rows_of(x), y, rows_of(to), x, axes, x.layout.sizes.total), column_op);
   write_padding(dev, to, destination);
 }
 
-/// For a program with one input. `out` is a batch, or values in the layout of `source`.
-template <class Device, class Source, class Out, class Program>
-void map_batch(const Device& dev, const Source& source, Out& out, const Program& program) {
+/// For a column operation with one input. `out` is a batch, or values in the layout of `source`.
+template <class Device, class Source, class Out, class ColumnOp>
+void map_batch(const Device& dev, const Source& source, Out& out, const ColumnOp& column_op) {
   const auto destination = laid_out_like(source, out);
   static_assert(decltype(destination)::rank == Source::rank, "jagged: the input and output rows must have one rank");
-  static_assert(std::is_same_v<typename decltype(destination)::fill_type, typename Program::out>,
+  static_assert(std::is_same_v<typename decltype(destination)::fill_type, typename ColumnOp::out>,
                 "jagged: the output must have the input's element type");
   const operand x = batch_input(dev, source);
-  write_tokens(dev, x, {}, 0, batch_output(dev, destination), destination, program);
+  write_tokens(dev, x, {}, 0, batch_output(dev, destination), destination, column_op);
 }
 
-/// For a program with two inputs, both batches.
-template <class Device, class Source, class Second, class Out, class Program>
+/// For a column operation with two inputs, both batches.
+template <class Device, class Source, class Second, class Out, class ColumnOp>
 void map_batches(const Device& dev, const Source& source, const char* name, const Second& second, Out& out,
-                 const Program& program) {
+                 const ColumnOp& column_op) {
   const auto destination = laid_out_like(source, out);
   static_assert(decltype(destination)::rank == Source::rank && Second::rank == Source::rank,
                 "jagged: the input and output rows must have one rank");
@@ -149,7 +147,7 @@ void map_batches(const Device& dev, const Source& source, const char* name, cons
   require_alike(dev, name, x, y);
   require_same_rows("out", x, to);
   require_same_or_apart(dev, y, to);
-  write_tokens(dev, x, rows_of(y), scattered_axes(y), to, destination, program);
+  write_tokens(dev, x, rows_of(y), scattered_axes(y), to, destination, column_op);
 }
 
 /// If `Op` gives positions, refuses an output type that cannot hold them all, and `none`.

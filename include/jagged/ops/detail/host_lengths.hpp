@@ -8,23 +8,23 @@ namespace jagged::detail {
 /// Calls `use(source)` for host lengths or a layout that knows its lengths on the host. Totals need not fit their type.
 template <class Lengths, class Use>
 void with_host_lengths(const Lengths& lengths, const Use& use) {
-  with_lengths(cpu{}, "lengths", lengths, lifetime::result, [&](const cpu& /*site*/, auto source) {
+  with_lengths(cpu{}, "lengths", lengths, lifetime::result, [&](const cpu& /*planner*/, auto source) {
     source.type_limit = index_max;
-    source.claimed = {};
+    source.bounds = {};
     use(source);
   });
 }
 
 /// Copies lengths of at most `limit` to `out`, and returns the longest.
 template <class Lengths>
-index_t read_lengths(const Lengths& lengths, index_t limit, rule too_long, buffer<index_t>& out) {
+index_t read_lengths(const Lengths& lengths, index_t limit, fault_kind too_long, buffer<index_t>& out) {
   index_t longest = 0;
   with_host_lengths(lengths, [&](auto source) {
-    source.claimed.max_length = min(limit, size_limit);
+    source.bounds.max_length = min(limit, size_limit);
     out = make_buffer<index_t>(cpu{}, source.count);
     const measurement found =
         measure(source, too_long, [copy = out.data()](index_t b, index_t n, index_t /*total*/) { copy[b] = n; });
-    require("lengths", found.problem);
+    require("lengths", found.first_fault);
     longest = found.max_length;
   });
   return longest;

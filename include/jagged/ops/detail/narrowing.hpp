@@ -20,7 +20,8 @@ struct result_fits {
     if (x == of_nothing || (offsets != nullptr && offsets[i / row] == offsets[i / row + 1])) return {};
     const Out nearest = saturated<Out>(x);
     if (static_cast<Exact>(nearest) == x) return {};
-    return as_written<read_at<Exact>>({rule::does_not_fit, i, static_cast<index_t>(x), static_cast<index_t>(nearest)});
+    return as_written<read_at<Exact>>(
+        {fault_kind::does_not_fit, i, static_cast<index_t>(x), static_cast<index_t>(nearest)});
   }
 };
 

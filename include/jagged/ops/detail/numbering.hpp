@@ -5,19 +5,6 @@
 
 namespace jagged::detail {
 
-/// Addresses for `count` sequences, with at most `most_rows` tokens, that follow one another from `base`.
-inline addressing abutting_rows(index_t count, const index_t* offsets, index_t most_rows, index_t base,
-                                index_t stride) {
-  addressing a;
-  a.count = count;
-  a.starts = a.offsets = offsets;
-  a.base = base;
-  a.start_stride = a.token_stride = stride;
-  a.slots = a.max_length = most_rows;
-  a.abutting = true;
-  return a;
-}
-
 /// Addresses for the layout's tokens as if it were catted from row 0.
 inline addressing in_catted_order(const layout_state& state, index_t base, index_t stride) {
   addressing a = abutting_rows(state.sizes.count, state.arrays.offsets, state.sizes.total, base, stride);
@@ -27,8 +14,7 @@ inline addressing in_catted_order(const layout_state& state, index_t base, index
 
 /// Addresses for the slots of an index array in the layout's order.
 inline addressing in_slot_order(const layout_state& state, index_t base, index_t stride) {
-  const layout_kind kind = state.sizes.kind;
-  if (kind != layout_kind::packed && !state.sizes.has_padding()) return in_catted_order(state, base, stride);
+  if (!state.sizes.traits().ranked && !state.sizes.has_padding()) return in_catted_order(state, base, stride);
   return address_rows(state.sizes, state.arrays, base, stride, stride * state.sizes.width);
 }
 
@@ -46,18 +32,37 @@ inline addressing counting(const layout_state& state, index_t base, index_t per_
   return a;
 }
 
-inline row_shape number_row(index_t bytes) {
-  row_shape row;
-  row.bytes = bytes;
-  return row;
-}
-
 /// An output of `size` indices up to `most`, or `none`.
 template <class Device, class Array>
 view_of<Array> index_output(const char* argument, Array& array, index_t size, index_t most) {
   static_assert(std::is_signed_v<value_of<Array>> && sizeof(value_of<Array>) >= 4,
                 "jagged: indices are int32 or int64");
   return integer_output<Device>(argument, array, size, most);
+}
+
+/// An uninitialised index array for the slots of `to`, refused before it is allocated if it cannot name all `rows`.
+template <class Index, class Device>
+auto index_buffer(const Device& dev, index_t slots, index_t rows) {
+  require_fits<Index>("out", rows - 1);
+  return make_buffer<Index>(dev, slots);
+}
+
+/// An index output whose size is known only midway is a function `(slots, rows)` that gives its view.
+/// This one checks the caller's array, which may be longer than needed if `roomy`.
+template <class Device, class Out>
+auto given_output(Out& out, bool roomy = true) {
+  return [&out, roomy](index_t slots, index_t rows) {
+    return index_output<Device>("out", out, roomy ? max(as_view(out).size(), slots) : slots, rows - 1);
+  };
+}
+
+/// This one allocates `out`.
+template <class Device, class Index>
+auto owned_output(const Device& dev, buffer<Index, 1, Device::space>& out) {
+  return [&dev, &out](index_t slots, index_t rows) {
+    out = index_buffer<Index>(dev, slots, rows);
+    return out.view();
+  };
 }
 
 template <class Write>

@@ -4,21 +4,21 @@
 #include <optional>
 
 #include <jagged/backend/cpu/backend.hpp>
-#include <jagged/layout/layouts.hpp>
+#include <jagged/ops/detail/misuse.hpp>
 
 namespace jagged::detail {
 
 struct stored_fault {
-  const fault* verdict;
+  const fault* build_fault;
 
-  JAGGED_HOST_DEVICE fault operator()(index_t /*i*/) const { return *verdict; }
+  JAGGED_HOST_DEVICE fault operator()(index_t /*i*/) const { return *build_fault; }
 };
 
 /// Makes each use of a layout that was built from bad device data fail as its build did.
 template <class Device>
 const layout_state& usable([[maybe_unused]] const Device& dev, const layout_state& state) {
   if constexpr (Device::space == memory::device) {
-    if (state.arrays.verdict != nullptr) check(dev, "layout", 1, stored_fault{state.arrays.verdict});
+    if (state.arrays.build_fault != nullptr) check(dev, "layout", 1, stored_fault{state.arrays.build_fault});
   }
   return state;
 }
@@ -47,7 +47,7 @@ struct same_length {
   index_t cap;
 
   JAGGED_HOST_DEVICE fault operator()(index_t b) const {
-    return min(from(b), cap) == min(to(b), cap) ? fault{} : fault{rule::length_differs, b, to(b), from(b)};
+    return min(from(b), cap) == min(to(b), cap) ? fault{} : fault{fault_kind::length_differs, b, to(b), from(b)};
   }
 };
 
@@ -58,7 +58,7 @@ length_fit match_lengths(const Device& dev, const layout_state& from, const layo
   static_assert(is_map<Map>, "jagged: a token map needs members length(n) and source(t, n)");
   const index_t count = to.sizes.count;
   require_size(argument, count, from.sizes.count);
-  const bool on_host = from.on_host.offsets != nullptr && to.on_host.offsets != nullptr;
+  const bool on_host = from.known_on_host() && to.known_on_host();
   if (map_traits<Map>::keeps_length &&
       (&from == &to || (on_host && (from.sizes.lengths.proves_equal(to.sizes.lengths) ||
                                     std::memcmp(from.on_host.offsets, to.on_host.offsets,
@@ -105,14 +105,17 @@ auto buffer_for(const Device& dev, const layout_sizes& sizes, const std::array<i
   return out;
 }
 
+/// Stands in for the layout of plain values.
+inline const layout_state& no_layout() { return layout_handle::empty(layout_kind::catted); }
+
 /// A batch without its types.
 struct operand {
   const layout_state& layout;
   raw_view values;
 
-  bool is(layout_kind kind) const { return layout.sizes.kind == kind; }
-  int first_row_axis() const { return is(layout_kind::padded) ? 2 : 1; }
-  int row_rank() const { return values.rank - first_row_axis(); }
+  const layout_traits& traits() const { return layout.sizes.traits(); }
+  int first_row_axis() const { return traits().token_axis() + 1; }
+  int row_ndim() const { return values.ndim - first_row_axis(); }
   index_t row_extent(int axis) const { return values.shape[first_row_axis() + axis]; }
   addressing addresses() const { return address_values(layout.sizes, layout.arrays, values); }
 };
@@ -134,9 +137,9 @@ inline int scattered_axes(const index_t* extents, const index_t* strides, int ra
 inline int scattered_axes(const operand& side) {
   const raw_view& v = side.values;
   const index_t* extents = v.shape + side.first_row_axis();
-  index_t axes = scattered_axes(extents, v.strides + side.first_row_axis(), side.row_rank(), v.element);
-  for (index_t b = 0; side.layout.sizes.own_rank > 0 && b < side.layout.sizes.count; ++b) {
-    axes = max(axes, scattered_axes(extents, side.layout.on_host.own_strides + b * v.rank + 1, v.rank - 1, v.element));
+  index_t axes = scattered_axes(extents, v.strides + side.first_row_axis(), side.row_ndim(), v.element);
+  for (index_t b = 0; side.layout.sizes.own_ndim > 0 && b < side.layout.sizes.count; ++b) {
+    axes = max(axes, scattered_axes(extents, side.layout.on_host.own_strides + b * v.ndim + 1, v.ndim - 1, v.element));
   }
   return static_cast<int>(axes);
 }
@@ -154,11 +157,9 @@ inline row_shape split_row(const index_t* extents, int rank, index_t axes, index
 
 /// Refuses rows of different shapes. An empty list has no rows, so it suits any.
 inline void require_same_rows(const char* argument, const operand& from, const operand& to) {
-  const auto has_no_rows = [](const operand& side) {
-    return side.is(layout_kind::list) && side.layout.sizes.count == 0;
-  };
+  const auto has_no_rows = [](const operand& side) { return side.traits().own_views && side.layout.sizes.count == 0; };
   if (has_no_rows(from) || has_no_rows(to)) return;
-  for (int axis = 0; axis < to.row_rank(); ++axis) {
+  for (int axis = 0; axis < to.row_ndim(); ++axis) {
     require_extent(argument, to.first_row_axis() + axis, to.row_extent(axis), from.row_extent(axis));
   }
 }
@@ -185,6 +186,14 @@ void fill_bins(const Device& dev, const layout_state& layout, const move_job& jo
   const layout_sizes& sizes = layout.sizes;
   if (sizes.bins == 0) return;
   fill_gaps<What>(dev, job, sizes.bins, layout.arrays.gap_offsets, layout.arrays.gap_starts, sizes.rows - sizes.total);
+}
+
+/// The same for a destination whose type shows whether it has bins, so that others compile none of this.
+template <payload What, class Device, class Batch, when<is_batch<Batch>> = 0>
+void fill_bins([[maybe_unused]] const Device& dev, [[maybe_unused]] const Batch& batch,
+               [[maybe_unused]] const move_job& job) {
+  if constexpr (batch_traits<Batch>.has_padding && !batch_traits<Batch>.cells)
+    fill_bins<What>(dev, state_of(batch.layout()), job);
 }
 
 }  // namespace jagged::detail

@@ -8,42 +8,28 @@
 
 namespace jagged::detail {
 
-/// The index output of an edit: the caller's view, or a buffer that is made once its size is known.
-template <class Device, class Out>
-auto given_output(Out& out) {
-  return [&out](index_t slots, index_t rows) {
-    return index_output<Device>("out", out, max(as_view(out).size(), slots), rows - 1);
-  };
-}
-
-template <class Device, class Index>
-auto owned_output(const Device& dev, buffer<Index, 1, Device::space>& out) {
-  return [&dev, &out](index_t slots, index_t rows) {
-    out = index_buffer<Index>(dev, slots, rows);
-    return out.view();
-  };
-}
-
-/// Builds `layout` from `source`, and has `write(offsets, view at the site)` write the indices, which are below `rows`.
-template <class Device, class Site, class Length, class Output, class Input, class Write>
-void build_with_indices(const Device& dev, const Site& site, const length_source<Length>& source, index_t rows,
+/// Builds `layout` from `source`, and has `write(offsets, view on the planner)` write the indices, which are below
+/// `rows`.
+template <class Device, class Planner, class Length, class Output, class Input, class Write>
+void build_with_indices(const Device& dev, const Planner& planner, const given_lengths<Length>& source, index_t rows,
                         const Input& read, const Output& output, catted<Device::space>& layout, const Write& write) {
-  const layout_sizes sizes = size_up(site, layout_kind::catted, source);
+  const layout_sizes sizes = size_up(planner, layout_kind::catted, source);
   const auto out = output(sizes.total, rows);
   using Index = typename decltype(out)::value_type;
   if constexpr (Input::space == Device::space) require_apart("out", out, read);
-  build(dev, site, source, sizes, into(layout), [&](const layout_arrays& a) {
+  build(dev, planner, source, sizes, into(layout), [&](const layout_arrays& a) {
     const auto write_all = [&](const auto& to) {
       write(a.offsets, to);
       const index_t sure = sizes.exact_total ? sizes.total : 0;
-      for_each_index(site, to.size() - sure, clear_tail<write_at<Index>>{a.offsets + sizes.count, sure, writer(to)});
+      for_each_index(planner, to.size() - sure, clear_tail<write_at<Index>>{a.offsets + sizes.count, sure, writer(to)});
     };
-    if constexpr (Site::space == Device::space) {
+    if constexpr (Planner::space == Device::space) {
       write_all(out);
     } else {
-      const scratch<Index> on_host(site, out.size());
+      const scratch<Index> on_host(planner, out.size());
       write_all(array_view<memory::host>(on_host.data(), out.size()));
-      jagged::copy(dev, resident(dev, array_view<memory::host>(on_host.data(), out.size())).view, out);
+      jagged::copy(dev, integers_in<Device::space>(dev, array_view<memory::host>(on_host.data(), out.size())).view,
+                   out);
     }
   });
 }
@@ -62,19 +48,19 @@ struct flat_tokens {
 };
 
 /// Calls `use(flat_tokens)` for `values`, which have an element for each row of a layout with arrays `at`.
-template <class Site, class View, class Use>
-void with_flat_tokens(const Site& site, const char* name, const layout_sizes& sizes, const layout_arrays& at,
+template <class Planner, class View, class Use>
+void with_flat_tokens(const Planner& planner, const char* name, const layout_sizes& sizes, const layout_arrays& at,
                       const View& values, const Use& use) {
   using T = typename View::value_type;
   require_values(name, sizes, values);
-  if (sizes.kind == layout_kind::catted) {
+  if (sizes.traits().abutting) {
     return use(flat_tokens<T>{{values.data(), values.stride(0)}, at.offsets, sizes.count, at.starts, nullptr});
   }
   const layout_state state{sizes, at, {}};
-  const scratch<T> flat(site, sizes.total);
-  const scratch<> rows(site, sizes.total);
+  const scratch<T> flat(planner, sizes.total);
+  const scratch<> rows(planner, sizes.total);
   const T unused{};
-  move_rows<payload::rows>(site,
+  move_rows<payload::rows>(planner,
                            move_job{in_catted_order(state, address_of(flat.data()), size_of<T>),
                                     address_values(sizes, at, raw(values)),
                                     number_row(size_of<T>),
@@ -82,7 +68,8 @@ void with_flat_tokens(const Site& site, const char* name, const layout_sizes& si
                                     size_of<T>,
                                     {}},
                            identity{});
-  write_numbers<in_catted_order>(site, row_numbers(state), state, array_view<Site::space>(rows.data(), sizes.total));
+  write_numbers<in_catted_order>(planner, row_numbers(state), state,
+                                 array_view<Planner::space>(rows.data(), sizes.total));
   use(flat_tokens<T>{{flat.data(), 1}, at.offsets, sizes.count, nullptr, rows.data()});
 }
 
@@ -90,7 +77,7 @@ void with_flat_tokens(const Site& site, const char* name, const layout_sizes& si
 template <class Layout, class Device, class Array>
 auto unwrap_tokens(const Device& dev, const Array& array) {
   auto given = unwrap(dev, array);
-  static_assert(decltype(given.array.view)::rank == (Layout::kind == layout_kind::padded ? 2 : 1),
+  static_assert(decltype(given.array.view)::rank == traits<Layout>.token_axis() + 1,
                 "jagged: expected one element for each row of the layout: [rows], or [count, width] if it is padded");
   return given;
 }

@@ -13,8 +13,10 @@ void filter_indices(const Device& dev, const Source& source, const Mask& mask, O
   detail::filter_layout(dev, source, mask, detail::given_output<Device>(out), layout);
 }
 
+/// The gather `indices` and the `layout` of the tokens whose entry of `mask` is not 0. Every sequence stays.
 template <class Index = index_t, class Device, class Source, class Mask>
-conversion<Index, catted<Device::space>> filter_indices(const Device& dev, const Source& source, const Mask& mask) {
+[[nodiscard]] conversion<Index, catted<Device::space>> filter_indices(const Device& dev, const Source& source,
+                                                                      const Mask& mask) {
   conversion<Index, catted<Device::space>> result;
   detail::filter_layout(dev, source, mask, detail::owned_output(dev, result.indices), result.layout);
   return result;
@@ -26,8 +28,9 @@ void filter_indices(const Device& dev, const Mask& mask, Out&& out, catted<Devic
   detail::filter_cells(dev, mask, detail::given_output<Device>(out), layout);
 }
 
+/// The gather `indices` and the `layout` of the cells of a `[count, width]` mask that are not 0.
 template <class Index = index_t, class Device, class Mask>
-conversion<Index, catted<Device::space>> filter_indices(const Device& dev, const Mask& mask) {
+[[nodiscard]] conversion<Index, catted<Device::space>> filter_indices(const Device& dev, const Mask& mask) {
   conversion<Index, catted<Device::space>> result;
   detail::filter_cells(dev, mask, detail::owned_output(dev, result.indices), result.layout);
   return result;

@@ -13,9 +13,11 @@ void group_indices(const Device& dev, const Keys& keys, index_t group_count, ind
   detail::group_in_blocks(dev, keys, group_count, multiple, detail::given_output<Device>(out), layout);
 }
 
+/// Gather `indices` that list the rows of each key in turn, each list padded with `none` to a `multiple`, and their
+/// `layout`.
 template <class Index = index_t, class Device, class Keys>
-conversion<Index, catted<Device::space>> group_indices(const Device& dev, const Keys& keys, index_t group_count,
-                                                       index_t multiple) {
+[[nodiscard]] conversion<Index, catted<Device::space>> group_indices(const Device& dev, const Keys& keys,
+                                                                     index_t group_count, index_t multiple) {
   conversion<Index, catted<Device::space>> result;
   detail::group_in_blocks(dev, keys, group_count, multiple, detail::owned_output(dev, result.indices), result.layout);
   return result;

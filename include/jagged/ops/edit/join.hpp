@@ -13,8 +13,9 @@ void join_layouts(const Device& dev, const Parts& parts, catted<Device::space>& 
   detail::combine_lengths(dev, parts, false, out);
 }
 
+/// The catted layout of all the parts' sequences, one part after another. Parts are layouts or batches.
 template <class Device, class Parts>
-catted<Device::space> join_layouts(const Device& dev, const Parts& parts) {
+[[nodiscard]] catted<Device::space> join_layouts(const Device& dev, const Parts& parts) {
   catted<Device::space> out;
   join_layouts(dev, parts, out);
   return out;
@@ -26,8 +27,7 @@ void join_batches(const Device& dev, const Parts& parts, const Destination& dest
   const detail::operand to = detail::batch_output(dev, destination);
   detail::require_sequences(parts);
   detail::move_parts(dev, detail::source_parts<Destination>(dev, parts), to, &destination.fill());
-  if constexpr (Destination::layout_type::kind == detail::layout_kind::binned)
-    detail::write_padding(dev, to, destination);
+  if constexpr (!detail::batch_traits<Destination>.cells) detail::write_padding(dev, to, destination);
 }
 
 /// The inverse of `join_batches`.
@@ -48,8 +48,9 @@ void concat_layouts(const Device& dev, const Parts& parts, catted<Device::space>
   detail::combine_lengths(dev, parts, true, out);
 }
 
+/// The catted layout in which sequence b is as long as sequence b of all the parts together.
 template <class Device, class Parts>
-catted<Device::space> concat_layouts(const Device& dev, const Parts& parts) {
+[[nodiscard]] catted<Device::space> concat_layouts(const Device& dev, const Parts& parts) {
   catted<Device::space> out;
   concat_layouts(dev, parts, out);
   return out;

@@ -13,8 +13,10 @@ void repeat_indices(const Device& dev, const Source& source, const Counts& count
   detail::repeat_tokens(dev, source, counts, detail::given_output<Device>(out), layout);
 }
 
+/// The gather `indices` and the `layout` that repeat each token by its count: `[a b c]` and `[2 0 1]` give `[a a c]`.
 template <class Index = index_t, class Device, class Source, class Counts>
-conversion<Index, catted<Device::space>> repeat_indices(const Device& dev, const Source& source, const Counts& counts) {
+[[nodiscard]] conversion<Index, catted<Device::space>> repeat_indices(const Device& dev, const Source& source,
+                                                                      const Counts& counts) {
   conversion<Index, catted<Device::space>> result;
   detail::repeat_tokens(dev, source, counts, detail::owned_output(dev, result.indices), result.layout);
   return result;

@@ -9,49 +9,51 @@ namespace jagged {
 
 /// Sequence i of the result is sequence `indices[i]`, or is empty if that is `none`. Indices may repeat.
 template <class Device, class Layout, class Indices>
-void select_sequences(const Device& dev, const Layout& layout, const Indices& indices,
-                      detail::selection_of<Layout>& out) {
+void select_sequences(const Device& dev, const Layout& layout, const Indices& indices, selection_of<Layout>& out) {
   using namespace detail;
   const layout_state& parent = indexed_input(dev, layout);
   const auto given = unwrap(dev, indices);
-  const auto select = [&](const auto& site, const layout_arrays& at, const auto& values) {
+  const auto select = [&](const auto& planner, const layout_arrays& at, const auto& values) {
     const auto index = reader(detail::integers(values));
     const index_t count = values.size();
     const index_t longest = parent.sizes.max_length;
-    check(site, "indices", count, valid_index<typename bare<decltype(values)>::value_type>{index, parent.sizes.count});
-    const claims claimed = claims_at(site, given.claimed, saturating_product(count, longest), longest);
-    build_selection(dev, site, parent.sizes, at,
-                    {"indices", count, claimed, true, first_held(out, at.offsets, values.data())},
+    check(planner, "indices", count,
+          valid_index<typename bare<decltype(values)>::value_type>{index, parent.sizes.count});
+    const length_bounds bounds = bounds_on(planner, given.bounds, saturating_product(count, longest), longest);
+    build_selection(dev, planner, parent.sizes, at,
+                    {"indices", count, bounds, true, first_held(out, at.offsets, values.data())},
                     whole_sequence<bare<decltype(index)>>{index, {at.offsets}}, out);
   };
-  at_edit_site(dev, parent, select, given);
+  plan_edit(dev, parent, select, given);
 }
 
+/// A layout over the same rows whose sequence i is sequence `indices[i]`, or is empty if that is `none`.
 template <class Device, class Layout, class Indices>
-detail::selection_of<Layout> select_sequences(const Device& dev, const Layout& layout, const Indices& indices) {
-  detail::selection_of<Layout> out;
+[[nodiscard]] selection_of<Layout> select_sequences(const Device& dev, const Layout& layout, const Indices& indices) {
+  selection_of<Layout> out;
   select_sequences(dev, layout, indices, out);
   return out;
 }
 
 /// Sequences [begin, end).
 template <class Device, class Layout>
-void select_sequences(const Device& dev, const Layout& layout, index_t begin, index_t end,
-                      detail::selection_of<Layout>& out) {
+void select_sequences(const Device& dev, const Layout& layout, index_t begin, index_t end, selection_of<Layout>& out) {
   using namespace detail;
   const layout_state& parent = indexed_input(dev, layout);
   require_within("begin", begin, 0, layout.count());
   require_within("end", end, begin, layout.count());
-  at_edit_site(dev, parent, [&](const auto& site, const layout_arrays& at) {
-    const claims claimed = claims_at(site, {}, layout.total(), layout.max_length());
-    build_selection(dev, site, parent.sizes, at, {"layout", end - begin, claimed, false, at.offsets},
+  plan_edit(dev, parent, [&](const auto& planner, const layout_arrays& at) {
+    const length_bounds bounds = bounds_on(planner, {}, layout.total(), layout.max_length());
+    build_selection(dev, planner, parent.sizes, at, {"layout", end - begin, bounds, false, at.offsets},
                     whole_sequence<counting_from>{{begin}, {at.offsets}}, out);
   });
 }
 
+/// A layout of sequences [begin, end), over the same rows.
 template <class Device, class Layout>
-detail::selection_of<Layout> select_sequences(const Device& dev, const Layout& layout, index_t begin, index_t end) {
-  detail::selection_of<Layout> out;
+[[nodiscard]] selection_of<Layout> select_sequences(const Device& dev, const Layout& layout, index_t begin,
+                                                    index_t end) {
+  selection_of<Layout> out;
   select_sequences(dev, layout, begin, end, out);
   return out;
 }
@@ -60,32 +62,34 @@ detail::selection_of<Layout> select_sequences(const Device& dev, const Layout& l
 /// clamped.
 template <class Device, class Layout, class Begins, class Ends>
 void slice_sequences(const Device& dev, const Layout& layout, const Begins& begins, const Ends& ends,
-                     detail::selection_of<Layout>& out) {
+                     selection_of<Layout>& out) {
   using namespace detail;
   const layout_state& parent = indexed_input(dev, layout);
   const auto lows = unwrap(dev, begins);
   const auto highs = unwrap(dev, ends);
-  const auto cut = [&](const auto& site, const layout_arrays& at, const auto& low, const auto& high) {
+  const auto cut = [&](const auto& planner, const layout_arrays& at, const auto& low, const auto& high) {
     require_size("begins", detail::integers(low).size(), layout.count());
     require_size("ends", detail::integers(high).size(), layout.count());
     using pick = bounded_sequence<value_of<decltype(low)>, value_of<decltype(high)>>;
-    const claims claimed =
-        claims_at(site, highs.claimed.declared ? highs.claimed : lows.claimed, layout.total(), layout.max_length());
-    build_selection(dev, site, parent.sizes, at,
-                    {"ends", layout.count(), claimed, false, first_held(out, at.offsets, low.data(), high.data())},
+    const length_bounds bounds =
+        bounds_on(planner, highs.bounds.declared ? highs.bounds : lows.bounds, layout.total(), layout.max_length());
+    build_selection(dev, planner, parent.sizes, at,
+                    {"ends", layout.count(), bounds, false, first_held(out, at.offsets, low.data(), high.data())},
                     pick{reader(low), reader(high), {at.offsets}}, out);
   };
-  at_edit_site(dev, parent, cut, lows, highs);
+  plan_edit(dev, parent, cut, lows, highs);
 }
 
+/// A layout of tokens [begins[b], ends[b]) of each sequence b, over the same rows. Bounds work as in Python.
 template <class Device, class Layout, class Begins, class Ends>
-detail::selection_of<Layout> slice_sequences(const Device& dev, const Layout& layout, const Begins& begins,
-                                             const Ends& ends) {
-  detail::selection_of<Layout> out;
+[[nodiscard]] selection_of<Layout> slice_sequences(const Device& dev, const Layout& layout, const Begins& begins,
+                                                   const Ends& ends) {
+  selection_of<Layout> out;
   slice_sequences(dev, layout, begins, ends, out);
   return out;
 }
 
+/// The result of `window_sequences`: `windows<spans<>>`, or `windows<packed_spans<>>` for a packed source.
 template <class Layout>
 struct windows {
   /// A sequence for each window.
@@ -99,7 +103,7 @@ struct windows {
 /// be shorter. An empty sequence has none. A declared layout gives a bound on their number, with the surplus empty.
 template <class Device, class Layout>
 void window_sequences(const Device& dev, const Layout& layout, index_t size, index_t stride,
-                      windows<detail::selection_of<Layout>>& out) {
+                      windows<selection_of<Layout>>& out) {
   using namespace detail;
   require_within("size", size, 1, index_max);
   require_within("stride", stride, 1, index_max);
@@ -109,34 +113,35 @@ void window_sequences(const Device& dev, const Layout& layout, index_t size, ind
   const index_t longest = held.max_length();
   size = detail::min(size, longest + 1);
   stride = detail::min(stride, longest + 1);
-  at_edit_site(dev, parent, [&](const auto& site, const layout_arrays& at) {
+  plan_edit(dev, parent, [&](const auto& planner, const layout_arrays& at) {
     const window_count shape{{at.offsets}, size, stride};
-    const claims counts =
-        claims_at(site, {}, detail::min(held.count() + total / stride, total), divide_up(longest, stride));
+    const length_bounds counts =
+        bounds_on(planner, {}, detail::min(held.count() + total / stride, total), divide_up(longest, stride));
     // `out` changes only once nothing can be refused, so the windows are first counted in a passing layout.
-    auto source = make_source("windows", held.count(), shape, counts);
+    auto source = lengths_by("windows", held.count(), shape, counts);
     source.reads = at.offsets;
-    catted<bare<decltype(site)>::space> counted;
-    build_catted(site, site, source, into(counted, lifetime::scratch));
+    catted<bare<decltype(planner)>::space> counted;
+    build_catted(planner, planner, source, into(counted, lifetime::scratch));
     const index_t* const firsts = state_of(counted).arrays.offsets;
     const index_t count = counted.total();
-    const scratch<> owners(site, count);
-    for_each_token(site, held.count(), firsts, count, note_owner{firsts, owners.data()});
+    const scratch<> owners(planner, count);
+    for_each_token(planner, held.count(), firsts, count, note_owner{firsts, owners.data()});
     const index_t most =
         detail::min(saturating_product(count, size), saturating_product(total, divide_up(size, stride)));
     build_selection(
-        dev, site, parent.sizes, at,
-        {"windows", count, claims_at(site, {}, most, detail::min(size, longest)), stride < size, at.offsets},
+        dev, planner, parent.sizes, at,
+        {"windows", count, bounds_on(planner, {}, most, detail::min(size, longest)), stride < size, at.offsets},
         window_at{shape, firsts, held.count(), owners.data()}, out.layout);
-    source.proven = true;
-    build_edited(dev, site, source, total, out.by_sequence);
+    source.checked = true;
+    build_edited(dev, planner, source, total, out.by_sequence);
   });
 }
 
+/// A `layout` of the windows of `size` tokens, `stride` apart, over the same rows, and their grouping `by_sequence`.
 template <class Device, class Layout>
-windows<detail::selection_of<Layout>> window_sequences(const Device& dev, const Layout& layout, index_t size,
-                                                       index_t stride) {
-  windows<detail::selection_of<Layout>> out;
+[[nodiscard]] windows<selection_of<Layout>> window_sequences(const Device& dev, const Layout& layout, index_t size,
+                                                             index_t stride) {
+  windows<selection_of<Layout>> out;
   window_sequences(dev, layout, size, stride, out);
   return out;
 }

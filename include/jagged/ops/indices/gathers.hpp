@@ -17,23 +17,27 @@ void gather_indices(const Device& dev, const Source& source, const Destination& 
   detail::write_indices(dev, from, to, out, map, detail::match_lengths(dev, from, to, map, cut));
 }
 
+/// The gather that `copy` makes from `source` to `destination`: one entry for each slot of the latter.
 template <class Index = index_t, class Device, class Source, class Destination, class Map = identity,
           detail::when<detail::is_map<Map>> = 0>
-auto gather_indices(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
-                    truncation cut = truncation::never) {
+[[nodiscard]] auto gather_indices(const Device& dev, const Source& source, const Destination& destination,
+                                  const Map& map = {}, truncation cut = truncation::never) {
   auto out = detail::index_buffer<Index>(dev, destination.slots(), source.rows());
   gather_indices(dev, source, destination, out, map, cut);
   return out;
 }
 
+/// Writes the gather that `copy` makes from `source` to `destination` when it truncates at the end `cut`.
 template <class Device, class Source, class Destination, class Out, detail::when<detail::is_array<Out>> = 0>
 void gather_indices(const Device& dev, const Source& source, const Destination& destination, Out&& out,
                     truncation cut) {
   gather_indices(dev, source, destination, out, identity{}, cut);
 }
 
+/// The gather that `copy` makes from `source` to `destination` when it truncates at the end `cut`.
 template <class Index = index_t, class Device, class Source, class Destination>
-auto gather_indices(const Device& dev, const Source& source, const Destination& destination, truncation cut) {
+[[nodiscard]] auto gather_indices(const Device& dev, const Source& source, const Destination& destination,
+                                  truncation cut) {
   return gather_indices<Index>(dev, source, destination, identity{}, cut);
 }
 
@@ -43,8 +47,9 @@ void reversed_indices(const Device& dev, const Layout& layout, Out&& out) {
   gather_indices(dev, layout, layout, out, reverse{});
 }
 
+/// Gather indices that reverse each sequence: `[a b c]` becomes `[c b a]`. One entry for each slot of `layout`.
 template <class Index = index_t, class Device, class Layout>
-auto reversed_indices(const Device& dev, const Layout& layout) {
+[[nodiscard]] auto reversed_indices(const Device& dev, const Layout& layout) {
   return gather_indices<Index>(dev, layout, layout, reverse{});
 }
 
@@ -54,8 +59,9 @@ void rolled_indices(const Device& dev, const Layout& layout, index_t shift, Out&
   gather_indices(dev, layout, layout, out, roll{shift});
 }
 
+/// Gather indices that roll each sequence: by 1, `[a b c]` becomes `[c a b]`. One entry for each slot of `layout`.
 template <class Index = index_t, class Device, class Layout>
-auto rolled_indices(const Device& dev, const Layout& layout, index_t shift) {
+[[nodiscard]] auto rolled_indices(const Device& dev, const Layout& layout, index_t shift) {
   return gather_indices<Index>(dev, layout, layout, roll{shift});
 }
 
@@ -66,8 +72,9 @@ void init_indices(const Device& dev, const Layout& layout, index_t k, Out&& out)
   detail::slice_indices(dev, layout, detail::dropping(k, false), out);
 }
 
+/// Gather indices that drop the last k tokens of each sequence: for k = 1, `[a b c]` becomes `[a b]`.
 template <class Index = index_t, class Device, class Layout>
-auto init_indices(const Device& dev, const Layout& layout, index_t k) {
+[[nodiscard]] auto init_indices(const Device& dev, const Layout& layout, index_t k) {
   return detail::slice_indices<Index>(dev, layout, detail::dropping(k, false));
 }
 
@@ -77,8 +84,9 @@ void tail_indices(const Device& dev, const Layout& layout, index_t k, Out&& out)
   detail::slice_indices(dev, layout, detail::dropping(k, true), out);
 }
 
+/// Gather indices that drop the first k tokens of each sequence: for k = 1, `[a b c]` becomes `[b c]`.
 template <class Index = index_t, class Device, class Layout>
-auto tail_indices(const Device& dev, const Layout& layout, index_t k) {
+[[nodiscard]] auto tail_indices(const Device& dev, const Layout& layout, index_t k) {
   return detail::slice_indices<Index>(dev, layout, detail::dropping(k, true));
 }
 
@@ -88,8 +96,9 @@ void head_indices(const Device& dev, const Layout& layout, Out&& out, order list
   detail::end_indices(dev, layout, out, listing, false);
 }
 
+/// The row of each sequence's first token, or `none` if it is empty.
 template <class Index = index_t, class Device, class Layout>
-auto head_indices(const Device& dev, const Layout& layout, order listing = order::caller) {
+[[nodiscard]] auto head_indices(const Device& dev, const Layout& layout, order listing = order::caller) {
   auto out = make_buffer<Index>(dev, layout.count());
   head_indices(dev, layout, out, listing);
   return out;
@@ -101,8 +110,9 @@ void last_indices(const Device& dev, const Layout& layout, Out&& out, order list
   detail::end_indices(dev, layout, out, listing, true);
 }
 
+/// The row of each sequence's last token, or `none` if it is empty.
 template <class Index = index_t, class Device, class Layout>
-auto last_indices(const Device& dev, const Layout& layout, order listing = order::caller) {
+[[nodiscard]] auto last_indices(const Device& dev, const Layout& layout, order listing = order::caller) {
   auto out = make_buffer<Index>(dev, layout.count());
   last_indices(dev, layout, out, listing);
   return out;
@@ -116,8 +126,9 @@ void row_ids(const Device& dev, const Layout& layout, Out&& out) {
                         detail::index_output<Device>("out", out, layout.slots(), layout.count() - 1));
 }
 
+/// The sequence that each slot belongs to: lengths `[2 1]` give `[0 0 1]`. Padding gets `none`.
 template <class Index = index_t, class Device, class Layout>
-auto row_ids(const Device& dev, const Layout& layout) {
+[[nodiscard]] auto row_ids(const Device& dev, const Layout& layout) {
   auto out = detail::index_buffer<Index>(dev, layout.slots(), layout.count());
   row_ids(dev, layout, out);
   return out;
@@ -131,8 +142,9 @@ void positions(const Device& dev, const Layout& layout, Out&& out) {
                         detail::index_output<Device>("out", out, layout.slots(), layout.max_length() - 1));
 }
 
+/// Each slot's position within its sequence: lengths `[2 1]` give `[0 1 0]`. Padding gets `none`.
 template <class Index = index_t, class Device, class Layout>
-auto positions(const Device& dev, const Layout& layout) {
+[[nodiscard]] auto positions(const Device& dev, const Layout& layout) {
   auto out = detail::index_buffer<Index>(dev, layout.slots(), layout.max_length());
   positions(dev, layout, out);
   return out;

@@ -17,9 +17,10 @@ void lengths_to_mask(const Device& dev, const Lengths& lengths, Out&& out, align
   });
 }
 
+/// A `[count, width]` mask with `on` where a sequence has a token, and `off` elsewhere.
 template <class T = bool, class Device, class Lengths>
-buffer<T, 2, Device::space> lengths_to_mask(const Device& dev, const Lengths& lengths, index_t width,
-                                            align alignment = align::front, T on = T(1), T off = {}) {
+[[nodiscard]] buffer<T, 2, Device::space> lengths_to_mask(const Device& dev, const Lengths& lengths, index_t width,
+                                                          align alignment = align::front, T on = T(1), T off = {}) {
   buffer<T, 2, Device::space> out;
   detail::write_mask(dev, lengths, {width, alignment}, on, off, [&](index_t count) {
     out = make_buffer<T>(dev, count, width);
@@ -28,6 +29,7 @@ buffer<T, 2, Device::space> lengths_to_mask(const Device& dev, const Lengths& le
   return out;
 }
 
+/// Writes how many cells of each row of a `[count, width]` mask are not `off`. A hole is an error.
 template <class Device, class Mask, class Out, detail::when<detail::is_array<Out>> = 0>
 void mask_to_lengths(const Device& dev, const Mask& mask, Out&& out, align alignment = align::front,
                      detail::cell_of<Mask> off = {}) {
@@ -38,9 +40,10 @@ void mask_to_lengths(const Device& dev, const Mask& mask, Out&& out, align align
   for_each_index(dev, to.size(), assign{mask_lengths(dev, cells, alignment, off), writer(to)});
 }
 
+/// How many cells of each row of a `[count, width]` mask are not `off`. A hole is an error.
 template <class Index = index_t, class Device, class Mask>
-auto mask_to_lengths(const Device& dev, const Mask& mask, align alignment = align::front,
-                     detail::cell_of<Mask> off = {}) {
+[[nodiscard]] auto mask_to_lengths(const Device& dev, const Mask& mask, align alignment = align::front,
+                                   detail::cell_of<Mask> off = {}) {
   auto out = make_buffer<Index>(dev, detail::input<Device>(mask).extent(0));
   mask_to_lengths(dev, mask, out, alignment, off);
   return out;
@@ -51,15 +54,16 @@ template <class Device, class Mask>
 void padded_from_mask(const Device& dev, const Mask& mask, padded<Device::space>& out, align alignment = align::front,
                       detail::cell_of<Mask> off = {}) {
   using namespace detail;
-  at_site(dev, mask, [&](const auto& site, const auto& cells, const claims& claimed) {
-    const auto source = make_source("mask", cells.extent(0), mask_lengths(site, cells, alignment, off), claimed);
-    build_padded(dev, site, source, {cells.extent(1), alignment}, into(out));
+  plan_from(dev, mask, [&](const auto& planner, const auto& cells, const length_bounds& bounds) {
+    const auto source = lengths_by("mask", cells.extent(0), mask_lengths(planner, cells, alignment, off), bounds);
+    build_padded(dev, planner, source, {cells.extent(1), alignment}, into(out));
   });
 }
 
+/// The padded layout whose tokens are the cells of a `[count, width]` mask that are not `off`. A hole is an error.
 template <class Device, class Mask>
-padded<Device::space> padded_from_mask(const Device& dev, const Mask& mask, align alignment = align::front,
-                                       detail::cell_of<Mask> off = {}) {
+[[nodiscard]] padded<Device::space> padded_from_mask(const Device& dev, const Mask& mask,
+                                                     align alignment = align::front, detail::cell_of<Mask> off = {}) {
   padded<Device::space> out;
   padded_from_mask(dev, mask, out, alignment, off);
   return out;

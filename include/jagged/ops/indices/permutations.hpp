@@ -17,12 +17,12 @@ void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& so
                               Unsorted&& unsorted_indices) {
   using namespace detail;
   using T = value_of<const Sizes>;
-  const auto values = resident(dev, sizes);
+  const auto values = integers_in<Device::space>(dev, sizes);
   const index_t n = values.view.size();
   const auto sorted = integer_output<Device>("sorted_indices", sorted_indices, n, n - 1);
   const auto unsorted = integer_output<Device>("unsorted_indices", unsorted_indices, n, n - 1);
   require_apart("sorted_indices", sorted, unsorted);
-  check(dev, "sizes", n, valid_length<read_at<T>>{reader(values.view), index_max, rule::above});
+  check(dev, "sizes", n, valid_length<read_at<T>>{reader(values.view), index_max, fault_kind::above});
   index_t most = largest<T>;  // a GPU sorts all the bits rather than wait for the maximum
   if constexpr (Device::space == memory::host) most = detail::max(largest_entry(values.view), 0);
   const scratch<> order(dev, 2 * n);
@@ -31,8 +31,9 @@ void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& so
                  write_both_ways<value_of<Sorted>, value_of<Unsorted>>{order.data(), writer(sorted), writer(unsorted)});
 }
 
+/// `sorted_indices`, the stable order by falling size, and `unsorted_indices`, its inverse.
 template <class Index = index_t, class Device, class Sizes>
-sorting<Index, Device::space> sizes_to_sorting_indices(const Device& dev, const Sizes& sizes) {
+[[nodiscard]] sorting<Index, Device::space> sizes_to_sorting_indices(const Device& dev, const Sizes& sizes) {
   const index_t n = detail::integers(sizes).size();
   sorting<Index, Device::space> out{make_buffer<Index>(dev, n), make_buffer<Index>(dev, n)};
   sizes_to_sorting_indices(dev, sizes, out.sorted_indices, out.unsorted_indices);
@@ -43,15 +44,16 @@ sorting<Index, Device::space> sizes_to_sorting_indices(const Device& dev, const 
 template <class Device, class Permutation, class Out>
 void invert_permutation(const Device& dev, const Permutation& permutation, Out&& out) {
   using namespace detail;
-  const auto values = resident(dev, permutation);
+  const auto values = integers_in<Device::space>(dev, permutation);
   const index_t n = values.view.size();
   const auto to = integer_output<Device>("out", out, n, n - 1);
   const scratch<> inverse = checked_inverse(dev, "permutation", values.view);
   for_each_index(dev, n, assign{reader(inverse.data()), writer(to)});
 }
 
+/// The inverse permutation, in the input's type: `[1 2 0]` gives `[2 0 1]`.
 template <class Device, class Permutation>
-auto invert_permutation(const Device& dev, const Permutation& permutation) {
+[[nodiscard]] auto invert_permutation(const Device& dev, const Permutation& permutation) {
   auto out = make_buffer<detail::value_of<const Permutation>>(dev, detail::integers(permutation).size());
   invert_permutation(dev, permutation, out);
   return out;
@@ -63,7 +65,7 @@ void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_cou
                           Offsets&& offsets) {
   using namespace detail;
   require_within("group_count", group_count, 0);
-  const auto values = resident(dev, keys);
+  const auto values = integers_in<Device::space>(dev, keys);
   const index_t n = values.view.size();
   const auto order = integer_output<Device>("sorted_indices", sorted_indices, n, n - 1);
   const auto starts = integer_output<Device>("offsets", offsets, group_count + 1, n);
@@ -78,15 +80,16 @@ template <class Device, class Keys>
 void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, grouping<Device::space>& out) {
   using namespace detail;
   require_within("group_count", group_count, 0);
-  const auto values = resident(dev, keys);
+  const auto values = integers_in<Device::space>(dev, keys);
   const index_t n = values.view.size();
   check(dev, "keys", n, below{reader(values.view), group_count});
   const views_set_aside<Device::space> views(out);
   build_grouping(dev, n, reader(values.view), group_count, 0, into(out), values.view.data());
 }
 
+/// The layout whose sequence g is the rows with key g, in order. Keys are in [0, group_count).
 template <class Device, class Keys>
-grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count) {
+[[nodiscard]] grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count) {
   grouping<Device::space> out;
   scatter_index_to_ptr(dev, keys, group_count, out);
   return out;
@@ -94,9 +97,9 @@ grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys
 
 /// With one group more than the largest key, which a GPU has to be asked for: `read_back(keys)`.
 template <class Device, class Keys>
-grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys) {
+[[nodiscard]] grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys) {
   using namespace detail;
-  const auto values = stage_integers<memory::host>(dev, keys);
+  const auto values = integers_in<memory::host>(dev, keys);
   const index_t most = largest_entry(values.view);
   require_addressable("keys", saturating_product(detail::max(most, 0), size_of<index_t>));
   return scatter_index_to_ptr(dev, values.view, most + 1);

@@ -30,8 +30,9 @@ void batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes, TokenPtr&& 
   detail::write_pointers<false>(dev, detail::state_of(sizes), token_ptr, batch_ptr, sorted_token_sizes);
 }
 
+/// For each i and each j < `batch_sizes[i]`: `token_ptr` = i and `batch_ptr` = j. Also the `sorted_token_sizes`.
 template <class Index = index_t, class Device, class Sizes>
-auto batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes) {
+[[nodiscard]] auto batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes) {
   const auto sizes = detail::passing_packed(dev, "batch_sizes", batch_sizes);
   return detail::pointers_of<false, batch_size_pointers<Index, Device::space>, Index>(dev, detail::state_of(sizes));
 }
@@ -45,8 +46,9 @@ void token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes, TokenPtr&& 
   detail::write_pointers<true>(dev, detail::state_of(sizes), token_ptr, batch_ptr, batch_sizes);
 }
 
+/// For each t and each b with `token_sizes[b]` > t: `token_ptr` = t and `batch_ptr` = b. Also the `batch_sizes`.
 template <class Index = index_t, class Device, class Sizes>
-auto token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes) {
+[[nodiscard]] auto token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes) {
   const auto sizes = detail::passing_packed(dev, "token_sizes", token_sizes);
   return detail::pointers_of<true, token_size_pointers<Index, Device::space>, Index>(dev, detail::state_of(sizes));
 }
@@ -60,8 +62,9 @@ void batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes, Out
       out);
 }
 
+/// The lengths, longest first, that have these batch sizes: `[2 1 1]` gives `[3 1]`.
 template <class Index = index_t, class Device, class Sizes>
-auto batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes) {
+[[nodiscard]] auto batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes) {
   return detail::counts_of<Index>(dev, detail::state_of(detail::passing_packed(dev, "batch_sizes", batch_sizes)));
 }
 
@@ -74,8 +77,9 @@ void token_sizes_to_batch_sizes(const Device& dev, const Sizes& token_sizes, Out
       out);
 }
 
+/// For each step, the number of sequences that are longer: `[1 3]` gives `[2 1 1]`.
 template <class Index = index_t, class Device, class Sizes>
-auto token_sizes_to_batch_sizes(const Device& dev, const Sizes& token_sizes) {
+[[nodiscard]] auto token_sizes_to_batch_sizes(const Device& dev, const Sizes& token_sizes) {
   return detail::counts_of<Index>(dev, detail::state_of(detail::passing_packed(dev, "token_sizes", token_sizes)));
 }
 

@@ -57,7 +57,7 @@ class tree_plan {
   }
 
   detail::tree_sizes sizes_;
-  detail::allocation memory_;  // a GPU's verdict, then xs, ys, zs, leaves and roots
+  detail::allocation memory_;  // a GPU's fault, then xs, ys, zs, leaves and roots
 };
 
 /// The plan for a catted layout, or for its lengths. The form with `out` rebuilds that plan in its own memory.
@@ -66,8 +66,9 @@ void tree_reduce_catted_indices(const Device& dev, const Source& source, tree_pl
   detail::plan_tree<detail::layout_kind::catted>(dev, source, out);
 }
 
+/// The plan that reduces each sequence of a catted layout, or of its lengths, by a balanced tree.
 template <class Index = index_t, class Device, class Source>
-tree_plan<Index, Device::space> tree_reduce_catted_indices(const Device& dev, const Source& source) {
+[[nodiscard]] tree_plan<Index, Device::space> tree_reduce_catted_indices(const Device& dev, const Source& source) {
   tree_plan<Index, Device::space> out;
   tree_reduce_catted_indices(dev, source, out);
   return out;
@@ -79,8 +80,9 @@ void tree_reduce_packed_indices(const Device& dev, const Source& source, tree_pl
   detail::plan_tree<detail::layout_kind::packed>(dev, source, out);
 }
 
+/// The plan that reduces each sequence of a packed layout by a balanced tree.
 template <class Index = index_t, class Device, class Source>
-tree_plan<Index, Device::space> tree_reduce_packed_indices(const Device& dev, const Source& source) {
+[[nodiscard]] tree_plan<Index, Device::space> tree_reduce_packed_indices(const Device& dev, const Source& source) {
   tree_plan<Index, Device::space> out;
   tree_reduce_packed_indices(dev, source, out);
   return out;
@@ -92,8 +94,9 @@ void tree_reduce_padded_indices(const Device& dev, const Source& source, tree_pl
   detail::plan_tree<detail::layout_kind::padded>(dev, source, out);
 }
 
+/// The plan that reduces each sequence of a padded layout by a balanced tree.
 template <class Index = index_t, class Device, class Source>
-tree_plan<Index, Device::space> tree_reduce_padded_indices(const Device& dev, const Source& source) {
+[[nodiscard]] tree_plan<Index, Device::space> tree_reduce_padded_indices(const Device& dev, const Source& source) {
   tree_plan<Index, Device::space> out;
   tree_reduce_padded_indices(dev, source, out);
   return out;

@@ -15,8 +15,8 @@ void list_from_views(const Device& dev, Views&& views, detail::list_batch<Views>
 
 /// The batch whose sequence b is `views[b]`, of shape `[length, ...]` and any strides.
 template <class Device, class Views>
-detail::list_batch<Views> list_from_views(const Device& dev, Views&& views,
-                                          const typename detail::entry_view<Views>::value_type& fill = {}) {
+[[nodiscard]] detail::list_batch<Views> list_from_views(
+    const Device& dev, Views&& views, const typename detail::entry_view<Views>::value_type& fill = {}) {
   detail::list_batch<Views> out;
   list_from_views(dev, std::forward<Views>(views), out, fill);
   return out;

@@ -7,13 +7,15 @@
 
 namespace jagged {
 
+/// Rebuilds `out` for sequences of these lengths, one after another from row 0.
 template <class Device, class Lengths>
 void catted_from_lengths(const Device& dev, const Lengths& lengths, catted<Device::space>& out) {
   detail::build_catted(dev, "lengths", lengths, detail::into(out));
 }
 
+/// The layout of sequences of these lengths, one after another from row 0. `lengths` may be another layout.
 template <class Device, class Lengths>
-catted<Device::space> catted_from_lengths(const Device& dev, const Lengths& lengths) {
+[[nodiscard]] catted<Device::space> catted_from_lengths(const Device& dev, const Lengths& lengths) {
   catted<Device::space> out;
   catted_from_lengths(dev, lengths, out);
   return out;
@@ -24,45 +26,49 @@ catted<Device::space> catted_from_lengths(const Device& dev, const Lengths& leng
 template <class Device, class Offsets>
 void catted_from_offsets(const Device& dev, const Offsets& offsets, catted<Device::space>& out) {
   using namespace detail;
-  at_site(dev, offsets, [&](const auto& site, const auto& values, const claims& claimed) {
+  plan_from(dev, offsets, [&](const auto& planner, const auto& values, const length_bounds& bounds) {
     const auto offset = reader(detail::integers(values));
     const index_t count = count_of_offsets(values);
-    check(site, "offsets", count + 1, rising{offset, claimed.total});
-    auto source = make_source("offsets", count, difference{offset}, claimed);
+    check(planner, "offsets", count + 1, rising{offset, bounds.total});
+    auto source = lengths_by("offsets", count, difference{offset}, bounds);
     source.reads = values.data();
-    layout_sizes sizes = size_up(site, layout_kind::catted, source);
+    layout_sizes sizes = size_up(planner, layout_kind::catted, source);
     sizes.has_starts = true;
-    if constexpr (bare<decltype(site)>::space == memory::host) {
+    if constexpr (bare<decltype(planner)>::space == memory::host) {
       sizes.first_row = offset(0);
       sizes.rows = detail::max(sizes.rows, offset(count));
       sizes.has_starts = sizes.first_row > 0;
     }
-    build(dev, site, source, sizes, into(out), [&](const layout_arrays& a) {
-      if (sizes.has_starts) for_each_index(site, count + 1, assign{offset, writer(a.starts)});
+    build(dev, planner, source, sizes, into(out), [&](const layout_arrays& a) {
+      if (sizes.has_starts) for_each_index(planner, count + 1, assign{offset, writer(a.starts)});
     });
   });
 }
 
+/// The layout whose sequence b is rows [offsets[b], offsets[b + 1]). The first offset may be above 0.
 template <class Device, class Offsets>
-catted<Device::space> catted_from_offsets(const Device& dev, const Offsets& offsets) {
+[[nodiscard]] catted<Device::space> catted_from_offsets(const Device& dev, const Offsets& offsets) {
   catted<Device::space> out;
   catted_from_offsets(dev, offsets, out);
   return out;
 }
 
+/// Rebuilds `out` as time steps one after another, each with the sequences still running, longest first.
 /// Equal lengths stay in the caller's order, or in that of the packed layout that the lengths come from.
 template <class Device, class Lengths>
 void packed_from_lengths(const Device& dev, const Lengths& lengths, packed<Device::space>& out) {
   detail::build_packed(dev, "lengths", lengths, detail::into(out));
 }
 
+/// The layout of time steps one after another, each with the sequences still running, longest first.
 template <class Device, class Lengths>
-packed<Device::space> packed_from_lengths(const Device& dev, const Lengths& lengths) {
+[[nodiscard]] packed<Device::space> packed_from_lengths(const Device& dev, const Lengths& lengths) {
   packed<Device::space> out;
   packed_from_lengths(dev, lengths, out);
   return out;
 }
 
+/// Rebuilds `out` with `width` cells for each sequence.
 /// A length above `width` is an error, unless `cut` says which end of the sequence to drop.
 template <class Device, class Lengths>
 void padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width, padded<Device::space>& out,
@@ -70,25 +76,28 @@ void padded_from_lengths(const Device& dev, const Lengths& lengths, index_t widt
   detail::build_padded(dev, lengths, {width, alignment, cut}, detail::into(out));
 }
 
+/// The layout with `width` cells for each sequence. A longer one is an error, unless `cut` says which end to drop.
 template <class Device, class Lengths>
-padded<Device::space> padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width,
-                                          align alignment = align::front, truncation cut = truncation::never) {
+[[nodiscard]] padded<Device::space> padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width,
+                                                        align alignment = align::front,
+                                                        truncation cut = truncation::never) {
   padded<Device::space> out;
   padded_from_lengths(dev, lengths, width, out, alignment, cut);
   return out;
 }
 
+/// Rebuilds `out` so that sequence b is `lengths[b]` rows from `starts[b]`.
 /// An empty span that starts past `rows()` is moved there. Spans may leave gaps, and may overlap unless they are
 /// written to. On a GPU, declare the rows that device `starts` lie in: `with_capacity(starts, rows)`.
 template <class Device, class Starts, class Lengths>
 void spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths, spans<Device::space>& out) {
   using namespace detail;
-  at_site(dev, starts, [&](const auto& starts_site, const auto& values, const claims& claimed) {
-    constexpr bool host_starts = bare<decltype(starts_site)>::space == memory::host;
+  plan_from(dev, starts, [&](const auto& starts_planner, const auto& values, const length_bounds& bounds) {
+    constexpr bool host_starts = bare<decltype(starts_planner)>::space == memory::host;
     const lifetime life = host_starts ? lifetime::result : lifetime::scratch;  // a layout's lengths from the same side
-    with_lengths(dev, "lengths", lengths, life, [&](const auto& site, const auto& source) {
-      if constexpr (std::is_same_v<decltype(site), decltype(starts_site)>) {
-        build_spans(dev, site, detail::integers(values), claimed.total, source, out);
+    with_lengths(dev, "lengths", lengths, life, [&](const auto& planner, const auto& source) {
+      if constexpr (std::is_same_v<decltype(planner), decltype(starts_planner)>) {
+        build_spans(dev, planner, detail::integers(values), bounds.total, source, out);
       } else {
         fail("starts", "and lengths must both be on the host, or both be declared on the device");
       }
@@ -96,8 +105,9 @@ void spans_from_starts(const Device& dev, const Starts& starts, const Lengths& l
   });
 }
 
+/// The layout whose sequence b is `lengths[b]` rows from `starts[b]`. Spans may overlap unless they are written to.
 template <class Device, class Starts, class Lengths>
-spans<Device::space> spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths) {
+[[nodiscard]] spans<Device::space> spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths) {
   spans<Device::space> out;
   spans_from_starts(dev, starts, lengths, out);
   return out;
@@ -107,16 +117,17 @@ spans<Device::space> spans_from_starts(const Device& dev, const Starts& starts, 
 template <class Device, class BatchSizes>
 void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, packed<Device::space>& out) {
   using namespace detail;
-  at_site(dev, batch_sizes, [&](const auto& site, const auto& values, const claims& claimed) {
-    static_assert(bare<decltype(site)>::space == memory::host,
+  plan_from(dev, batch_sizes, [&](const auto& planner, const auto& values, const length_bounds& bounds) {
+    static_assert(bare<decltype(planner)>::space == memory::host,
                   "jagged: declared device batch_sizes need sorted_indices, which give the number of sequences");
     const index_t count = values.empty() ? 0 : clamp(reader(values)(0), 0, size_limit);
-    build_from_batch_sizes(dev, site, detail::integers(values), claimed, count, nullptr, nullptr, out);
+    build_from_batch_sizes(dev, planner, detail::integers(values), bounds, count, nullptr, nullptr, out);
   });
 }
 
+/// The packed layout with these batch sizes, whose sequences are in order of falling length.
 template <class Device, class BatchSizes>
-packed<Device::space> packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes) {
+[[nodiscard]] packed<Device::space> packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes) {
   packed<Device::space> out;
   packed_from_batch_sizes(dev, batch_sizes, out);
   return out;
@@ -127,19 +138,20 @@ template <class Device, class BatchSizes, class Permutation>
 void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, const Permutation& sorted_indices,
                              packed<Device::space>& out) {
   using namespace detail;
-  at_site(dev, batch_sizes, [&](const auto& site, const auto& values, const claims& claimed) {
-    const auto sorted = stage_integers<bare<decltype(site)>::space>(dev, sorted_indices);
+  plan_from(dev, batch_sizes, [&](const auto& planner, const auto& values, const length_bounds& bounds) {
+    const auto sorted = integers_in<bare<decltype(planner)>::space>(dev, sorted_indices);
     const index_t count = sorted.view.size();
-    const scratch<> ranks = checked_inverse(site, "sorted_indices", sorted.view);
-    const scratch<> order(site, count);
-    for_each_index(site, count, assign{reader(sorted.view), writer(order.data())});
-    build_from_batch_sizes(dev, site, detail::integers(values), claimed, count, order.data(), ranks.data(), out);
+    const scratch<> ranks = checked_inverse(planner, "sorted_indices", sorted.view);
+    const scratch<> order(planner, count);
+    for_each_index(planner, count, assign{reader(sorted.view), writer(order.data())});
+    build_from_batch_sizes(dev, planner, detail::integers(values), bounds, count, order.data(), ranks.data(), out);
   });
 }
 
+/// The packed layout with these batch sizes, whose sequence at each rank is named by `sorted_indices`.
 template <class Device, class BatchSizes, class Permutation, detail::when<!detail::is_layout<Permutation>> = 0>
-packed<Device::space> packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes,
-                                              const Permutation& sorted_indices) {
+[[nodiscard]] packed<Device::space> packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes,
+                                                            const Permutation& sorted_indices) {
   packed<Device::space> out;
   packed_from_batch_sizes(dev, batch_sizes, sorted_indices, out);
   return out;

@@ -9,8 +9,9 @@ namespace jagged {
 /// Lengths must agree unless `cut`, or a padded layout that was built to truncate, says which end may be lost; rows
 /// that the source does not reach then hold the destination's fill. Does not synchronise, and needs scratch memory only
 /// to show that spans which are out of order, or in one array with the other side, do not overlap.
-template <class Device, class Source, class Destination, class Map = identity,
-          detail::when<detail::is_batch<Source> && !std::is_same_v<Map, truncation>> = 0>
+template <
+    class Device, class Source, class Destination, class Map = identity,
+    detail::when<detail::is_batch<Source> && detail::is_batch<Destination> && !std::is_same_v<Map, truncation>> = 0>
 void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
           truncation cut = truncation::never) {
   const detail::operand from = detail::batch_input(dev, source);
@@ -23,18 +24,27 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   using detail::move_rows;
   const detail::move_job job = detail::batch_job(from, to, &destination.fill(), fit);
   move_rows<detail::payload::rows>(dev, job, map);
-  if constexpr (Destination::layout_type::kind == detail::layout_kind::binned) {
-    detail::fill_bins<detail::payload::rows>(dev, to.layout, job);
-  }
+  detail::fill_bins<detail::payload::rows>(dev, destination, job);
 }
 
+/// Copies between batches whose lengths may differ: tokens are lost, or the fill is added, at the end `cut`.
 template <class Device, class Source, class Destination>
 void copy(const Device& dev, const Source& source, const Destination& destination, truncation cut) {
   jagged::copy(dev, source, destination, identity{}, cut);
 }
 
+/// Chosen when one side of a copy is a batch and the other is not, or when a side is only a layout.
+template <class Device, class Source, class Destination, class... Rest,
+          detail::when<detail::is_device<Device> &&
+                       (detail::is_layout<Source> || detail::is_batch<Source> != detail::is_batch<Destination>)> = 0>
+void copy(const Device& /*dev*/, const Source& /*source*/, const Destination& /*destination*/,
+          const Rest&... /*rest*/) {
+  detail::refuse_as_batch<std::conditional_t<detail::is_batch<Source>, Destination, Source>>();
+}
+
 /// Copies between two views of one shape and any strides.
-template <class Device, class Values, class Out, detail::when<!detail::is_batch<Values>> = 0>
+template <class Device, class Values, class Out,
+          detail::when<detail::is_array<const Values> && detail::is_array<Out>> = 0>
 void copy(const Device& dev, const Values& values, Out&& out) {
   const auto from = detail::input<Device>(values);
   const auto to = detail::output<Device>("out", out);
@@ -62,9 +72,10 @@ void gather(const Device& dev, const Values& values, const Indices& indices, Out
   gather_rows(dev, job, detail::reader(rows));
 }
 
+/// The rows `values[indices[i]]`, or `fill` where the index is `none`. Any other index out of range is an error.
 template <class Device, class Values, class Indices>
-auto gather(const Device& dev, const Values& values, const Indices& indices,
-            const detail::value_of<const Values>& fill = {}) {
+[[nodiscard]] auto gather(const Device& dev, const Values& values, const Indices& indices,
+                          const detail::value_of<const Values>& fill = {}) {
   auto shape = detail::input<Device>(values).shape();
   shape[0] = detail::integers(indices).size();
   auto out = make_buffer<detail::value_of<const Values>>(dev, shape);

@@ -29,12 +29,13 @@ struct batch_plan {
 /// Sorts sequences by falling length, ties in input order, and cuts them into batches that are as large as they can be:
 /// at most `token_budget` cells once padded, and at most `max_sequences` sequences.
 template <class Lengths>
-batch_plan batch_by_length(const Lengths& lengths, index_t token_budget, index_t max_sequences = detail::index_max) {
+[[nodiscard]] batch_plan batch_by_length(const Lengths& lengths, index_t token_budget,
+                                         index_t max_sequences = detail::index_max) {
   using namespace detail;
   require_within("token_budget", token_budget, 1, index_max);
   require_within("max_sequences", max_sequences, 1, index_max);
   buffer<index_t> sizes;
-  const index_t longest = read_lengths(lengths, token_budget, rule::above_capacity, sizes);
+  const index_t longest = read_lengths(lengths, token_budget, fault_kind::above_capacity, sizes);
   const auto most_sequences = [&](index_t width) {
     return width == 0 ? max_sequences : detail::min(token_budget / width, max_sequences);
   };
@@ -83,7 +84,7 @@ struct shard_plan {
 /// A token counts as `row_elements` elements. `shard_by_tokens<int>` suits MPI and `<std::size_t>` NCCL; a figure that
 /// the type cannot hold is an error.
 template <class Index = index_t, class Lengths>
-shard_plan<Index> shard_by_tokens(const Lengths& lengths, index_t workers, index_t row_elements = 1) {
+[[nodiscard]] shard_plan<Index> shard_by_tokens(const Lengths& lengths, index_t workers, index_t row_elements = 1) {
   using namespace detail;
   require_within("workers", workers, 1, detail::min(size_limit, PTRDIFF_MAX) / (3 * size_of<index_t>));
   require_within("row_elements", row_elements, 0);
@@ -94,10 +95,10 @@ shard_plan<Index> shard_by_tokens(const Lengths& lengths, index_t workers, index
     count = source.count;
     memory = scratch<>(cpu{}, count + 1);
     *memory.data() = 0;
-    found = measure(source, rule::above,
+    found = measure(source, fault_kind::above,
                     [ends = memory.data() + 1](index_t b, index_t /*n*/, index_t total) { ends[b] = total; });
   });
-  require("lengths", found.problem);
+  require("lengths", found.first_fault);
   require_addressable("row_elements", saturating_product(found.total, row_elements));
   const index_t* const offsets = memory.data();
   const std::vector<index_t> at = shard_boundaries(offsets, count, found.max_length, workers);
@@ -105,7 +106,7 @@ shard_plan<Index> shard_by_tokens(const Lengths& lengths, index_t workers, index
   const auto list = [&](const char* name, std::vector<Index>& out, const auto& figure) {
     out.resize(to_size(workers));
     for (std::size_t w = 0; w < out.size(); ++w) {
-      require(name, unless_within(static_cast<index_t>(w), figure(w), 0, largest<Index>, rule::above_type));
+      require(name, unless_within(static_cast<index_t>(w), figure(w), 0, largest<Index>, fault_kind::above_type));
       out[w] = static_cast<Index>(figure(w));
     }
   };

@@ -17,13 +17,13 @@ struct bin_plan {
 /// Best-fit decreasing: from the longest sequence to the shortest, ties in input order, each goes to the end of the
 /// fullest bin that it fits, the first on a tie, or to a new one. Host only; O(B log B) time and O(B) memory.
 template <class Lengths>
-bin_plan pack_bins(const Lengths& lengths, index_t capacity) {
+[[nodiscard]] bin_plan pack_bins(const Lengths& lengths, index_t capacity) {
   using namespace detail;
   require_within("capacity", capacity, 1, index_max);
   const cpu dev;
   bin_plan plan;
   plan.capacity = capacity;
-  const index_t longest = read_lengths(lengths, capacity, rule::above_capacity, plan.lengths);
+  const index_t longest = read_lengths(lengths, capacity, fault_kind::above_capacity, plan.lengths);
   const index_t count = plan.lengths.extent(0);
   plan.bin_of = make_buffer<index_t>(dev, count);
   plan.start_of = make_buffer<index_t>(dev, count);
@@ -55,7 +55,7 @@ void binned_from_plan(const Device& dev, const bin_plan& plan, binned<Device::sp
   require_within("count", plan.count, 0);
   require_within("capacity", plan.capacity, 0, index_max);
   const index_t rows = require_addressable("capacity", saturating_product(plan.count, plan.capacity));
-  const auto source = make_source("lengths", count, reader(plan.lengths.data()), claims{});
+  const auto source = lengths_by("lengths", count, reader(plan.lengths.data()), length_bounds{});
   layout_sizes sizes = size_up(host, layout_kind::binned, source);
   check(host, "bin_of", count, below{reader(plan.bin_of.data()), plan.count});
   check(host, "start_of", count,
@@ -77,8 +77,9 @@ void binned_from_plan(const Device& dev, const bin_plan& plan, binned<Device::sp
   });
 }
 
+/// The layout of a plan's bins, for values `[plan.count * plan.capacity, ...]`.
 template <class Device>
-binned<Device::space> binned_from_plan(const Device& dev, const bin_plan& plan) {
+[[nodiscard]] binned<Device::space> binned_from_plan(const Device& dev, const bin_plan& plan) {
   binned<Device::space> out;
   binned_from_plan(dev, plan, out);
   return out;
@@ -98,8 +99,9 @@ void segment_offsets(const Device& dev, const binned<Device::space>& layout, Out
   for_each_index(dev, segments + 1, assign{segment_offset{start, order.data(), segments, layout.rows()}, writer(to)});
 }
 
+/// Where each sequence and each bin's padding starts, in row order, and then the row count.
 template <class Index = index_t, class Device>
-auto segment_offsets(const Device& dev, const binned<Device::space>& layout) {
+[[nodiscard]] auto segment_offsets(const Device& dev, const binned<Device::space>& layout) {
   auto out = make_buffer<Index>(dev, layout.count() + layout.bins() + 1);
   segment_offsets(dev, layout, out);
   return out;

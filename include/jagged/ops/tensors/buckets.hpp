@@ -13,15 +13,17 @@ struct tensor_group {
   index_t bytes = 0;
 };
 
+/// What tensors must share to be flattened together: element type, memory space, device, and being sparse.
 template <class Tensor>
-tensor_type type_id(const Tensor& tensor) {
+[[nodiscard]] tensor_type type_id(const Tensor& tensor) {
   return detail::summary_of(tensor).type;
 }
 
 /// Reads a range of tensors in order, and closes the group of a type once it has `size_limit` bytes. If `fine_grained`,
 /// all open groups close once they have that many together. Groups are ordered by their first members.
 template <class Tensors>
-std::vector<tensor_group> take_tensors(const Tensors& tensors, index_t size_limit, bool fine_grained = false) {
+[[nodiscard]] std::vector<tensor_group> take_tensors(const Tensors& tensors, index_t size_limit,
+                                                     bool fine_grained = false) {
   struct open_group {
     tensor_type type;
     index_t group = none;
@@ -53,7 +55,7 @@ std::vector<tensor_group> take_tensors(const Tensors& tensors, index_t size_limi
 
 /// Entry i of the result is the first unused one of `tensors` with the `type_id` of `order[i]`.
 template <class Tensors, class Order>
-auto reorder_tensors_like(const Tensors& tensors, const Order& order) {
+[[nodiscard]] auto reorder_tensors_like(const Tensors& tensors, const Order& order) {
   using tensor = detail::bare<decltype(*std::begin(tensors))>;
   struct queue {
     tensor_type type;

@@ -15,18 +15,19 @@ void concat(const Device& dev, const Parts& parts, Out&& out, int axis = 0) {
   detail::move_along_axis(dev, parts, describe, detail::raw(detail::output<Device>("out", out)), axis, true);
 }
 
+/// The parts, a range or tuple of arrays, one after another along `axis`.
 template <class Device, class Parts>
-auto concat(const Device& dev, const Parts& parts, int axis = 0) {
+[[nodiscard]] auto concat(const Device& dev, const Parts& parts, int axis = 0) {
   using namespace detail;
   using part_view = view_of<const bare<typename first_part<Parts>::type>>;
   raw_view all;
   for_each_part(parts, [&](const auto& each) {
     const raw_view part = raw(input<Device>(each));
     require_axis(axis, part);
-    if (all.rank > 0) all.shape[axis] = saturating_sum(all.shape[axis], part.shape[axis]);
-    if (all.rank == 0) all = part;
+    if (all.ndim > 0) all.shape[axis] = saturating_sum(all.shape[axis], part.shape[axis]);
+    if (all.ndim == 0) all = part;
   });
-  if (all.rank == 0) fail("parts", "is empty, so the result has no shape; pass an output");
+  if (all.ndim == 0) fail("parts", "is empty, so the result has no shape; pass an output");
   auto out = make_buffer<typename part_view::value_type>(dev, typed<char, part_view::rank>(all).shape());
   concat(dev, parts, out, axis);
   return out;
@@ -45,7 +46,8 @@ void split(const Device& dev, const Values& values, Parts&& parts, int axis = 0)
 
 /// Views of consecutive stretches of `axis`, whose host `sizes` add up to its extent. Copies nothing.
 template <class T, int Rank, memory Space, class Sizes = std::vector<index_t>>
-std::vector<tensor_view<T, Rank, Space>> split(const tensor_view<T, Rank, Space>& v, const Sizes& sizes, int axis = 0) {
+[[nodiscard]] std::vector<tensor_view<T, Rank, Space>> split(const tensor_view<T, Rank, Space>& v, const Sizes& sizes,
+                                                             int axis = 0) {
   using namespace detail;
   require_axis(axis, raw(v));
   const auto extents = input<cpu>(detail::integers(sizes));

@@ -15,7 +15,7 @@ struct flat_sparse {
 
 /// The elements that the flat array of `tensors` has.
 template <class Tensors>
-index_t flat_size(const Tensors& tensors, index_t alignment = 1) {
+[[nodiscard]] index_t flat_size(const Tensors& tensors, index_t alignment = 1) {
   return detail::flat_like(tensors, detail::whole_tensor{}, alignment).size();
 }
 
@@ -27,8 +27,9 @@ void flatten_dense_tensors(const Device& dev, const Tensors& tensors, Out&& out,
   copies.run();
 }
 
+/// One buffer with each tensor in row-major order, each from a multiple of `alignment` bytes.
 template <class Device, class Tensors>
-any_buffer flatten_dense_tensors(const Device& dev, const Tensors& tensors, index_t alignment = 1) {
+[[nodiscard]] any_buffer flatten_dense_tensors(const Device& dev, const Tensors& tensors, index_t alignment = 1) {
   any_buffer out = detail::flat_buffer(dev, tensors, detail::whole_tensor{}, alignment);
   flatten_dense_tensors(dev, tensors, out, alignment);
   return out;
@@ -36,7 +37,7 @@ any_buffer flatten_dense_tensors(const Device& dev, const Tensors& tensors, inde
 
 /// Views into `flat` with the shapes of the tensors `like`. Copies nothing.
 template <class Flat, class Tensors>
-std::vector<any_view> unflatten_dense_tensors(Flat&& flat, const Tensors& like, index_t alignment = 1) {
+[[nodiscard]] std::vector<any_view> unflatten_dense_tensors(Flat&& flat, const Tensors& like, index_t alignment = 1) {
   return detail::views_into("flat", std::forward<Flat>(flat), like, detail::whole_tensor{}, alignment);
 }
 
@@ -58,17 +59,19 @@ void flatten_sparse_tensors(const Device& dev, const Tensors& tensors, Indices&&
   copies.run();
 }
 
+/// One flat buffer with the `indices` of some `coo_view`s, and one with their `values`.
 template <class Device, class Tensors>
-flat_sparse flatten_sparse_tensors(const Device& dev, const Tensors& tensors, index_t alignment = 1) {
+[[nodiscard]] flat_sparse flatten_sparse_tensors(const Device& dev, const Tensors& tensors, index_t alignment = 1) {
   flat_sparse out{detail::flat_buffer(dev, tensors, detail::sparse_indices{}, alignment),
                   detail::flat_buffer(dev, tensors, detail::sparse_values{}, alignment)};
   flatten_sparse_tensors(dev, tensors, out.indices, out.values, alignment);
   return out;
 }
 
+/// Views into the two flat arrays with the shapes of the `coo_view`s `like`. Copies nothing.
 template <class Indices, class Values, class Tensors>
-std::vector<coo_view> unflatten_sparse_tensors(Indices&& indices, Values&& values, const Tensors& like,
-                                               index_t alignment = 1) {
+[[nodiscard]] std::vector<coo_view> unflatten_sparse_tensors(Indices&& indices, Values&& values, const Tensors& like,
+                                                             index_t alignment = 1) {
   using namespace detail;
   const auto places = views_into("indices", std::forward<Indices>(indices), like, sparse_indices{}, alignment);
   const auto entries = views_into("values", std::forward<Values>(values), like, sparse_values{}, alignment);

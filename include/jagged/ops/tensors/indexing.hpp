@@ -28,9 +28,10 @@ void gather_along(const Device& dev, const Values& values, const Indices& indice
   gather_rows(dev, job, checked_indices(dev, picks, from.extent(axis), padding_index, none));
 }
 
+/// Entries `indices` of `axis` of `values`, with zeros for `none` and for `padding_index`.
 template <class Device, class Values, class Indices>
-auto gather_along(const Device& dev, const Values& values, const Indices& indices, int axis,
-                  index_t padding_index = none) {
+[[nodiscard]] auto gather_along(const Device& dev, const Values& values, const Indices& indices, int axis,
+                                index_t padding_index = none) {
   auto out = make_buffer<detail::value_of<const Values>>(
       dev, detail::shape_with(detail::input<Device>(values), axis, detail::integers(indices).size()));
   gather_along(dev, values, indices, out, axis, padding_index);
@@ -50,10 +51,10 @@ void scatter_along(const Device& dev, const Values& values, const Indices& indic
   sum_by_key(dev, axis_first(from, axis), checked_indices(dev, picks, rows, padding_index, rows), axis_first(to, axis));
 }
 
-/// The owning form, with `extent` entries along `axis`.
+/// The adjoint of `gather_along`, with `extent` entries along `axis`: repeated indices add up.
 template <class Device, class Values, class Indices>
-auto scatter_along(const Device& dev, const Values& values, const Indices& indices, index_t extent, int axis,
-                   index_t padding_index = none) {
+[[nodiscard]] auto scatter_along(const Device& dev, const Values& values, const Indices& indices, index_t extent,
+                                 int axis, index_t padding_index = none) {
   auto out =
       make_buffer<detail::value_of<const Values>>(dev, detail::shape_with(detail::input<Device>(values), axis, extent));
   scatter_along(dev, values, indices, out, axis, padding_index);
@@ -87,9 +88,9 @@ void gather_at(const Device& dev, const Values& values, const Indices& indices, 
   gather_rows(dev, view_job(rows, raw(to), &unused), key);
 }
 
-/// The owning form, for tuples of `Axes` indices.
+/// The entries `values[indices[i][0], indices[i][1], ...]`, for tuples of `Axes` indices.
 template <int Axes, class Device, class Values, class Indices>
-auto gather_at(const Device& dev, const Values& values, const Indices& indices) {
+[[nodiscard]] auto gather_at(const Device& dev, const Values& values, const Indices& indices) {
   const auto from = detail::input<Device>(values);
   auto out = detail::buffer_of_rows<detail::value_of<const Values>, detail::view_of<const Values>::rank - Axes + 1>(
       dev, detail::input<Device>(indices).extent(0), from);
@@ -118,9 +119,10 @@ void scatter_at(const Device& dev, const Values& values, const Indices& indices,
   });
 }
 
-/// The owning form, where the indexed axes have these `extents`.
+/// The adjoint of `gather_at`, where the indexed axes have these `extents`: repeated tuples add up.
 template <class Device, class Values, class Indices, std::size_t Axes>
-auto scatter_at(const Device& dev, const Values& values, const Indices& indices, const detail::braced<Axes>& extents) {
+[[nodiscard]] auto scatter_at(const Device& dev, const Values& values, const Indices& indices,
+                              const detail::braced<Axes>& extents) {
   const auto from = detail::input<Device>(values);
   std::array<index_t, Axes + detail::view_of<const Values>::rank - 1> shape{};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -142,10 +144,11 @@ void scatter_sparse(const Device& dev, const Values& values, const Indices& indi
   });
 }
 
+/// The distinct rows that `indices` name, as rising `ids`, and the `sums` of the values sent to each.
 /// The result has no surplus on the CPU. A GPU does not wait, so there it has `min(indices.size(), rows)` rows.
 template <class Index = index_t, class Device, class Values, class Indices>
-auto scatter_sparse(const Device& dev, const Values& values, const Indices& indices, index_t rows,
-                    index_t padding_index = none) {
+[[nodiscard]] auto scatter_sparse(const Device& dev, const Values& values, const Indices& indices, index_t rows,
+                                  index_t padding_index = none) {
   using namespace detail;
   using T = value_of<const Values>;
   const auto from = input<Device>(values);

@@ -51,18 +51,21 @@ class packed_sequence {
   layout_type layout_;
 };
 
+/// A copy of the sequence, layout included, in the memory of `dev`.
 template <class Device, class T, int Rank, memory Space>
-auto to_device(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {
+[[nodiscard]] auto to_device(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {
   return detail::sequence_in<Device::space>(dev, sequence);
 }
 
+/// A copy of the sequence in host memory. Reading from a GPU is an explicit wait.
 template <class Device, class T, int Rank, memory Space>
-auto to_host(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {
+[[nodiscard]] auto to_host(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {
   return detail::sequence_in<memory::host>(dev, sequence);
 }
 
+/// A copy of the sequence in pinned host memory. Reading from a GPU is an explicit wait.
 template <class Device, class T, int Rank, memory Space>
-auto to_pinned(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {
+[[nodiscard]] auto to_pinned(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {
   return detail::sequence_in<memory::pinned>(dev, sequence);
 }
 

@@ -21,9 +21,10 @@ void pack_padded_sequence(const Device& dev, const Input& input, const Lengths& 
   detail::pack_into(dev, source, enforce_sorted, out, layout);
 }
 
+/// The `packed_sequence` of padded `input`. With `enforce_sorted`, lengths that increase are an error.
 template <class Device, class Input, class Lengths>
-auto pack_padded_sequence(const Device& dev, const Input& input, const Lengths& lengths,
-                          detail::flag batch_first = false, detail::flag enforce_sorted = true) {
+[[nodiscard]] auto pack_padded_sequence(const Device& dev, const Input& input, const Lengths& lengths,
+                                        detail::flag batch_first = false, detail::flag enforce_sorted = true) {
   return detail::pack(dev, detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first),
                       enforce_sorted);
 }
@@ -35,8 +36,9 @@ void pack_sequence(const Device& dev, const Views& sequences, Out&& out, packed<
   detail::pack_into(dev, detail::passing_list(dev, sequences), enforce_sorted, out, layout);
 }
 
+/// The `packed_sequence` of a range of `[length, ...]` views or buffers.
 template <class Device, class Views>
-auto pack_sequence(const Device& dev, const Views& sequences, detail::flag enforce_sorted = true) {
+[[nodiscard]] auto pack_sequence(const Device& dev, const Views& sequences, detail::flag enforce_sorted = true) {
   return detail::pack(dev, detail::passing_list(dev, sequences), enforce_sorted);
 }
 
@@ -53,10 +55,12 @@ void pad_packed_sequence(const Device& dev, const Sequence& sequence, Out&& out,
   lengths_of(dev, source.layout(), sizes);
 }
 
+/// The padded `data` of a `packed_sequence` or packed batch, and its `lengths` in the caller's order.
 /// The width is `total_length`, or the longest length if that is `none`.
 template <class Device, class Sequence>
-auto pad_packed_sequence(const Device& dev, const Sequence& sequence, detail::flag batch_first = false,
-                         const detail::packed_value<Sequence>& padding_value = {}, index_t total_length = none) {
+[[nodiscard]] auto pad_packed_sequence(const Device& dev, const Sequence& sequence, detail::flag batch_first = false,
+                                       const detail::packed_value<Sequence>& padding_value = {},
+                                       index_t total_length = none) {
   const auto source = detail::packed_batch(sequence);
   const index_t longest = source.layout().max_length();
   if (total_length != none) detail::require_within("total_length", total_length, longest);
@@ -77,10 +81,11 @@ void pad_sequence(const Device& dev, const Views& sequences, Out&& out, detail::
                                     padding_value, alignment));
 }
 
+/// A range of `[length, ...]` views or buffers, padded to the longest: `[width, count, ...]` unless `batch_first`.
 template <class Device, class Views>
-auto pad_sequence(const Device& dev, const Views& sequences, detail::flag batch_first = false,
-                  const typename detail::entry_view<const Views>::value_type& padding_value = {},
-                  align alignment = align::front) {
+[[nodiscard]] auto pad_sequence(const Device& dev, const Views& sequences, detail::flag batch_first = false,
+                                const typename detail::entry_view<const Views>::value_type& padding_value = {},
+                                align alignment = align::front) {
   const auto source = detail::passing_list(dev, sequences);
   auto out = detail::padded_buffer(dev, source, source.layout().max_length(), batch_first);
   jagged::copy(dev, source,
@@ -94,8 +99,9 @@ void unpack_sequence(const Device& dev, const Sequence& sequence, Views&& out) {
   jagged::copy(dev, detail::packed_batch(sequence), detail::passing_list(dev, out));
 }
 
+/// A buffer for each sequence of a `packed_sequence` or packed batch, in the caller's order.
 template <class Device, class Sequence>
-auto unpack_sequence(const Device& dev, const Sequence& sequence) {
+[[nodiscard]] auto unpack_sequence(const Device& dev, const Sequence& sequence) {
   return detail::separate(dev, detail::packed_batch(sequence));
 }
 
@@ -107,8 +113,10 @@ void unpad_sequence(const Device& dev, const Input& input, const Lengths& length
                detail::passing_list(dev, out));
 }
 
+/// A buffer for each sequence of padded `input`.
 template <class Device, class Input, class Lengths>
-auto unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths, detail::flag batch_first = false) {
+[[nodiscard]] auto unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths,
+                                  detail::flag batch_first = false) {
   const auto rows = detail::batch_major(detail::input<Device>(input), batch_first);
   return detail::separate(dev, padded_from_lengths(dev, lengths, rows.extent(1)).over(rows));
 }

@@ -35,10 +35,10 @@ JAGGED_DETAIL_INLINE void for_each_column(index_t n, const F& f) {
 }
 
 /// Reads the elements of a program's inputs.
-template <class Program>
+template <class ColumnOp>
 class program_inputs {
-  using x_type = typename Program::x;
-  using y_type = typename Program::y;
+  using x_type = typename ColumnOp::x;
+  using y_type = typename ColumnOp::y;
 
  public:
   struct row {
@@ -47,18 +47,18 @@ class program_inputs {
 
     const x_type& x(index_t c) const { return xs[c]; }
     y_type y([[maybe_unused]] index_t c) const {
-      if constexpr (Program::has_y)
-        return ys[Program::one_y ? 0 : c];
+      if constexpr (ColumnOp::has_y)
+        return ys[ColumnOp::one_y ? 0 : c];
       else
         return {};
     }
   };
 
-  program_inputs(const program_job& job, const block_of_rows& block) : x_(block.in<x_type>(job.x)) {
-    if constexpr (Program::has_y) y_ = Program::one_y ? job.y.cursor(block.sequence) : block.in<y_type>(job.y);
+  program_inputs(const column_job& job, const block_of_rows& block) : x_(block.in<x_type>(job.x)) {
+    if constexpr (ColumnOp::has_y) y_ = ColumnOp::one_y ? job.y.cursor(block.sequence) : block.in<y_type>(job.y);
   }
   row operator[](index_t t) const {
-    return {pointer_to<const x_type>(x_(t)), Program::has_y ? pointer_to<const y_type>(y_(t)) : nullptr};
+    return {pointer_to<const x_type>(x_(t)), ColumnOp::has_y ? pointer_to<const y_type>(y_(t)) : nullptr};
   }
 
  private:
@@ -67,10 +67,10 @@ class program_inputs {
 };
 
 /// Sets `states` to the fold of each column of the block.
-template <class Program>
-JAGGED_DETAIL_INLINE void fold_columns(const program_job& job, const Program& program, const block_of_rows& block,
-                                       typename Program::state* __restrict states) {
-  const program_inputs<Program> rows(job, block);
+template <class ColumnOp>
+JAGGED_DETAIL_INLINE void fold_columns(const column_job& job, const ColumnOp& program, const block_of_rows& block,
+                                       typename ColumnOp::state* __restrict states) {
+  const program_inputs<ColumnOp> rows(job, block);
   if (block.columns == 1) {
     auto s = program.identity();
     for (index_t t = block.begin; t < block.end; ++t) s = program.merge(s, program.lift(rows[t].x(0), rows[t].y(0), t));
@@ -86,11 +86,11 @@ JAGGED_DETAIL_INLINE void fold_columns(const program_job& job, const Program& pr
 }
 
 /// Writes the block's tokens, given each column's concluded state or, for a scan, its state before the block.
-template <class Program>
-void apply_columns(const program_job& job, const Program& program, const block_of_rows& block,
-                   typename Program::state* __restrict states) {
-  using out_type = typename Program::out;
-  const program_inputs<Program> rows(job, block);
+template <class ColumnOp>
+void apply_columns(const column_job& job, const ColumnOp& program, const block_of_rows& block,
+                   typename ColumnOp::state* __restrict states) {
+  using out_type = typename ColumnOp::out;
+  const program_inputs<ColumnOp> rows(job, block);
   const token_cursor out = block.in<out_type>(job.out);
   if (block.columns == 1) {
     auto s = *states;

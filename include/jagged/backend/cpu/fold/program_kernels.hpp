@@ -13,7 +13,7 @@
 namespace jagged::detail {
 
 /// `op` is the operation of vector_folds.inc that does a program's fold, or void.
-template <class Program>
+template <class ColumnOp>
 struct vector_fold {
   using op = void;
 };
@@ -26,25 +26,25 @@ struct vector_fold<reducing<Op, T, Weight, T>> {
   using op = std::conditional_t<suits, std::conditional_t<divides, sum, Op>, void>;
 };
 
-template <class Program>
+template <class ColumnOp>
 class program_kernels {
-  using state = typename Program::state;
-  using T = typename Program::x;
-  using out_type = typename Program::out;
-  using vector_op = typename vector_fold<Program>::op;
-  static constexpr pass kind = Program::kind;
+  using state = typename ColumnOp::state;
+  using T = typename ColumnOp::x;
+  using out_type = typename ColumnOp::out;
+  using vector_op = typename vector_fold<ColumnOp>::op;
+  static constexpr pass kind = ColumnOp::kind;
   static constexpr bool folds_vectors = !std::is_void_v<vector_op>;
   static constexpr bool sums_exponentials =
-      std::is_same_v<state, exponentials<float>> && std::is_same_v<T, float> && !Program::has_y && kind != pass::scan;
-  static constexpr bool takes_log = std::is_same_v<Program, softmaxing<float, true>>;
+      std::is_same_v<state, exponentials<float>> && std::is_same_v<T, float> && !ColumnOp::has_y && kind != pass::scan;
+  static constexpr bool takes_log = std::is_same_v<ColumnOp, softmaxing<float, true>>;
   static constexpr index_t block_columns = max(2048 / size_of<state>, 1);
 
  public:
-  program_kernels(const cpu& dev, const program_job& job, const Program& program)
+  program_kernels(const cpu& dev, const column_job& job, const ColumnOp& program)
       : job_(job),
         program_(program),
         vectors_(settings_of(dev).vectors),
-        arrays_(job.columns == 1 && !Program::has_y && job.x.is_dense(size_of<T>) &&
+        arrays_(job.columns == 1 && !ColumnOp::has_y && job.x.is_dense(size_of<T>) &&
                 (kind == pass::reduce || job.out.is_dense(size_of<T>))) {}
 
   /// Does everything for sequences [begin, end), none longer than a chunk.
@@ -59,8 +59,8 @@ class program_kernels {
     for (index_t b = begin; b < end; ++b) {
       const index_t n = job_.length(b);
       if (kind != pass::reduce && n == 0) continue;
-      const index_t from = Program::tokens == reach::last ? max(n - 1, 0) : 0;
-      for_blocks(b, from, Program::tokens == reach::first ? min(n, 1) : n,
+      const index_t from = ColumnOp::tokens == token_scope::last ? max(n - 1, 0) : 0;
+      for_blocks(b, from, ColumnOp::tokens == token_scope::first ? min(n, 1) : n,
                  [&](const block_of_rows& block, index_t /*first*/) {
                    if constexpr (kind == pass::reduce || kind == pass::normalize) {
                      fold_block(block, states);
@@ -86,7 +86,7 @@ class program_kernels {
         row_queue<T> queue(job_.columns);
         const auto carry_out = [&] { fold_queued(queue); };
         for (index_t piece = 0; piece < job_.pieces; ++piece) {
-          queue.template add<Program::has_y>(
+          queue.template add<ColumnOp::has_y>(
               job_, {b, begin, end, piece, 0, 0},
               {address_of(row + piece * job_.columns), 0, 0, program_.identity(), 0, false}, carry_out);
         }
@@ -155,12 +155,12 @@ class program_kernels {
   }
 
   void fold_queued(const row_queue<T>& queue) const {
-    JAGGED_DETAIL_DISPATCH(vectors_, fold_queue<vector_op, T, Program::has_y>(queue));
+    JAGGED_DETAIL_DISPATCH(vectors_, fold_queue<vector_op, T, ColumnOp::has_y>(queue));
   }
 
   /// Returns whether a vector kernel suited the job.
   bool fold_whole(index_t begin, index_t end) const {
-    constexpr bool divides = vector_fold<Program>::divides;
+    constexpr bool divides = vector_fold<ColumnOp>::divides;
     const T if_empty = program_.if_empty;
     if (job_.columns == 1) {
       if (!arrays_ || job_.pieces > 1 || vectors_ == isa::portable) return false;
@@ -183,9 +183,9 @@ class program_kernels {
   /// Returns `use(rows)` for the source in row_sources.hpp that suits the job, or false if none does.
   template <class Use>
   bool with_row_source(const Use& use) const {
-    using picked = picked_rows<Program::has_y>;
+    using picked = picked_rows<ColumnOp::has_y>;
     if (picked::suits(job_, size_of<T>)) return use(picked(job_));
-    if constexpr (!Program::has_y) {
+    if constexpr (!ColumnOp::has_y) {
       const index_t stride = job_.x.at.token_stride;
       if (job_.x.is_dense(stride)) return use(spaced_rows{origins(job_.x.at), stride});
     }
@@ -211,28 +211,28 @@ class program_kernels {
               0,
               0,
               n > 0 ? program_.identity() : program_.if_empty,
-              vector_fold<Program>::divides ? static_cast<T>(n) : 0,
+              vector_fold<ColumnOp>::divides ? static_cast<T>(n) : 0,
               false};
     };
     row_queue<T> queue(job_.columns);
     const auto carry_out = [&] { fold_queued(queue); };
-    if (job_.pieces == 1 && !queue.has_long_rows() && job_.x.at.abutting && (!Program::has_y || job_.y.at.abutting)) {
-      for (index_t next = 0; (next = queue.template add_abutting<Program::has_y>(job_, begin, end, stretch_of)) > begin;
-           begin = next) {
+    if (job_.pieces == 1 && !queue.has_long_rows() && job_.x.at.abutting && (!ColumnOp::has_y || job_.y.at.abutting)) {
+      for (index_t next = 0;
+           (next = queue.template add_abutting<ColumnOp::has_y>(job_, begin, end, stretch_of)) > begin; begin = next) {
         queue.flush(carry_out);
       }
     }
     for (index_t b = begin; b < end; ++b) {
       for (index_t piece = 0; piece < job_.pieces; ++piece) {
-        queue.template add<Program::has_y>(job_, {b, 0, job_.length(b), piece, 0, 0},
-                                           stretch_of(b, job_.out.cursor(b, piece).origin), carry_out);
+        queue.template add<ColumnOp::has_y>(job_, {b, 0, job_.length(b), piece, 0, 0},
+                                            stretch_of(b, job_.out.cursor(b, piece).origin), carry_out);
       }
     }
     queue.flush(carry_out);
   }
 
-  const program_job& job_;
-  const Program& program_;
+  const column_job& job_;
+  const ColumnOp& program_;
   isa vectors_;
   bool arrays_;  // each piece of each sequence is one array of elements
 };

@@ -38,7 +38,7 @@ struct row_queue {
 
   /// Lists `size` rows from token t of a sequence, from place `first` of the queue.
   template <bool Weighted>
-  JAGGED_DETAIL_INLINE void list(const program_job& job, index_t b, index_t piece, index_t t, index_t first,
+  JAGGED_DETAIL_INLINE void list(const column_job& job, index_t b, index_t piece, index_t t, index_t first,
                                  index_t size) {
     const token_cursor x = job.x.cursor(b, piece);
     if (x.steps == nullptr && x.pick_bytes == 8) {
@@ -57,7 +57,7 @@ struct row_queue {
 
   /// Adds a block's rows, and calls `carry_out()` each time the queue is full.
   template <bool Weighted, class CarryOut>
-  JAGGED_DETAIL_INLINE void add(const program_job& job, const block_of_rows& block, row_stretch<T> s,
+  JAGGED_DETAIL_INLINE void add(const column_job& job, const block_of_rows& block, row_stretch<T> s,
                                 const CarryOut& carry_out) {
     const index_t most = has_long_rows() ? 8 : capacity;
     index_t t = block.begin;
@@ -77,7 +77,7 @@ struct row_queue {
   /// Fills an empty queue with as many of the abutting sequences [begin, end) as fit, and returns the first that did
   /// not. One loop lists all their rows, so no branch depends on a length.
   template <bool Weighted, class Stretch>
-  index_t add_abutting(const program_job& job, index_t begin, index_t end, const Stretch& stretch_of) {
+  index_t add_abutting(const column_job& job, index_t begin, index_t end, const Stretch& stretch_of) {
     const index_t* const offsets = job.x.at.offsets;
     index_t b = begin;
     for (end = min(end, begin + capacity / 2); b < end && offsets[b + 1] - offsets[begin] <= capacity; ++b) {

@@ -38,11 +38,11 @@ struct picked_rows {
   token_cursor row;
   index_t weights;
 
-  static bool suits(const program_job& job, index_t weight_bytes) {
+  static bool suits(const column_job& job, index_t weight_bytes) {
     return job.x.pick_bytes != 0 && job.x.at.abutting &&
            (!Weighted || (job.y.at.abutting && job.y.is_dense(weight_bytes)));
   }
-  explicit picked_rows(const program_job& job)
+  explicit picked_rows(const column_job& job)
       : offsets(job.x.at.offsets),
         last(offsets[job.count()] - 1),
         row(job.x.cursor(0)),

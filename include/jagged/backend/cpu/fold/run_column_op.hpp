@@ -9,9 +9,9 @@ namespace jagged::detail {
 
 /// Merges the rows of states `row(k)` of a sequence's chunks: for a scan, each into what precedes it; else all into
 /// the first, pairwise, which keeps rounding errors logarithmic.
-template <class Program, class Row>
-void merge_chunks(const Program& program, index_t chunks, index_t elements, const Row& row) {
-  if constexpr (Program::kind == pass::scan) {
+template <class ColumnOp, class Row>
+void merge_chunks(const ColumnOp& program, index_t chunks, index_t elements, const Row& row) {
+  if constexpr (ColumnOp::kind == pass::scan) {
     for (index_t c = 0; c < elements; ++c) {
       auto before = program.identity();
       for (index_t k = 0; k < chunks; ++k) before = program.merge(before, std::exchange(row(k)[c], before));
@@ -29,9 +29,9 @@ void merge_chunks(const Program& program, index_t chunks, index_t elements, cons
 
 /// Reduces groups of single elements in the order of their rows. That reads no list of rows and has no branch to
 /// mispredict, which outweighs a few threads, and it merges in the same order, so it gives the same bits.
-template <class Program>
-void scatter_elements(const program_job& job, const Program& program) {
-  using T = typename Program::x;
+template <class ColumnOp>
+void scatter_elements(const column_job& job, const ColumnOp& program) {
+  using T = typename ColumnOp::x;
   const T* const x = pointer_to<const T>(job.x.table);
   T* const out = pointer_to<T>(job.out.at.base);
   const index_t* const owners = job.x.owners;
@@ -47,22 +47,22 @@ void scatter_elements(const program_job& job, const Program& program) {
     add(i + 3);
   }
   for (; i < total; ++i) add(i);
-  if (!vector_fold<Program>::divides && program.if_empty == program.identity() &&
+  if (!vector_fold<ColumnOp>::divides && program.if_empty == program.identity() &&
       std::signbit(program.if_empty) == std::signbit(program.identity()))
     return;
   for (index_t b = 0; b < count; ++b) out[b] = program.finish(out[b], job.length(b));
 }
 
 /// Runs a program of math/programs.hpp. Which thread does a chunk has no effect on the result.
-template <class Program>
-void run_program(const cpu& dev, const program_job& job, const Program& program) {
-  using state = typename Program::state;
-  constexpr pass kind = Program::kind;
+template <class ColumnOp>
+void run_column_op(const cpu& dev, const column_job& job, const ColumnOp& program) {
+  using state = typename ColumnOp::state;
+  constexpr pass kind = ColumnOp::kind;
   const index_t elements = job.row_elements();
   if (job.count() == 0 || elements == 0) return;
   const chunking cut{job.x.at.offsets, job.count(), elements < 8 ? 2048 : 256};
-  const bool any_long = Program::tokens == reach::all && job.x.at.max_length > cut.size;
-  if constexpr (!std::is_void_v<typename vector_fold<Program>::op> && !Program::has_y) {
+  const bool any_long = ColumnOp::tokens == token_scope::all && job.x.at.max_length > cut.size;
+  if constexpr (!std::is_void_v<typename vector_fold<ColumnOp>::op> && !ColumnOp::has_y) {
     const executor* const threads = settings_of(dev).threads;
     if (job.x.owners != nullptr && elements == 1 && !any_long && (threads == nullptr || threads->concurrency() < 8) &&
         job.x.table_stride == size_of<state> && job.out.at.sequence_stride == size_of<state>) {
@@ -71,9 +71,9 @@ void run_program(const cpu& dev, const program_job& job, const Program& program)
   }
   const index_t slots = any_long && kind != pass::map ? 2 * divide_up(job.total, cut.size) : 0;
   const scratch<state> states(dev, saturating_product(slots, elements));
-  const program_kernels<Program> kernels(dev, job, program);
+  const program_kernels<ColumnOp> kernels(dev, job, program);
   const index_t token_bytes =
-      elements * size_of<typename Program::x> * (kind == pass::reduce ? 1 : 4) + 2 * size_of<index_t>;
+      elements * size_of<typename ColumnOp::x> * (kind == pass::reduce ? 1 : 4) + 2 * size_of<index_t>;
   const auto row = [&](index_t b, index_t k) { return states.data() + cut.slot(b, k) * elements; };
   const auto end_of = [&](index_t b, index_t k) { return min((k + 1) * cut.size, job.length(b)); };
 

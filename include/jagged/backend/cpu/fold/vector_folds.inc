@@ -87,7 +87,7 @@ JAGGED_DETAIL_INLINE vector<T> across_each(const vector<T>* v, std::integer_sequ
 
 /// Reduces sequences [begin, end), each an array of single elements. If `Short`, most fit in one vector.
 template <class Op, class T, bool Short>
-void fold_arrays(const program_job& job, index_t begin, index_t end, bool divides, T if_empty) {
+void fold_arrays(const column_job& job, index_t begin, index_t end, bool divides, T if_empty) {
   constexpr int lanes = lane_count<T>;
   const origins from(job.x.at);
   const index_t* const offsets = job.x.at.offsets;
@@ -121,7 +121,7 @@ void fold_arrays(const program_job& job, index_t begin, index_t end, bool divide
 
 /// As `fold_arrays`, when most sequences are empty: the others are listed first, without a branch.
 template <class Op, class T>
-void fold_sparse_arrays(const program_job& job, index_t begin, index_t end, bool divides, T if_empty) {
+void fold_sparse_arrays(const column_job& job, index_t begin, index_t end, bool divides, T if_empty) {
   constexpr index_t block = 512;
   const origins from(job.x.at);
   const index_t* const offsets = job.x.at.offsets;

@@ -44,7 +44,7 @@ JAGGED_DETAIL_INLINE floats normalized(floats x, floats peak, floats factor) {
 
 /// Whole sequences [begin, end), each an array of single elements.
 template <bool Log>
-void softmax_arrays(const program_job& job, index_t begin, index_t end) {
+void softmax_arrays(const column_job& job, index_t begin, index_t end) {
   constexpr index_t lanes = lane_count<float>;
   const floats lowest = splat(extremes<float>::lowest());
   const origins from_origin(job.x.at);
@@ -82,7 +82,7 @@ void softmax_arrays(const program_job& job, index_t begin, index_t end) {
 
 /// As `fold_columns`.
 template <class State>
-void fold_exponentials(const program_job& job, const block_of_rows& block, State* states) {
+void fold_exponentials(const column_job& job, const block_of_rows& block, State* states) {
   constexpr index_t lanes = lane_count<float>;
   const token_cursor x = block.in<float>(job.x);
   if (block.columns == 1) {
@@ -103,7 +103,7 @@ void fold_exponentials(const program_job& job, const block_of_rows& block, State
 
 /// As `apply_columns`.
 template <bool Log>
-void apply_softmax(const program_job& job, const block_of_rows& block, const exponentials<float>* states) {
+void apply_softmax(const column_job& job, const block_of_rows& block, const exponentials<float>* states) {
   constexpr index_t lanes = lane_count<float>;
   const token_cursor x = block.in<float>(job.x);
   const token_cursor out = block.in<float>(job.out);

@@ -70,7 +70,6 @@ fault first_fault(const cpu& dev, index_t n, const Test& test, index_t item_byte
   return first < n ? test(first) : fault{};
 }
 
-/// Stops the operation at `first_fault`: the CPU throws now, and a GPU skips all work until its next wait throws.
 template <class Test>
 void check(const cpu& dev, const char* argument, index_t n, const Test& test) {
   require(argument, first_fault(dev, n, test));

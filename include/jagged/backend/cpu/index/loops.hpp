@@ -7,7 +7,6 @@
 
 namespace jagged::detail {
 
-/// Calls `f(i)` for each i in [0, n), in any order. A call costs about as much as moving `item_bytes`.
 template <class F>
 void for_each_index(const cpu& dev, index_t n, const F& f, index_t item_bytes = 2 * size_of<index_t>) {
   for_each_range(dev, n, item_bytes, [&f](index_t begin, index_t end) {
@@ -19,13 +18,12 @@ void for_each_index(const cpu& dev, index_t n, const F& f, index_t item_bytes = 
 /// Calls `visit(first sequence, end sequence, first token, end token)` on parts of equal work that cover a batch.
 template <class Visit>
 void share_sequences(const cpu& dev, index_t count, const index_t* offsets, index_t token_bytes, const Visit& visit) {
-  const itinerary route{count, nullptr, offsets, 0, 1};
-  const index_t parts = task_count(dev, saturating_product(route.work_before(count), token_bytes));
+  const visit_order visits{count, nullptr, offsets, 0, 1};
+  const index_t parts = task_count(dev, saturating_product(visits.work_before(count), token_bytes));
   if (parts == 1) return visit(0, count, 0, size_limit);
-  run_shared(*settings_of(dev).threads, parts, [&](index_t part) { visit_part(route, parts, part, visit); });
+  run_shared(*settings_of(dev).threads, parts, [&](index_t part) { visit_part(visits, parts, part, visit); });
 }
 
-/// Calls `f(b, t)` for each token, in any order. There are at most `total`.
 template <class F>
 void for_each_token(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, const F& f) {
   share_sequences(dev, count, offsets, 4 * size_of<index_t>,
@@ -52,8 +50,6 @@ void share_chunks(const cpu& dev, const chunking& cut, bool any_long, index_t to
   });
 }
 
-/// Lists all tokens by position t and then by sequence b, and calls `f(place in that list, t, b)` for each.
-/// There are at most `total` tokens, in sequences of at most `max_length`.
 template <class F>
 void for_each_by_step(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, index_t /*max_length*/,
                       F f) {
@@ -76,8 +72,6 @@ void for_each_by_step(const cpu& dev, index_t count, const index_t* offsets, ind
   }
 }
 
-/// Exclusive prefix sums of `value(i)`: calls `store(i, sum)` for i in [0, n], the total included.
-/// Values are non-negative, and their total fits.
 template <class Value, class Store>
 void scan(const cpu& /*dev*/, index_t n, Value value, Store store) {
   index_t sum = 0;
@@ -93,7 +87,6 @@ void scan(const cpu& /*dev*/, index_t n, Value value, Store store) {
   store(n, sum);
 }
 
-/// For rising keys and each v in [0, values), calls `store(v, number of keys below v)`.
 template <class Key, class Store>
 void count_below(const cpu& /*dev*/, index_t n, Key key, index_t values, Store store) {
   index_t i = 0;

@@ -6,10 +6,25 @@
 
 namespace jagged::detail {
 
-/// Turns counts into the positions at which their groups start.
-inline void start_groups(index_t* counts, index_t groups) { scan(cpu{}, groups - 1, reader(counts), writer(counts)); }
+/// The two halves of every counting sort. `tally` adds one to `counts[key(i)]` for each i in [0, n).
+template <class Key, class Count>
+JAGGED_DETAIL_INLINE void tally(index_t n, const Key key, Count* counts) {
+  for (index_t i = 0; i < n; ++i) ++counts[key(i)];
+}
 
-/// `order` gets the stable order of [0, n) by rising `key(i)` in [0, max_key]. `spare` is n words to work in.
+/// Given in `next` where each key's items begin, calls `put(place, i)` for each i in [0, n), in order.
+template <class Key, class Count, class Put>
+JAGGED_DETAIL_INLINE void deal(index_t n, const Key key, Count* next, const Put put) {
+  for (index_t i = 0; i < n; ++i) put(static_cast<index_t>(next[key(i)]++), i);
+}
+
+/// Turns counts into the places at which their groups begin.
+template <class Count>
+void start_groups(Count* counts, index_t groups) {
+  scan(cpu{}, groups - 1, read_at<Count>{counts, 1}, write_at<Count>{counts, 1});
+}
+
+/// A radix sort, from the lowest digit.
 template <class Key>
 void sort_by_key(const cpu& /*dev*/, index_t n, Key key, index_t max_key, index_t* order, index_t* spare) {
   constexpr int most_bits = 11;
@@ -20,41 +35,64 @@ void sort_by_key(const cpu& /*dev*/, index_t n, Key key, index_t max_key, index_
   index_t* to = passes % 2 == 1 ? order : spare;
   index_t* from = passes % 2 == 1 ? spare : order;
   index_t next[index_t{1} << most_bits];
-  for (int shift = 0; shift < passes * digit_bits; shift += digit_bits) {
+  for (int shift = 0; shift < passes * digit_bits; shift += digit_bits, std::swap(from, to)) {
     const index_t digits = min(max_key >> shift, mask) + 1;
+    const auto digit = [=](index_t i) { return (key(i) >> shift) & mask; };
+    const auto item = [=](index_t i) { return shift == 0 ? i : from[i]; };
     std::memset(next, 0, to_size(digits) * sizeof(index_t));
-    for (index_t i = 0; i < n; ++i) ++next[(key(i) >> shift) & mask];
+    tally(n, digit, next);
     start_groups(next, digits);
-    if (shift == 0) {
-      for (index_t i = 0; i < n; ++i) to[next[key(i) & mask]++] = i;
-    } else {
-      for (index_t i = 0; i < n; ++i) to[next[(key(from[i]) >> shift) & mask]++] = from[i];
-    }
-    std::swap(from, to);
+    deal(
+        n, [=](index_t i) { return digit(item(i)); }, next, [=](index_t place, index_t i) { to[place] = item(i); });
   }
 }
 
-/// The stable order of [0, n) by `key(i)` in [0, groups), and the groups + 1 offsets into that order.
 template <class Key, class Order, class Offset>
-void group_by_key(const cpu& /*dev*/, index_t n, Key key, index_t groups, write_at<Order> order,
-                  write_at<Offset> offsets) {
+void group_by_key(const cpu& dev, index_t n, Key key, index_t groups, write_at<Order> order, write_at<Offset> offsets) {
   // Entry g + 1 counts group g, then walks from its start to its end, which is the start of group g + 1.
-  const auto cursor = [offsets](index_t group) -> Offset& { return offsets.data[(group + 1) * offsets.stride]; };
-  for (index_t group = 0; group <= groups; ++group) offsets(group, 0);
-  for (index_t i = 0; i < n; ++i) ++cursor(key(i));
-  index_t start = 0;
-  for (index_t group = 0; group < groups; ++group) {
-    start += static_cast<index_t>(std::exchange(cursor(group), static_cast<Offset>(start)));
-  }
-  for (index_t i = 0; i < n; ++i) order(static_cast<index_t>(cursor(key(i))++), i);
+  const scratch<Offset> adjacent(dev, offsets.stride == 1 ? 0 : groups + 1);
+  Offset* const entries = offsets.stride == 1 ? offsets.data : adjacent.data();
+  std::memset(entries, 0, to_size(groups + 1) * sizeof(Offset));
+  tally(n, key, entries + 1);
+  if (groups > 0) start_groups(entries + 1, groups);
+  deal(n, key, entries + 1, order);
+  for (index_t g = 0; offsets.stride != 1 && g <= groups; ++g) offsets(g, static_cast<index_t>(entries[g]));
 }
+
+/// The host only counts at first, and then sends each item straight to its place.
+template <class Key, class Index>
+class key_groups<cpu, Key, Index, memory::host> {
+ public:
+  key_groups(const cpu& /*dev*/, index_t n, const Key& key, index_t groups, index_t* starts)
+      : n_(n), key_(key), groups_(groups), next_(starts) {
+    std::memset(starts, 0, to_size(groups + 1) * sizeof(index_t));
+    tally(n, key, starts);
+    start_groups(starts, groups + 1);
+  }
+
+  void list(const index_t* offsets, write_at<Index> out, index_t /*room*/) const {
+    std::memcpy(next_, offsets, to_size(groups_) * sizeof(index_t));
+    deal(n_, key_, next_, out);
+    for (index_t g = 0; g < groups_; ++g) {
+      for (index_t place = next_[g]; place < offsets[g + 1]; ++place) out(place, none);
+    }
+  }
+
+ private:
+  index_t n_;
+  Key key_;
+  index_t groups_;
+  index_t* next_;
+};
 
 /// Writes a packed layout's arrays from its running lengths, by one counting sort. The other primitives can do
 /// the same in more passes, so a back end need not have it. `tie_order`, unless null, orders equal lengths.
 inline void rank_by_counting(index_t count, index_t max_length, const index_t* tie_order, const layout_arrays a) {
-  index_t* const next = a.steps;  // by length: how many sequences have it, and then the next rank for it
+  index_t* const next = a.step_offsets;  // by length: how many sequences have it, and then the next rank for it
   std::memset(next, 0, to_size(max_length + 1) * sizeof(index_t));
-  for (index_t b = 0; b < count; ++b) ++next[a.offsets[b + 1] - a.offsets[b]];
+  const auto length = [offsets = a.offsets](index_t b) { return offsets[b + 1] - offsets[b]; };
+  const auto sequence = [=](index_t i) { return tie_order != nullptr ? tie_order[i] : i; };
+  tally(count, length, next);
   a.sorted_offsets[0] = 0;
   for (index_t n = max_length, rank = 0, sum = 0; n >= 0; --n) {
     if (n < max_length) a.batch_sizes[n] = rank;
@@ -62,16 +100,16 @@ inline void rank_by_counting(index_t count, index_t max_length, const index_t* t
     next[n] = rank;
     while (rank < end) a.sorted_offsets[++rank] = sum += n;
   }
-  for (index_t i = 0; i < count; ++i) {
-    const index_t b = tie_order != nullptr ? tie_order[i] : i;
-    const index_t rank = next[a.offsets[b + 1] - a.offsets[b]]++;
-    a.sorted[rank] = b;
-    a.starts[b] = rank;
-  }
-  scan(cpu{}, max_length, reader(a.batch_sizes), writer(a.steps));
+  deal(
+      count, [=](index_t i) { return length(sequence(i)); }, next,
+      [=](index_t rank, index_t i) {
+        const index_t b = sequence(i);
+        a.sorted[rank] = b;
+        a.starts[b] = rank;
+      });
+  scan(cpu{}, max_length, reader(a.batch_sizes), writer(a.step_offsets));
 }
 
-/// Sets `first[k]` to the lowest i whose `key(i)` is k. Keys are in [0, n); entries of absent ones are unspecified.
 template <class Key>
 void first_positions(const cpu& /*dev*/, index_t n, Key key, index_t* first) {
   for (index_t i = n - 1; i >= 0; --i) first[key(i)] = i;

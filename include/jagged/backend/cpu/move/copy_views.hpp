@@ -10,8 +10,8 @@ namespace jagged::detail {
 JAGGED_DETAIL_NOINLINE inline void copy_along(const view_copy& c, streaming stream, index_t to, index_t from,
                                               index_t count) {
   const index_t bytes = c.to.element;
-  const index_t to_stride = c.to.strides[c.to.rank - 1];
-  const index_t from_stride = c.from.strides[c.to.rank - 1];
+  const index_t to_stride = c.to.strides[c.to.ndim - 1];
+  const index_t from_stride = c.from.strides[c.to.ndim - 1];
   if (stream == streaming::lines && bytes >= 8 * cache_line && bytes < least_streamed_bytes) {
     // Shorter runs stream well too if their partial lines are already in the cache.
     const index_t lookahead = divide_up(prefetch_bytes, bytes);
@@ -45,10 +45,10 @@ inline void copy_part(const view_copy& c, index_t begin, index_t end, streaming 
     index_t done = min(bytes - skipped, end - begin);
     if (c.from.address == 0) {
       std::memset(pointer_to(to), 0, to_size(done));
-    } else if (done < bytes || c.to.rank == 0) {
+    } else if (done < bytes || c.to.ndim == 0) {
       copy_bytes(stream, to, from, done, from + prefetch_bytes);
     } else {
-      const index_t extent = c.to.shape[c.to.rank - 1];
+      const index_t extent = c.to.shape[c.to.ndim - 1];
       const index_t count = min(extent - i % extent, (end - begin) / bytes);
       copy_along(c, stream, to, from, count);
       done = count * bytes;

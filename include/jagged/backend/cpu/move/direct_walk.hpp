@@ -66,7 +66,7 @@ JAGGED_DETAIL_NOINLINE void move_few_tokens(const run_format& f, index_t begin, 
   const origins other(ToSteps ? f.job->from : f.job->to);
   const index_t* const offsets = packed.offsets;
   const index_t* const ranks = packed.starts;
-  const index_t* const steps = packed.steps;
+  const index_t* const steps = packed.step_offsets;
   const index_t base = packed.base;
   const index_t stride = move.to_stride();
   for (index_t b = begin; b < end; ++b) {
@@ -83,7 +83,7 @@ JAGGED_DETAIL_NOINLINE void move_few_tokens(const run_format& f, index_t begin, 
 
 /// Whether `move_directly` can do the job: even lengths, a packed side, and narrow rows that are adjacent on both.
 inline bool suits_direct_walk(const run_format& f, payload what) {
-  if (f.job->to.firsts != nullptr || f.job->from.firsts != nullptr) return false;
+  if (f.job->to.starts_late() || f.job->from.starts_late()) return false;
   return (f.to_steps != nullptr || f.from_steps != nullptr) && !f.job->fit.uneven && f.job->row.pieces == 1 &&
          f.bytes < wide_row_bytes && f.to_stride == f.bytes && f.from_stride == (what == payload::rows ? f.bytes : 1);
 }

@@ -24,7 +24,7 @@ bool move_whole(const run_format& f, const Map& map, index_t begin, index_t end)
   if constexpr (map_traits<Map>::has_runs) {
     const move_job& job = *f.job;
     if (job.fit.uneven && !job.to.padded()) return false;
-    if (job.row.pieces > 1 || job.to.own_strides != nullptr || job.from.own_strides != nullptr) return false;
+    if (job.row.pieces > 1 || job.to.strides_vary() || job.from.strides_vary()) return false;
     if (f.suits_feeds(What) && f.has_pattern && f.stream != streaming::all && f.from_stride >= 0) {
       JAGGED_DETAIL_DISPATCH(f.vectors, move_short_sequences<What>(f, map, begin, end));
       return true;
@@ -38,7 +38,7 @@ bool move_whole(const run_format& f, const Map& map, index_t begin, index_t end)
 }
 
 struct walk_plan {
-  itinerary route;
+  visit_order visits;
   index_t tile_slots;        // 0: each sequence in one go
   bool needs_queue;          // it has fills, or tokens that only the queue can address
   const addressing* ranked;  // the packed side whose order is followed, if any
@@ -50,20 +50,20 @@ inline walk_plan plan_walk(const move_job& job, bool map_has_runs) {
   const addressing& from = job.from;
   const index_t bytes = job.row.bytes;
   walk_plan plan{{to.count, nullptr, to.padded() ? nullptr : to.offsets, to.width, 1}, 0, false, nullptr, false};
-  plan.needs_queue = to.padded() || job.fit.uneven || !map_has_runs || to.firsts != nullptr || from.firsts != nullptr;
-  if (to.own_strides != nullptr || from.own_strides != nullptr) return plan;
+  plan.needs_queue = to.padded() || job.fit.uneven || !map_has_runs || to.starts_late() || from.starts_late();
+  if (to.strides_vary() || from.strides_vary()) return plan;
 
   const bool narrow = bytes < wide_row_bytes;
-  const addressing* ranked = to.sorted != nullptr ? &to : nullptr;
-  if (ranked == nullptr && from.sorted != nullptr && narrow && !plan.needs_queue) ranked = &from;
+  const addressing* ranked = to.ranked() ? &to : nullptr;
+  if (ranked == nullptr && from.ranked() && narrow && !plan.needs_queue) ranked = &from;
   if (ranked != nullptr) {
     // By rank, neighbours have like lengths and adjacent rows, and the empty sequences come last.
-    const index_t busy = ranked->max_length > 0 ? ranked->steps[1] : 0;
-    if (to.steps == nullptr && ranked->slots < least_ranked_length * busy) return plan;
-    plan.route = {busy, ranked->sorted, ranked->sorted_offsets, 0, rank_group::capacity};
+    const index_t busy = ranked->max_length > 0 ? ranked->step_offsets[1] : 0;
+    if (!to.by_step() && ranked->slots < least_ranked_length * busy) return plan;
+    plan.visits = {busy, ranked->sorted, ranked->sorted_offsets, 0, rank_group::capacity};
     plan.tile_slots = narrow ? narrow_tile_slots : 1;
     plan.ranked = ranked;
-    plan.same_ranks = to.sorted != nullptr && from.sorted != nullptr && !plan.needs_queue &&
+    plan.same_ranks = to.ranked() && from.ranked() && !plan.needs_queue &&
                       (to.sorted == from.sorted || std::memcmp(to.sorted, from.sorted, to_size(busy * 8)) == 0);
     return plan;
   }
@@ -71,7 +71,7 @@ inline walk_plan plan_walk(const move_job& job, bool map_has_runs) {
     return side.padded() && magnitude(side.sequence_stride) < magnitude(side.token_stride);
   };
   if (time_major(to) || (narrow && time_major(from))) {
-    plan.route.group = narrow ? narrow_tile_sequences : wide_tile_sequences;
+    plan.visits.group = narrow ? narrow_tile_sequences : wide_tile_sequences;
     plan.tile_slots = narrow ? narrow_tile_slots : 1;
   }
   return plan;
@@ -79,21 +79,21 @@ inline walk_plan plan_walk(const move_job& job, bool map_has_runs) {
 
 template <payload What, class Map>
 class walker {
-  using traits = map_traits<Map>;
+  using map_info = map_traits<Map>;
 
  public:
   walker(const cpu& dev, const move_job& job, const Map& map, const walk_plan& plan)
-      : job_(job), map_(map), plan_(plan), queue_(format_runs(dev, job, traits::step)) {}
+      : job_(job), map_(map), plan_(plan), queue_(format_runs(dev, job, map_info::step)) {}
 
   /// Slots [low, high) of the sequences at places [begin, end).
   void visit(index_t begin, index_t end, index_t low, index_t high) {
-    if (job_.to.own_strides != nullptr || job_.from.own_strides != nullptr) {
+    if (job_.to.strides_vary() || job_.from.strides_vary()) {
       for (index_t b = begin; b < end; ++b) visit_alone(b, low, high);
     } else if (plan_.tile_slots == 0) {
       if (low > 0 || high < size_limit || !move_whole<What>(queue_.format, map_, begin, end))
         add_tile(begin, end, low, high);
     } else {
-      for (; begin < end; begin += plan_.route.group) visit_group(begin, plan_.route.group_end(begin), low, high);
+      for (; begin < end; begin += plan_.visits.group) visit_group(begin, plan_.visits.group_end(begin), low, high);
     }
     queue_.flush();
   }
@@ -108,21 +108,21 @@ class walker {
   }
 
   void visit_group(index_t begin, index_t end, index_t low, index_t high) {
-    const itinerary& route = plan_.route;
-    if constexpr (traits::has_runs) {
+    const visit_order& visits = plan_.visits;
+    if constexpr (map_info::has_runs) {
       if (plan_.ranked != nullptr && !plan_.needs_queue && job_.row.pieces == 1) {
         const run_format& f = queue_.format;
         ranked_walk<What, Map> ranks(f, map_, *plan_.ranked);
         const bool adjacent = f.to_stride == f.bytes && (What == payload::numbers || f.from_stride == f.bytes);
         if (plan_.same_ranks && adjacent && f.bytes % 4 == 0 && f.stream != streaming::all)
           end = ranks.move_bands(begin, end, low, high);
-        while (begin < end && route.slots(end - 1) <= low) --end;
+        while (begin < end && visits.slots(end - 1) <= low) --end;
         if (begin < end) low = ranks.move_group(begin, end, low, high);
       }
     }
-    while (low < high && (route.order == nullptr || (begin < end && route.slots(begin) > low))) {
-      while (begin < end && route.slots(end - 1) <= low) --end;
-      while (begin < end && route.slots(begin) <= low) ++begin;
+    while (low < high && (visits.order == nullptr || (begin < end && visits.slots(begin) > low))) {
+      while (begin < end && visits.slots(end - 1) <= low) --end;
+      while (begin < end && visits.slots(begin) <= low) ++begin;
       if (begin == end) return;
       const index_t slots = end - begin < least_tile_sequences ? 16 * narrow_tile_slots : plan_.tile_slots;
       const index_t next = end - begin == 1 ? high : min(low + (plan_.tile_slots > 1 ? slots : 1), high);
@@ -132,9 +132,9 @@ class walker {
   }
 
   void add_tile(index_t begin, index_t end, index_t low, index_t high) {
-    if constexpr (traits::has_runs) {
+    if constexpr (map_info::has_runs) {
       if (plan_.ranked != nullptr && !plan_.needs_queue && suits_direct_walk(queue_.format, What)) {
-        return move_directly<What>(queue_.format, map_, {plan_.route.order, begin, end, low, high});
+        return move_directly<What>(queue_.format, map_, {plan_.visits.order, begin, end, low, high});
       }
     }
     queue_tile(begin, end, low, high);
@@ -147,7 +147,7 @@ class walker {
     const Map map = map_;
     run* at = queue_.cursor;
     for (index_t place = begin; place < end; ++place) {
-      const index_t b = plan_.route.order != nullptr ? plan_.route.order[place] : place;
+      const index_t b = plan_.visits.order != nullptr ? plan_.visits.order[place] : place;
       const index_t room = to.length(b);
       const index_t n = job_.from.length(b);
       const index_t lead = to.lead(room);
@@ -163,9 +163,9 @@ class walker {
         queue_.add(at, {to_origin, from_origin, to_first + t, source == none ? none : from_first + source, count});
       };
       add(start, none, first - start);
-      if constexpr (traits::has_runs) {
-        traits::runs(map, first + p.shift, last + p.shift, n,
-                     [&](index_t t, index_t source, index_t count) { add(t - p.shift, source, count); });
+      if constexpr (map_info::has_runs) {
+        map_info::runs(map, first + p.shift, last + p.shift, n,
+                       [&](index_t t, index_t source, index_t count) { add(t - p.shift, source, count); });
       } else {
         for (index_t t = first; t < last; ++t) {
           const index_t source = map.source(t + p.shift, n);
@@ -199,7 +199,7 @@ template <payload What, class Map>
 void move_rows(const cpu& dev, const move_job& job, const Map& map) {
   if (job.to.slots == 0 || job.row.bytes * job.row.pieces == 0) return;
   const index_t bytes = saturating_product(job.to.slots, job.row.bytes * job.row.pieces);
-  const bool maybe_one_run = std::is_same_v<Map, identity> && job.to.sorted != nullptr && job.from.sorted != nullptr;
+  const bool maybe_one_run = std::is_same_v<Map, identity> && job.to.ranked() && job.from.ranked();
   if (!maybe_one_run && bytes <= min(tiny_bytes, settings_of(dev).stream_bytes - 1) && job.to.count <= tiny_bytes &&
       move_whole<What>(format_runs(dev, job, map_traits<Map>::step), map, 0, job.to.count)) {
     return;
@@ -213,10 +213,10 @@ void move_rows(const cpu& dev, const move_job& job, const Map& map) {
     }
   }
   const index_t parts =
-      task_count(dev, saturating_sum(saturating_product(bytes, 2), plan.route.count * 4 * size_of<index_t>));
+      task_count(dev, saturating_sum(saturating_product(bytes, 2), plan.visits.count * 4 * size_of<index_t>));
   const auto walk_part = [&](index_t part) {
     walker<What, Map> walk(dev, job, map, plan);
-    visit_part(plan.route, parts, part,
+    visit_part(plan.visits, parts, part,
                [&](index_t begin, index_t end, index_t low, index_t high) { walk.visit(begin, end, low, high); });
   };
   if (parts == 1) return walk_part(0);

@@ -53,8 +53,8 @@ index_t transpose_group(rank_group& group, const addressing& packed, index_t t, 
       step_block steps;
       for (int i = 0; i < side; ++i) {
         const bool exists = t + i < min(high, packed.max_length);
-        const index_t first = exists ? packed.steps[t + i] : 0;
-        const index_t size = exists ? packed.steps[t + i + 1] - first : 0;
+        const index_t first = exists ? packed.step_offsets[t + i] : 0;
+        const index_t size = exists ? packed.step_offsets[t + i + 1] - first : 0;
         steps.rows[i] = packed.base + (first + group.first_rank) * Bytes;
         steps.alive[i] = static_cast<std::int32_t>(clamp(size - group.first_rank, 0, group.alive));
       }
@@ -97,7 +97,7 @@ index_t number_group(rank_group& group, const addressing& packed, index_t delta,
   store_vector(address_of(firsts + count), words{});
   store_vector(address_of(firsts + count + lane_count<T>), words{});
   const index_t base = packed.base + group.first_rank * size_of<T>;
-  const index_t* const steps = packed.steps;
+  const index_t* const steps = packed.step_offsets;
   while (t < high && group.alive_at(t) > 2) {
     const index_t bytes = group.alive * size_of<T>;
     for (const index_t end = min(high, group.lengths[group.alive - 1]); t < end; ++t) {

@@ -12,8 +12,8 @@ namespace jagged::detail {
 /// For jobs with no fills, rows of one piece, and a map made of runs. `packed` is the destination if that has ranks.
 template <payload What, class Map>
 class ranked_walk {
-  using traits = map_traits<Map>;
-  static constexpr bool shifts_only = traits::most_runs == 1 && traits::step > 0;
+  using map_info = map_traits<Map>;
+  static constexpr bool shifts_only = map_info::most_runs == 1 && map_info::step > 0;
 
  public:
   ranked_walk(const run_format& format, const Map& map, const addressing& packed)
@@ -28,10 +28,10 @@ class ranked_walk {
     const addressing& from = other_;
     while (begin < end) {
       const index_t n = from.sorted_offsets[end] - from.sorted_offsets[end - 1];
-      const index_t first = max(begin, n < from.max_length ? from.steps[n + 1] - from.steps[n] : 0);
+      const index_t first = max(begin, n < from.max_length ? from.step_offsets[n + 1] - from.step_offsets[n] : 0);
       if (end - first < least_band_sequences) break;
       const index_t stop = min(high, map_.length(n));
-      traits::runs(map_, min(low, stop), stop, n, [&](index_t t, index_t source, index_t count) {
+      map_info::runs(map_, min(low, stop), stop, n, [&](index_t t, index_t source, index_t count) {
         const run band{packed_.base + first * f_.bytes, from.base + first * from.token_stride, t, source, count};
         if (count > 0) JAGGED_DETAIL_DISPATCH(f_.vectors, move_band<What>(f_, band, end - first));
       });
@@ -44,7 +44,7 @@ class ranked_walk {
   index_t move_group(index_t begin, index_t end, index_t low, index_t high) {
     const index_t bytes = f_.bytes;
     const bool to_packed = &packed_ == &f_.job->to;
-    const bool dense = other_.steps == nullptr && packed_.token_stride == bytes;
+    const bool dense = !other_.by_step() && packed_.token_stride == bytes;
     if constexpr (What == payload::numbers && shifts_only) {
       if (!dense || !to_packed || bytes < 4 || end - begin < least_tile_sequences) return low;
       gather(begin, end, low, true);
@@ -57,7 +57,7 @@ class ranked_walk {
       if constexpr (shifts_only) {
         const index_t longest = packed_.sorted_offsets[begin + 1] - packed_.sorted_offsets[begin];
         const bool transposes = dense && other_.token_stride == bytes && (bytes == 4 || bytes == 8 || bytes == 16) &&
-                                f_.vectors != isa::portable && (to_packed || traits::keeps_length);
+                                f_.vectors != isa::portable && (to_packed || map_info::keeps_length);
         if (!transposes || longest - low < least_tile_steps || end - begin < least_tile_sequences) return low;
         gather(begin, end, low, true);
         if (to_packed) return JAGGED_DETAIL_DISPATCH(f_.vectors, transpose_group<true>(group_, packed_, low, high));
@@ -74,13 +74,13 @@ class ranked_walk {
     const index_t* const sorted = packed_.sorted + begin;
     const index_t* const offsets = packed_.sorted_offsets + begin;
     const index_t ahead = low * other_.token_stride;
-    const bool prefetches = What == payload::rows && shifted && f_.large && other_.steps == nullptr;
+    const bool prefetches = What == payload::rows && shifted && f_.large && !other_.by_step();
     group_.first_rank = begin;
     group_.alive = end - begin;
     for (index_t j = 0; j < end - begin; ++j) {
       group_.lengths[j] = offsets[j + 1] - offsets[j];
       group_.origins[j] = origin(sorted[j]);
-      if constexpr (!traits::keeps_length) {
+      if constexpr (!map_info::keeps_length) {
         const index_t n = group_.source_lengths[j] = f_.job->from.length(sorted[j]);
         group_.lengths[j] = map_.length(n);
         if (shifted) group_.origins[j] += map_.source(0, n) * other_.token_stride;
@@ -95,10 +95,10 @@ class ranked_walk {
   /// Wide rows are walked by rank only to a packed destination, which this writes in order.
   index_t move_wide_steps(index_t begin, index_t end, index_t t, index_t high) {
     gather(begin, end, t, false);
-    const index_t* const lengths = traits::keeps_length ? group_.lengths : group_.source_lengths;
+    const index_t* const lengths = map_info::keeps_length ? group_.lengths : group_.source_lengths;
     listed_rows rows(f_);
     for (; t < high && group_.alive_at(t) > 1; ++t) {
-      const index_t to = packed_.base + (packed_.steps[t] + begin) * f_.to_stride;
+      const index_t to = packed_.base + (packed_.step_offsets[t] + begin) * f_.to_stride;
       for (index_t j = 0; j < group_.alive; ++j) {
         rows.add(to + j * f_.to_stride, group_.origins[j] + other_.step(map_.source(t, lengths[j])) * f_.from_stride);
       }

@@ -122,8 +122,8 @@ inline run_format format_runs(const cpu& dev, const move_job& job, int step) {
   f.bytes = job.row.bytes;
   f.to_stride = to.token_stride;
   f.from_stride = job.from.token_stride;
-  f.to_steps = to.steps;
-  f.from_steps = job.from.steps;
+  f.to_steps = to.step_offsets;
+  f.from_steps = job.from.step_offsets;
   f.step = step;
   f.sequence = 0;
   f.stream = streaming::off;
@@ -133,9 +133,9 @@ inline run_format format_runs(const cpu& dev, const move_job& job, int step) {
   f.has_pattern = repeat_fill(job, f.pattern);
   if (JAGGED_DETAIL_X86 && job.row.pieces == 1 && to.slots * f.bytes >= settings_of(dev).stream_bytes) {
     const bool aligned =
-        (f.bytes | f.to_stride | to.base | to.sequence_stride | to.own_bits) % 16 == 0 && to.own_rank == 0;
+        (f.bytes | f.to_stride | to.base | to.sequence_stride | to.own_bits) % 16 == 0 && to.own_ndim == 0;
     // Part of a packed layout has no ranks to walk by, so its rows are written far apart.
-    const bool scattered = to.steps != nullptr && to.sorted == nullptr;
+    const bool scattered = to.by_step() && !to.ranked();
     const bool adjacent = !scattered && (f.to_stride == f.bytes || to.sequence_stride == f.bytes);
     f.stream = aligned && adjacent && f.bytes >= cache_line ? streaming::all : streaming::lines;
   }

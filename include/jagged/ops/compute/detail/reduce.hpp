@@ -36,8 +36,8 @@ void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped
     });
   } else {
     const index_t axes = max(scattered_axes(shaped), scattered_axes(to));
-    run_program(dev, job_of(x, weights, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total),
-                reducing<Op, T, Weight, Out>{{{}, {{}, op}}, if_empty});
+    run_column_op(dev, job_of(x, weights, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total),
+                  reducing<Op, T, Weight, Out>{{{}, {{}, op}}, if_empty});
   }
 }
 
@@ -49,6 +49,12 @@ auto buffer_of_rows(const Device& dev, index_t count, const View& values) {
   return make_buffer<T>(dev, shape);
 }
 
+template <class Op, class Table, class Indices, class... IfEmpty>
+constexpr bool are_bag_arguments() {
+  if constexpr (!is_batch<Indices>) refuse_as_batch<Indices>();
+  return is_batch<Indices> && (is_in_order<IfEmpty, typename fold<Op, value_of<const Table>>::result>() && ...);
+}
+
 template <class Op, class Device, class Table, class Indices>
 auto buffer_of_bags(const Device& dev, const Table& table, const Indices& indices) {
   using result = typename fold<Op, value_of<const Table>>::result;
@@ -56,7 +62,7 @@ auto buffer_of_bags(const Device& dev, const Table& table, const Indices& indice
 }
 
 inline void require_single_elements(const char* argument, const operand& batch) {
-  for (int axis = 0; axis < batch.row_rank() && batch.layout.sizes.count > 0; ++axis) {
+  for (int axis = 0; axis < batch.row_ndim() && batch.layout.sizes.count > 0; ++axis) {
     require_extent(argument, batch.first_row_axis() + axis, batch.row_extent(axis), 1);
   }
 }
@@ -78,7 +84,7 @@ struct indices_below {
       const token_cursor cursor = indices.cursor(b);
       for (const index_t start = at.offsets[b], stop = flat ? end : min(end, at.offsets[b + 1]); i < stop; ++i) {
         const auto row = static_cast<index_t>(*pointer_to<const Index>(cursor(i - start)));
-        if (outside(row, rows)) return as_written<read_at<Index>>({rule::out_of_range, i, row, rows});
+        if (outside(row, rows)) return as_written<read_at<Index>>({fault_kind::out_of_range, i, row, rows});
       }
     }
     return {};
@@ -99,11 +105,10 @@ void reduce_gathered(const Device& dev, const Table& table, const Indices& indic
                      const View& out, const Op& op, const typename View::value_type& if_empty) {
   using Index = typename Indices::fill_type;
   static_assert(is_integer<Index> && sizeof(Index) >= 4, "jagged: indices are 32-bit or 64-bit integers");
-  static_assert(Indices::layout_type::kind != layout_kind::grouped,
-                "jagged: gather the indices into a catted layout first");
+  static_assert(!batch_traits<Indices>.picks_rows, "jagged: gather the indices into a catted layout first");
   static_assert(Table::rank == View::rank, "jagged: the table and the output must have one rank");
   const operand tokens = batch_input(dev, indices);
-  const operand rows{layout_handle::empty(layout_kind::catted), raw(table)};
+  const operand rows{no_layout(), raw(table)};
   require_single_elements("indices", tokens);
   require_apart("out", out, table);
   token_rows x = rows_of(tokens);
@@ -136,7 +141,7 @@ void sum_by_key(const Device& dev, const Values& values, const Key& key, const O
   grouping<Device::space> groups;
   build_grouping(dev, values.extent(0), key, out.extent(0), 1, into(groups, lifetime::scratch), nullptr);
   const operand x{state_of(groups), raw(values)};
-  const token_rows y = weights.rank > 0 ? rows_of({x.layout, weights}) : token_rows{};
+  const token_rows y = weights.ndim > 0 ? rows_of({x.layout, weights}) : token_rows{};
   reduce_rows<typename Values::value_type, Weight>(dev, x, x, rows_of(x), y, out, sum{}, {});
 }
 

@@ -29,4 +29,22 @@ void scan_batch(const Device& dev, const Batch& batch, Out& out, const Op& op, b
   }
 }
 
+template <class Device, class Batch, class Other, class Out, class F>
+void combine_batch(const Device& dev, const Batch& a, const Other& b, Out& out, const F& f) {
+  const combining<F, typename Batch::fill_type, element_in<const Other>, element_in<Out>> column_op{{}, f};
+  if constexpr (is_batch<Other>) {
+    map_batches(dev, a, "b", b, out, column_op);
+  } else {
+    const auto destination = laid_out_like(a, out);
+    static_assert(view_of<const Other>::rank == Batch::rank && decltype(destination)::rank == Batch::rank,
+                  "jagged: the input and output rows must have one rank");
+    const operand x = batch_input(dev, a);
+    const operand to = batch_output(dev, destination);
+    const sequence_rows y("b", input<Device>(b), x);
+    require_same_rows("b", x, y);
+    if (may_overlap(to, y.values)) fail_on_overlap("out");
+    write_tokens(dev, x, {y.repeated(x)}, scattered_axes(y), to, destination, column_op);
+  }
+}
+
 }  // namespace jagged::detail

@@ -75,23 +75,23 @@ struct list_word {
   }
 };
 
-template <class Device, class Site, class View, class Output>
-void filter_tokens(const Device& dev, const Site& site, const layout_sizes& sizes, const layout_arrays& at,
-                   const View& mask, const claims& given, const Output& output, catted<Device::space>& layout) {
+template <class Device, class Planner, class View, class Output>
+void filter_tokens(const Device& dev, const Planner& planner, const layout_sizes& sizes, const layout_arrays& at,
+                   const View& mask, const length_bounds& given, const Output& output, catted<Device::space>& layout) {
   using T = typename View::value_type;
-  constexpr int bits = Site::space == memory::host ? 64 : 4;
-  with_flat_tokens(site, "mask", sizes, at, mask, [&](const flat_tokens<T>& tokens) {
+  constexpr int bits = Planner::space == memory::host ? 64 : 4;
+  with_flat_tokens(planner, "mask", sizes, at, mask, [&](const flat_tokens<T>& tokens) {
     const index_t count = sizes.total / bits + 1;
-    const scratch<std::uint64_t> words(site, count);
-    const scratch<> kept_before(site, count + 1);
+    const scratch<std::uint64_t> words(planner, count);
+    const scratch<> kept_before(planner, count + 1);
     const mask_words<bits> kept{words.data(), kept_before.data()};
-    for_each_index(site, count, read_word<T, bits>{tokens, words.data()}, bits * size_of<T>);
-    scan(site, count, kept, writer(kept_before.data()));
-    auto source = make_source("mask", sizes.count, kept_length<bits>{kept, at.offsets},
-                              claims_at(site, given, sizes.total, sizes.max_length));
+    for_each_index(planner, count, read_word<T, bits>{tokens, words.data()}, bits * size_of<T>);
+    scan(planner, count, kept, writer(kept_before.data()));
+    auto source = lengths_by("mask", sizes.count, kept_length<bits>{kept, at.offsets},
+                             bounds_on(planner, given, sizes.total, sizes.max_length));
     source.reads = first_held(layout, at.offsets, mask.data());
-    build_with_indices(dev, site, source, sizes.rows, mask, output, layout, [&](const index_t*, const auto& out) {
-      for_each_index(site, count, list_word<T, bits, value_of<decltype(out)>>{tokens, kept, writer(out)},
+    build_with_indices(dev, planner, source, sizes.rows, mask, output, layout, [&](const index_t*, const auto& out) {
+      for_each_index(planner, count, list_word<T, bits, value_of<decltype(out)>>{tokens, kept, writer(out)},
                      bits * size_of<index_t>);
     });
   });
@@ -102,24 +102,24 @@ void filter_layout(const Device& dev, const Layout& source, const Mask& mask, co
                    catted<Device::space>& layout) {
   const layout_state& state = indexed_input(dev, source);
   const auto given = unwrap_tokens<Layout>(dev, mask);
-  const auto filter = [&](const auto& site, const layout_arrays& at, const auto& values) {
-    filter_tokens(dev, site, state.sizes, at, values, given.claimed, output, layout);
+  const auto filter = [&](const auto& planner, const layout_arrays& at, const auto& values) {
+    filter_tokens(dev, planner, state.sizes, at, values, given.bounds, output, layout);
   };
-  at_edit_site(dev, state, filter, given);
+  plan_edit(dev, state, filter, given);
 }
 
 /// Takes a `[count, width]` mask for a catted batch of equal lengths.
 template <class Device, class Mask, class Output>
 void filter_cells(const Device& dev, const Mask& mask, const Output& output, catted<Device::space>& layout) {
   const auto given = unwrap_tokens<padded<Device::space>>(dev, mask);
-  const auto filter = [&](const auto& site, const layout_arrays& /*at*/, const auto& cells) {
-    const auto rows = equal_lengths(site, cells.extent(0), cells.extent(1));
-    const auto dense = contiguous(site, cells);
-    filter_tokens(dev, site, state_of(rows).sizes, state_of(rows).arrays,
-                  array_view<bare<decltype(site)>::space>(dense.view.data(), cells.size()), given.claimed, output,
+  const auto filter = [&](const auto& planner, const layout_arrays& /*at*/, const auto& cells) {
+    const auto rows = equal_lengths(planner, cells.extent(0), cells.extent(1));
+    const auto dense = contiguous(planner, cells);
+    filter_tokens(dev, planner, state_of(rows).sizes, state_of(rows).arrays,
+                  array_view<bare<decltype(planner)>::space>(dense.view.data(), cells.size()), given.bounds, output,
                   layout);
   };
-  at_edit_site(dev, layout_handle::empty(layout_kind::catted), filter, given);
+  plan_edit(dev, no_layout(), filter, given);
 }
 
 }  // namespace jagged::detail

@@ -31,7 +31,7 @@ class part_list {
     const auto rows = input<Device>(array);
     if (ones_.count() == 0) ones_ = equal_lengths(dev_, rows.extent(0), 1);
     require_extent("parts", 0, rows.extent(0), ones_.count());
-    return {rows.extent(0) == 0 ? layout_handle::empty(layout_kind::catted) : state_of(ones_), raw(rows)};
+    return {rows.extent(0) == 0 ? no_layout() : state_of(ones_), raw(rows)};
   }
 
  private:
@@ -96,7 +96,7 @@ void with_part_lengths(const Device& dev, const Part& part, const Use& use) {
 template <class Device, class Parts>
 void combine_lengths(const Device& dev, const Parts& parts, bool within, catted<Device::space>& out) {
   index_t count = within ? none : 0;
-  claims bounds{true, true, 0, 0};
+  length_bounds bounds{true, true, 0, 0};
   bool on_host = true;
   for_each_part(parts, [&](const auto& part) {
     with_part_lengths(dev, part, [&](const layout_sizes& sizes, const layout_state* state) {
@@ -106,25 +106,25 @@ void combine_lengths(const Device& dev, const Parts& parts, bool within, catted<
       bounds.total = require_addressable("parts", bounds.total + sizes.total);
       bounds.max_length =
           min(within ? bounds.max_length + sizes.max_length : max(bounds.max_length, sizes.max_length), size_limit);
-      on_host = on_host && (state == nullptr || state->on_host.offsets != nullptr);
+      on_host = on_host && (state == nullptr || state->known_on_host());
     });
   });
   count = max(count, 0);
-  const auto build_at = [&](const auto& site) {
-    const scratch<> lengths(site, count);
+  const auto build_at = [&](const auto& planner) {
+    const scratch<> lengths(planner, count);
     index_t done = 0;
     for_each_part(parts, [&](const auto& part) {
       with_part_lengths(dev, part, [&](const layout_sizes& sizes, const layout_state* state) {
         const index_t* offsets =
             state == nullptr ? nullptr : (on_host ? state->on_host : usable(dev, *state).arrays).offsets;
-        for_each_index(site, sizes.count,
+        for_each_index(planner, sizes.count,
                        add_lengths{offsets, lengths.data() + (within ? 0 : done), !within || done == 0});
         done += sizes.count;
       });
     });
-    auto source = make_source("parts", count, reader(lengths.data()), on_host ? claims{} : bounds);
-    source.proven = !on_host;
-    build_edited(dev, site, source, bounds.total, out);
+    auto source = lengths_by("parts", count, reader(lengths.data()), on_host ? length_bounds{} : bounds);
+    source.checked = !on_host;
+    build_edited(dev, planner, source, bounds.total, out);
   };
   on_host ? build_at(host_of(dev)) : build_at(dev);
 }
@@ -133,7 +133,7 @@ void combine_lengths(const Device& dev, const Parts& parts, bool within, catted<
 template <class Device>
 void require_parts_apart(const Device& dev, const part_list<Device>& parts, const operand& whole, bool parts_written) {
   constexpr index_t few = 8;  // with more, tests that are not constant in time for each part would add up
-  bool apart = parts.size() <= few || !(parts_written || whole.is(layout_kind::list));
+  bool apart = parts.size() <= few || !(parts_written || whole.traits().own_views);
   index_t most = batch_regions::count(whole);
   for (const auto& part : parts) {
     most += batch_regions::count(part.batch);
@@ -159,7 +159,7 @@ struct part_fits {
   JAGGED_HOST_DEVICE fault operator()(index_t b) const {
     const index_t n = whole(begin + b);
     if (n == part(b)) return {};
-    return {rule::length_differs, begin + b, joins ? n : part(b), joins ? part(b) : n};
+    return {fault_kind::length_differs, begin + b, joins ? n : part(b), joins ? part(b) : n};
   }
 };
 
@@ -187,8 +187,8 @@ inline addressing sequences_from(addressing whole, index_t begin, const layout_s
   whole.base += begin * whole.sequence_stride;
   whole.starts += begin;
   whole.sorted = whole.sorted_offsets = nullptr;
-  if (whole.firsts != nullptr) whole.firsts += begin;
-  if (whole.own_strides != nullptr) whole.own_strides += begin * whole.own_rank;
+  if (whole.starts_late()) whole.firsts += begin;
+  if (whole.strides_vary()) whole.own_strides += begin * whole.own_ndim;
   return whole;
 }
 
@@ -206,7 +206,7 @@ void move_parts(const Device& dev, const part_list<Device>& parts, const operand
     const operand& to = joins ? whole : part.batch;
     const layout_state& own = part.batch.layout;
     require_same_rows(written, from, to);
-    if (own.on_host.offsets != nullptr && whole.layout.on_host.offsets != nullptr) {
+    if (own.known_on_host() && whole.layout.known_on_host()) {
       if (!same_lengths(own.on_host.offsets, whole.layout.on_host.offsets + begin, own.sizes.count)) {
         check(host_of(dev), written, own.sizes.count,
               part_fits{{own.on_host.offsets}, {whole.layout.on_host.offsets}, begin, joins});
@@ -235,7 +235,7 @@ struct append_part {
   length_at<> part;
   const index_t* starts;
   const index_t* own_strides;
-  index_t own_rank;
+  index_t own_ndim;
   index_t start_stride;
   index_t token_stride;
   index_t* used;
@@ -244,7 +244,7 @@ struct append_part {
 
   JAGGED_HOST_DEVICE void operator()(index_t b) const {
     const index_t first = is_first ? 0 : used[b];
-    const auto stride = static_cast<std::uint64_t>(own_strides != nullptr ? own_strides[b * own_rank] : token_stride);
+    const auto stride = static_cast<std::uint64_t>(own_strides != nullptr ? own_strides[b * own_ndim] : token_stride);
     // Unsigned, since lengths that are about to be refused may overflow.
     places[b] = static_cast<index_t>(static_cast<std::uint64_t>(starts[b] * start_stride) +
                                      static_cast<std::uint64_t>(first) * stride);
@@ -258,7 +258,7 @@ struct fills_sequence {
 
   JAGGED_HOST_DEVICE fault operator()(index_t b) const {
     const index_t given = used != nullptr ? used[b] : 0;
-    return given == length(b) ? fault{} : fault{rule::length_differs, b, length(b), given};
+    return given == length(b) ? fault{} : fault{fault_kind::length_differs, b, length(b), given};
   }
 };
 
@@ -266,7 +266,7 @@ template <class Device>
 void concat_parts(const Device& dev, const part_list<Device>& parts, const operand& to, const void* fill) {
   const addressing whole = to.addresses();
   const index_t count = whole.count;
-  const bool packed = whole.steps != nullptr;
+  const bool packed = whole.by_step();
   for (const auto& part : parts) {
     require_size("destination", count, part.batch.layout.sizes.count);
     require_same_rows("destination", part.batch, to);
@@ -282,7 +282,7 @@ void concat_parts(const Device& dev, const part_list<Device>& parts, const opera
                    append_part{{part.batch.layout.arrays.offsets},
                                whole.starts,
                                whole.own_strides,
-                               whole.own_rank,
+                               whole.own_ndim,
                                packed ? 0 : whole.start_stride,
                                packed ? 1 : whole.token_stride,
                                used,

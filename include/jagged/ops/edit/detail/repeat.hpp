@@ -35,38 +35,38 @@ void repeat_tokens(const Device& dev, const Layout& source, const Counts& counts
   const auto given = unwrap_tokens<Layout>(dev, counts);
   using T = typename decltype(given.array.view)::value_type;
   static_assert(is_integer<T>, "jagged: counts are integers");
-  const auto repeat = [&](const auto& site, const layout_arrays& at, const auto& values) {
-    constexpr memory space = bare<decltype(site)>::space;
-    if (space == memory::device && !given.claimed.declared) {
+  const auto repeat = [&](const auto& planner, const layout_arrays& at, const auto& values) {
+    constexpr memory space = bare<decltype(planner)>::space;
+    if (space == memory::device && !given.bounds.declared) {
       fail("counts",
            "do not bound the result on the device; wrap them in with_total or with_capacity, or use read_back");
     }
-    with_flat_tokens(site, "counts", sizes, at, values, [&](const flat_tokens<T>& tokens) {
+    with_flat_tokens(planner, "counts", sizes, at, values, [&](const flat_tokens<T>& tokens) {
       catted<space> copies;
-      const auto each = make_source("counts", sizes.total, count_of_token<T>{tokens}, given.claimed);
-      build_catted(site, site, each, into(copies, lifetime::scratch));
+      const auto each = lengths_by("counts", sizes.total, count_of_token<T>{tokens}, given.bounds);
+      build_catted(planner, planner, each, into(copies, lifetime::scratch));
       const layout_state& runs = state_of(copies);
-      auto lengths =
-          make_source("counts", sizes.count, repeated_length{runs.arrays.offsets, at.offsets}, given.claimed);
+      auto lengths = lengths_by("counts", sizes.count, repeated_length{runs.arrays.offsets, at.offsets}, given.bounds);
       lengths.reads = first_held(layout, at.offsets, values.data());
-      build_with_indices(dev, site, lengths, sizes.rows, values, output, layout, [&](const index_t*, const auto& out) {
-        addressing rows = counting(runs, 0, 1, 0);
-        scratch<> listed;
-        if (sizes.kind == layout_kind::catted && sizes.has_starts) {
-          listed = scratch<>(site, sizes.total);
-          const layout_state here{sizes, at, {}};
-          write_numbers(site, row_numbers(here), here, array_view<space>(listed.data(), sizes.total));
-        }
-        if (tokens.rows != nullptr || listed.data() != nullptr) {
-          rows.starts = tokens.rows != nullptr ? tokens.rows : listed.data();
-          rows.sequence_stride = 0;
-          rows.start_stride = 1;
-        }
-        write_numbers(site, rows, runs, jagged::slice(out, 0, 0, runs.sizes.total));
-      });
+      build_with_indices(
+          dev, planner, lengths, sizes.rows, values, output, layout, [&](const index_t*, const auto& out) {
+            addressing rows = counting(runs, 0, 1, 0);
+            scratch<> listed;
+            if (sizes.traits().abutting && sizes.has_starts) {
+              listed = scratch<>(planner, sizes.total);
+              const layout_state here{sizes, at, {}};
+              write_numbers(planner, row_numbers(here), here, array_view<space>(listed.data(), sizes.total));
+            }
+            if (tokens.rows != nullptr || listed.data() != nullptr) {
+              rows.starts = tokens.rows != nullptr ? tokens.rows : listed.data();
+              rows.sequence_stride = 0;
+              rows.start_stride = 1;
+            }
+            write_numbers(planner, rows, runs, jagged::slice(out, 0, 0, runs.sizes.total));
+          });
     });
   };
-  at_edit_site(dev, state, repeat, given);
+  plan_edit(dev, state, repeat, given);
 }
 
 }  // namespace jagged::detail

@@ -6,20 +6,15 @@
 
 namespace jagged::detail {
 
-template <class Layout>
-using selection_of =
-    std::conditional_t<Layout::kind == layout_kind::packed || Layout::kind == layout_kind::packed_spans,
-                       packed_spans<Layout::space>, spans<Layout::space>>;
-
 /// `length` tokens of a sequence, from token `first`. The sequence of an empty one may be `none`.
-struct stretch {
+struct token_range {
   index_t sequence;
   index_t first;
   index_t length;
 };
 
 template <class Pick>
-struct stretch_length {
+struct range_length {
   Pick pick;
 
   JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return pick(i).length; }
@@ -27,7 +22,7 @@ struct stretch_length {
 
 /// A start is a row, or in a packed layout a rank.
 template <class Pick, bool Packed>
-struct place_stretch {
+struct place_range {
   Pick pick;
   const index_t* parent_starts;
   const index_t* parent_firsts;
@@ -37,7 +32,7 @@ struct place_stretch {
   index_t* firsts;
 
   JAGGED_HOST_DEVICE void operator()(index_t i) const {
-    const stretch s = pick(i);
+    const token_range s = pick(i);
     const index_t origin = s.sequence == none ? 0 : s.sequence * per_sequence + parent_starts[s.sequence] * per_start;
     starts[i] = Packed ? origin : origin + s.first;
     if constexpr (Packed)
@@ -48,19 +43,19 @@ struct place_stretch {
 struct selection_request {
   const char* name;
   index_t count;
-  claims claimed;
-  bool may_repeat;  // a token may be in several stretches
+  length_bounds bounds;
+  bool may_repeat;  // a token may be in several ranges
   const void* reads;
 };
 
-/// Builds the layout whose sequence i is `pick(i)` of `parent`, whose arrays at the site are `at`.
-template <class Device, class Site, class Pick, class Out>
-void build_selection(const Device& dev, const Site& site, const layout_sizes& parent, const layout_arrays& at,
+/// Builds the layout whose sequence i is `pick(i)` of `parent`, whose arrays on the planner are `at`.
+template <class Device, class Planner, class Pick, class Out>
+void build_selection(const Device& dev, const Planner& planner, const layout_sizes& parent, const layout_arrays& at,
                      const selection_request& request, const Pick& pick, Out& out) {
-  constexpr bool packed = Out::kind == layout_kind::packed_spans;
-  auto source = make_source(request.name, request.count, stretch_length<Pick>{pick}, request.claimed);
+  constexpr bool packed = traits<Out>.by_step;
+  auto source = lengths_by(request.name, request.count, range_length<Pick>{pick}, request.bounds);
   source.reads = request.reads;
-  const index_t steps = parent.kind == layout_kind::packed ? parent.max_length : parent.parent_steps;
+  const index_t steps = parent.traits().ranked ? parent.max_length : parent.parent_steps;
   const auto shape = [&](layout_sizes& sizes) {
     sizes.has_starts = true;
     sizes.first_row = parent.first_row;
@@ -70,11 +65,11 @@ void build_selection(const Device& dev, const Site& site, const layout_sizes& pa
   };
   const addressing rows = address_rows(parent, at, 0, 1, parent.width);
   const auto writer_for = [&](const layout_arrays& a) {
-    if constexpr (packed) for_each_index(site, steps + 1, assign{reader(at.steps), writer(a.steps)});
-    return place_stretch<Pick, packed>{pick,     rows.starts, rows.firsts, rows.sequence_stride, rows.start_stride,
-                                       a.starts, a.firsts};
+    if constexpr (packed) for_each_index(planner, steps + 1, assign{reader(at.step_offsets), writer(a.step_offsets)});
+    return place_range<Pick, packed>{pick,     rows.starts, rows.firsts, rows.sequence_stride, rows.start_stride,
+                                     a.starts, a.firsts};
   };
-  build_edited(dev, site, source, saturating_product(request.count, parent.max_length), out, shape, writer_for);
+  build_edited(dev, planner, source, saturating_product(request.count, parent.max_length), out, shape, writer_for);
 }
 
 template <class Index>
@@ -82,7 +77,7 @@ struct whole_sequence {
   Index index;
   length_at<> length;
 
-  JAGGED_HOST_DEVICE stretch operator()(index_t i) const {
+  JAGGED_HOST_DEVICE token_range operator()(index_t i) const {
     const index_t b = index(i);
     return {b, 0, b == none ? 0 : length(b)};
   }
@@ -105,7 +100,7 @@ struct bounded_sequence {
   JAGGED_HOST_DEVICE static index_t bound(const read_at<T>& read, index_t b) {
     return !std::is_signed_v<T> && read(b) < 0 ? index_max : read(b);
   }
-  JAGGED_HOST_DEVICE stretch operator()(index_t b) const {
+  JAGGED_HOST_DEVICE token_range operator()(index_t b) const {
     const index_t n = length(b);
     const index_t first = sliced::resolve(bound(begin, b), n);
     return {b, first, max(sliced::resolve(bound(end, b), n) - first, 0)};
@@ -138,7 +133,7 @@ struct window_at {
   index_t sequences;
   const index_t* owners;
 
-  JAGGED_HOST_DEVICE stretch operator()(index_t w) const {
+  JAGGED_HOST_DEVICE token_range operator()(index_t w) const {
     if (w >= first_windows[sequences]) return {none, 0, 0};
     const index_t b = owners[w];
     const index_t first = (w - first_windows[b]) * shape.stride;

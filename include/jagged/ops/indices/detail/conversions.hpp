@@ -3,17 +3,12 @@
 
 #include <jagged/ops/indices/gathers.hpp>
 
-namespace jagged {
-template <class Index, class Layout>
-struct conversion;
-}  // namespace jagged
-
 namespace jagged::detail {
 
 /// Builds `layout` from `source`, and writes the indices to what `output(slots, rows)` returns before the build.
 template <layout_kind From, class Device, class Source, class Layout, class Output>
-void convert(const Device& dev, const Source& source, Layout& layout, const padding_options& pad,
-             const Output& output) {
+void convert(const Device& dev, const Source& source, const Output& output, Layout& layout,
+             const padding_options& pad = {}) {
   decltype(output(0, 0)) out;
   const auto target = into(layout, lifetime::result, [&](const layout_sizes& sizes) {
     if constexpr (is_layout<Source>) {
@@ -37,22 +32,6 @@ void convert(const Device& dev, const Source& source, Layout& layout, const padd
   } else {
     write_numbers(dev, in_catted_order(state_of(layout), 0, 1), state_of(layout), out);
   }
-}
-
-template <layout_kind From, class Device, class Source, class Out, class Layout>
-void convert_into(const Device& dev, const Source& source, Out& out, Layout& layout, const padding_options& pad = {}) {
-  convert<From>(dev, source, layout, pad,
-                [&](index_t slots, index_t rows) { return index_output<Device>("out", out, slots, rows - 1); });
-}
-
-template <layout_kind From, class Index, class Layout, class Device, class Source>
-conversion<Index, Layout> converted(const Device& dev, const Source& source, const padding_options& pad = {}) {
-  conversion<Index, Layout> result;
-  convert<From>(dev, source, result.layout, pad, [&](index_t slots, index_t rows) {
-    result.indices = index_buffer<Index>(dev, slots, rows);
-    return result.indices.view();
-  });
-  return result;
 }
 
 }  // namespace jagged::detail

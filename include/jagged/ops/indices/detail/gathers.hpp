@@ -9,8 +9,8 @@ namespace jagged::detail {
 template <class Device, class Layout>
 const layout_state& indexed_input(const Device& dev, const Layout& layout) {
   const layout_state& state = layout_input(dev, layout);
-  static_assert(Layout::kind != layout_kind::list, "jagged: a list has no rows to index");
-  static_assert(Layout::kind != layout_kind::grouped, "jagged: the rows of a grouping are its sorted_indices");
+  static_assert(!traits<Layout>.own_views, "jagged: a list has no rows to index");
+  static_assert(!traits<Layout>.picks_rows, "jagged: the rows of a grouping are its sorted_indices");
   return state;
 }
 
@@ -24,7 +24,7 @@ void write_indices(const Device& dev, const layout_state& from, const layout_sta
 /// A passing layout of the same kind as `layout`, with the lengths that `map` gives.
 template <class Device, class Layout, class Map>
 auto mapped_layout(const Device& dev, const Layout& layout, const Map& map) {
-  constexpr bool keeps_kind = Layout::kind == layout_kind::packed || Layout::kind == layout_kind::padded;
+  constexpr bool keeps_kind = traits<Layout>.ranked || traits<Layout>.cells;
   std::conditional_t<keeps_kind, Layout, catted<Device::space>> result;
   const auto target = into(result, lifetime::scratch);
   if constexpr (Layout::kind == layout_kind::packed) {
@@ -56,13 +56,6 @@ auto slice_indices(const Device& dev, const Layout& layout, const sliced& map) {
   return out;
 }
 
-/// An uninitialised index array for the slots of `to`, refused before it is allocated if it cannot name all `rows`.
-template <class Index, class Device>
-auto index_buffer(const Device& dev, index_t slots, index_t rows) {
-  require_fits<Index>("out", rows - 1);
-  return make_buffer<Index>(dev, slots);
-}
-
 struct end_row {
   addressing rows;
   const index_t* order;
@@ -82,7 +75,7 @@ void end_indices(const Device& dev, const Layout& layout, Out& out, order listin
   const auto to = index_output<Device>("out", out, count, state.sizes.rows - 1);
   const index_t* sorted = listing == order::sorted ? state.arrays.sorted : nullptr;
   scratch<> memory;
-  if (listing == order::sorted && Layout::kind != layout_kind::packed) {
+  if (listing == order::sorted && !traits<Layout>.ranked) {
     memory = scratch<>(dev, 2 * count);
     const index_t longest = state.sizes.max_length;
     sort_by_key(dev, count, shortness{{state.arrays.offsets}, nullptr, longest}, longest, memory.data(),

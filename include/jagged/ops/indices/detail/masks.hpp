@@ -35,7 +35,7 @@ struct without_holes {
     const index_t last = min(first + part_cells, rows.width - 1);
     for (index_t cell = first; cell < last; ++cell) {
       if (rows.on(b, cell + 1) > rows.on(b, cell)) {
-        return {rule::mask_hole, b, flipped ? rows.width - 1 - cell : cell, rows.width};
+        return {fault_kind::mask_hole, b, flipped ? rows.width - 1 - cell : cell, rows.width};
       }
     }
     return {};
@@ -43,7 +43,7 @@ struct without_holes {
 };
 
 template <class View>
-without_holes<typename View::value_type> mask_rule(const View& mask, align alignment, typename View::value_type off) {
+without_holes<typename View::value_type> mask_check(const View& mask, align alignment, typename View::value_type off) {
   static_assert(View::rank == 2, "jagged: a mask has the shape [count, width]");
   constexpr index_t part_cells = View::space == memory::host ? 4096 : 8;
   const View v = alignment == align::back ? flip(mask, 1) : mask;
@@ -56,7 +56,7 @@ without_holes<typename View::value_type> mask_rule(const View& mask, align align
 /// The lengths of a mask that has been checked.
 template <class Device, class View>
 auto mask_lengths(const Device& dev, const View& mask, align alignment, typename View::value_type off) {
-  const auto test = mask_rule(mask, alignment, off);
+  const auto test = mask_check(mask, alignment, off);
   check(dev, "mask", mask.extent(0) * test.parts, test);
   return test.rows;
 }

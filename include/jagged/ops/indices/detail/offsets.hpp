@@ -34,25 +34,25 @@ struct write_first {
 template <class Device, class Lengths, class Out>
 void running_sums(const Device& dev, const Lengths& lengths, Out& out, index_t extra, index_t multiple) {
   require_within("multiple", multiple, 1);
-  const auto values = resident(dev, lengths);
+  const auto values = integers_in<Device::space>(dev, lengths);
   const index_t count = values.view.size();
   const auto to = integer_output<Device>("out", out, count + extra, 0);
   require_apart("out", to, values.view);
   const write_first<value_of<Out>> write{writer(to), count + extra};
   auto source =
-      make_source("lengths", count, rounded_up<read_at<value_of<const Lengths>>>{reader(values.view), multiple}, {});
+      lengths_by("lengths", count, rounded_up<read_at<value_of<const Lengths>>>{reader(values.view), multiple}, {});
   source.type_limit = largest<value_of<Out>>;
   if constexpr (Device::space == memory::host) {
     const auto write_sums = [&](const auto& checked) {
-      require("lengths", measure_quickly(dev, checked).problem);
+      require("lengths", measure_quickly(dev, checked).first_fault);
       extra == 1 ? scan(dev, count, checked.length, write.write) : scan(dev, count, checked.length, write);
     };
-    auto plain = make_source("lengths", count, source.length.length, {});
+    auto plain = lengths_by("lengths", count, source.length.length, {});
     plain.type_limit = source.type_limit;
     multiple == 1 ? write_sums(plain) : write_sums(source);
   } else {
     // A GPU knows the total only after the scan, and must leave `out` untouched if it is too large.
-    source.claimed = {true, false, size_limit, min(size_limit, index_max / max(count, 1))};
+    source.bounds = {true, false, size_limit, min(size_limit, index_max / max(count, 1))};
     catted<Device::space> sums;
     build_catted(dev, dev, source, into(sums, lifetime::scratch));
     for_each_index(dev, count + 1, assign{reader(state_of(sums).arrays.offsets), write});

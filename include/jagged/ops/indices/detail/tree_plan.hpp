@@ -138,7 +138,7 @@ struct tree_builder {
       combine.shift[sizes.levels - 1 - level] = sizes.level_starts[level] - before;
     }
     for_each_by_step(dev, count, layout.arrays.offsets, layout.sizes.total, layout.sizes.max_length, combine);
-    if constexpr (Device::space == memory::device) record_verdict(dev, plan.memory_.template data<fault>());
+    if constexpr (Device::space == memory::device) record_fault(dev, plan.memory_.template data<fault>());
     plan.sizes_ = sizes;
   }
 

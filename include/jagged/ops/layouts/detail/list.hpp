@@ -39,7 +39,7 @@ entry_view<Views> survey_list(Views& views, layout_sizes& sizes) {
       raise(error(message, "views", sizes.count, v.extent(axis), shape[to_size(axis)]));
     }
     if (sizes.total == 0) strides = v.strides();
-    if (v.extent(0) > 0 && v.strides() != strides) sizes.own_rank = view_type::rank;
+    if (v.extent(0) > 0 && v.strides() != strides) sizes.own_ndim = view_type::rank;
     sizes.total = require_addressable("views", sizes.total + v.extent(0));
     sizes.max_length = max(sizes.max_length, v.extent(0));
     ++sizes.count;
@@ -56,7 +56,7 @@ void write_list(Views& views, layout_sizes& sizes, const layout_arrays& arrays) 
     arrays.starts[b] = v.address;
     arrays.offsets[b + 1] = arrays.offsets[b] + v.shape[0];
     sizes.own_bits |= v.address | v.strides[0];
-    std::copy_n(v.strides, sizes.own_rank, arrays.own_strides + b * sizes.own_rank);
+    std::copy_n(v.strides, sizes.own_ndim, arrays.own_strides + b * sizes.own_ndim);
     ++b;
   }
 }
@@ -78,7 +78,7 @@ inline void order_list(const operand& list) {
   for (index_t place = 0, reach = INT64_MIN; place < count; ++place) {  // tagged addresses are negative
     const byte_range range = range_of(arrays.sorted[place]);
     arrays.lowest[place] = range.begin;
-    arrays.reach[place] = reach = max(reach, range.end);
+    arrays.highest[place] = reach = max(reach, range.end);
   }
 }
 

@@ -32,20 +32,21 @@ void survey_spans(const span_within<T, Length>& span, layout_sizes& sizes) {
   sizes.first_row = min(sizes.first_row, sizes.rows);
 }
 
-template <class Device, class Site, class Starts, class Length>
-void build_spans(const Device& dev, const Site& site, const Starts& starts, index_t rows, length_source<Length> source,
-                 spans<Device::space>& out) {
+template <class Device, class Planner, class Starts, class Length>
+void build_spans(const Device& dev, const Planner& planner, const Starts& starts, index_t rows,
+                 given_lengths<Length> source, spans<Device::space>& out) {
   require_size("starts", starts.size(), source.count);
-  layout_sizes sizes = size_up(site, layout_kind::spans, source);
+  layout_sizes sizes = size_up(planner, layout_kind::spans, source);
   const span_within<typename Starts::value_type, Length> span{reader(starts), source.length, rows};
-  check(site, "starts", source.count, span);
+  check(planner, "starts", source.count, span);
   sizes.has_starts = true;
   sizes.rows = rows;
   sizes.disjoint = false;
-  if constexpr (Site::space == memory::host) survey_spans(span, sizes);
+  if constexpr (Planner::space == memory::host) survey_spans(span, sizes);
   if (access::handle(out).holds(starts.data())) source.reads = starts.data();
-  build(dev, site, source, sizes, into(out), [&](const layout_arrays& a) {
-    for_each_index(site, source.count, assign{capped<decltype(span.start)>{span.start, sizes.rows}, writer(a.starts)});
+  build(dev, planner, source, sizes, into(out), [&](const layout_arrays& a) {
+    for_each_index(planner, source.count,
+                   assign{capped<decltype(span.start)>{span.start, sizes.rows}, writer(a.starts)});
   });
 }
 
@@ -63,31 +64,32 @@ struct length_from_batch_sizes {
 };
 
 /// `ranks` and `order` are a permutation of `count` and its inverse, or both null.
-template <class Device, class Site, class View>
-void build_from_batch_sizes(const Device& dev, const Site& site, const View& batch_sizes, claims claimed, index_t count,
-                            const index_t* order, [[maybe_unused]] const index_t* ranks, packed<Device::space>& out) {
+template <class Device, class Planner, class View>
+void build_from_batch_sizes(const Device& dev, const Planner& planner, const View& batch_sizes, length_bounds bounds,
+                            index_t count, const index_t* order, [[maybe_unused]] const index_t* ranks,
+                            packed<Device::space>& out) {
   const index_t steps = batch_sizes.size();
-  check(site, "batch_sizes", steps, falling{reader(batch_sizes), count, rule::increasing});
-  if constexpr (Site::space == memory::host) {
-    claims totals = claimed;  // refused here, by step, before the lengths take memory
+  check(planner, "batch_sizes", steps, falling{reader(batch_sizes), count, fault_kind::increasing});
+  if constexpr (Planner::space == memory::host) {
+    length_bounds totals = bounds;  // refused here, by step, before the lengths take memory
     totals.max_length = size_limit;
-    require("batch_sizes", measure(array_source("", batch_sizes, totals)).problem);
+    require("batch_sizes", measure(lengths_in_array("", batch_sizes, totals)).first_fault);
   }
-  const scratch<> lengths(site, count);
-  if constexpr (Site::space == memory::host) {
+  const scratch<> lengths(planner, count);
+  if constexpr (Planner::space == memory::host) {
     for (index_t t = steps, rank = 0; t >= 0; --t) {
       for (const index_t end = t > 0 ? reader(batch_sizes)(t - 1) : count; rank < end; ++rank)
         lengths.data()[order != nullptr ? order[rank] : rank] = t;
     }
   } else {
-    for_each_index(site, count,
+    for_each_index(planner, count,
                    assign{length_from_batch_sizes<typename View::value_type>{reader(batch_sizes), steps, ranks},
                           writer(lengths.data())});
   }
-  claimed.max_length = min(claimed.max_length, steps);
-  auto source = make_source("batch_sizes", count, reader(lengths.data()), claimed);
+  bounds.max_length = min(bounds.max_length, steps);
+  auto source = lengths_by("batch_sizes", count, reader(lengths.data()), bounds);
   source.tie_order = order;
-  build_packed(dev, site, source, into(out));
+  build_packed(dev, planner, source, into(out));
 }
 
 }  // namespace jagged::detail

@@ -8,7 +8,7 @@
 
 namespace jagged::detail {
 
-inline std::optional<error> verdict(const char* argument, fault f) {
+inline std::optional<error> as_error(const char* argument, fault f) {
   if (!f) return std::nullopt;
   f.argument = argument;
   return to_error(f);

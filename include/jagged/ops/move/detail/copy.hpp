@@ -10,7 +10,7 @@ inline move_job batch_job(const operand& from, const operand& to, const void* fi
   const index_t axes = max(scattered_axes(from), scattered_axes(to));
   return {to.addresses(),
           from.addresses(),
-          split_row(to.values.shape + to.first_row_axis(), to.row_rank(), axes, to.values.element),
+          split_row(to.values.shape + to.first_row_axis(), to.row_ndim(), axes, to.values.element),
           fill,
           to.values.element,
           fit};
@@ -18,9 +18,9 @@ inline move_job batch_job(const operand& from, const operand& to, const void* fi
 
 /// The job of moving rows between two views, whose first axes number the rows.
 inline move_job view_job(const raw_view& from, const raw_view& to, const void* fill) {
-  for (int axis = 1; axis < to.rank; ++axis) require_extent("out", axis, to.shape[axis], from.shape[axis]);
+  for (int axis = 1; axis < to.ndim; ++axis) require_extent("out", axis, to.shape[axis], from.shape[axis]);
   if (may_overlap(from, to)) fail_on_overlap("out");
-  const layout_state& plain = layout_handle::empty(layout_kind::catted);
+  const layout_state& plain = no_layout();
   move_job job = batch_job({plain, from}, {plain, to}, fill, {});
   job.to.slots = to.shape[0];
   return job;
@@ -37,8 +37,7 @@ constexpr void require_like_elements() {
 
 template <class... Batch>
 constexpr void require_movable() {
-  static_assert(((Batch::layout_type::kind != layout_kind::grouped) && ...),
-                "jagged: rows move to and from groups by gather");
+  static_assert(((!batch_traits<Batch>.picks_rows) && ...), "jagged: rows move to and from groups by gather");
 }
 
 }  // namespace jagged::detail

@@ -66,12 +66,6 @@ staged<tensor_view<const T, Rank, To>> stage(const Device& dev, const tensor_vie
   }
 }
 
-/// Integers in the memory of `dev`, uploaded if they are on the host.
-template <class Device, class Array>
-auto resident(const Device& dev, const Array& array) {
-  return stage<Device::space>(dev, detail::integers(array));
-}
-
 template <memory To, class Device, class Array>
 auto copied_to(const Device& dev, const Array& array) {
   using T = value_of<const Array>;

@@ -11,7 +11,7 @@ namespace jagged::detail {
 inline const coo_view& checked(const coo_view& t) {
   const raw_view& indices = raw_of(t.indices);
   const raw_view& values = raw_of(t.values);
-  if (indices.rank != 2 || values.rank < 1 || indices.shape[1] != values.shape[0]) {
+  if (indices.ndim != 2 || values.ndim < 1 || indices.shape[1] != values.shape[0]) {
     fail_on_shapes("indices", indices, "values", values, "they must be [sparse axes, entries] and [entries, ...]");
   }
   return t;

@@ -95,7 +95,7 @@ struct valid_tuple {
     for (int axis = 0; axis < Axes; ++axis) {
       const index_t index = key.at(i, axis);
       if (outside(index, key.extents[axis])) {
-        return as_written<read_at<T>>({rule::out_of_range, i * Axes + axis, index, key.extents[axis]});
+        return as_written<read_at<T>>({fault_kind::out_of_range, i * Axes + axis, index, key.extents[axis]});
       }
     }
     return {};
@@ -160,7 +160,7 @@ struct has_room {
   index_t room;
 
   JAGGED_HOST_DEVICE fault operator()(index_t /*i*/) const {
-    return *needed > room ? fault{rule::size_differs, none, room, *needed} : fault{};
+    return *needed > room ? fault{fault_kind::size_differs, none, room, *needed} : fault{};
   }
 };
 

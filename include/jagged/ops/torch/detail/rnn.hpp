@@ -46,11 +46,12 @@ auto padded_buffer(const Device& dev, const Batch& source, index_t width, bool b
 
 template <class Device>
 void require_sorted(const Device& dev, const layout_state& state) {
-  if (state.on_host.offsets != nullptr) {
+  if (state.known_on_host()) {
     check(host_of(dev), "lengths", state.sizes.count,
-          falling{length_at<>{state.on_host.offsets}, size_limit, rule::unsorted});
+          falling{length_at<>{state.on_host.offsets}, size_limit, fault_kind::unsorted});
   } else {
-    check(dev, "lengths", state.sizes.count, falling{length_at<>{state.arrays.offsets}, size_limit, rule::unsorted});
+    check(dev, "lengths", state.sizes.count,
+          falling{length_at<>{state.arrays.offsets}, size_limit, fault_kind::unsorted});
   }
 }
 
@@ -60,8 +61,8 @@ void pack_into(const Device& dev, const Batch& source, bool enforce_sorted, Out&
   if (enforce_sorted) require_sorted(dev, state_of(source.layout()));
   // What `copy` would refuse is refused before `layout` changes.
   const index_t total = source.layout().total();
-  if (to.extent(0) < total) fail("out", {rule::too_few_rows, none, to.extent(0), total});
-  require_same_rows("out", batch_input(dev, source), {layout_handle::empty(layout_kind::catted), raw(to)});
+  if (to.extent(0) < total) fail("out", {fault_kind::too_few_rows, none, to.extent(0), total});
+  require_same_rows("out", batch_input(dev, source), {no_layout(), raw(to)});
   if (may_overlap(batch_input(dev, source), raw(to))) fail_on_overlap("out");
   packed_from_lengths(dev, source.layout(), layout);
   jagged::copy(dev, source, layout.over(to));
@@ -93,8 +94,7 @@ auto separate(const Device& dev, const Batch& source) {
 /// The batch of a `packed_sequence`, or a packed batch itself.
 template <class Sequence>
 auto packed_batch(const Sequence& sequence) {
-  static_assert(Sequence::layout_type::kind == layout_kind::packed,
-                "jagged: expected a packed_sequence or packed batch");
+  static_assert(batch_traits<Sequence>.ranked, "jagged: expected a packed_sequence or packed batch");
   if constexpr (is_batch<Sequence>) {
     return sequence;
   } else {

@@ -1,0 +1,55 @@
+// Everything that a back end provides. Operations are written once on these, and find them by the type of `dev`.
+//
+// Functors are named types with JAGGED_HOST_DEVICE members, so that users need no `--extended-lambda`. Pointers are in
+// the memory of `dev`. On a GPU each call only queues work, and does nothing after a fault.
+//
+// Memory
+//   allocate(dev, bytes, lifetime)       An `allocation`. Scratch memory comes from the tag's allocator.
+//   clear(dev, data, bytes)              Writes zeros.
+//   host_of(dev)                         The `cpu` for the host's share of a call.
+//
+// Loops, in any order
+//   for_each_index(dev, n, f, bytes)     `f(i)` for each i in [0, n). A call costs about as much as moving `bytes`.
+//   for_each_token(dev, count, offsets, total, f)
+//                                        `f(b, t)` for each of at most `total` tokens, balanced for any lengths.
+//   for_each_by_step(dev, count, offsets, total, max_length, f)
+//                                        `f(place, t, b)` for each token, where `place` counts by t and then by b.
+//
+// Integers
+//   check(dev, argument, n, test)        Stops the operation at the fault `test(i)` of the lowest i that has one. The
+//                                        CPU throws at once; a GPU skips all later work, and its next wait throws.
+//   scan(dev, n, value, store)           `store(i, value(0) + ... + value(i - 1))` for i in [0, n]. The total fits.
+//   count_below(dev, n, key, values, store)
+//                                        For rising keys and each v in [0, values): `store(v, the keys below v)`.
+//   sort_by_key(dev, n, key, max_key, order, spare)
+//                                        The stable order of [0, n) by `key(i)`. `spare` is n words to work in.
+//   group_by_key(dev, n, key, groups, order, offsets)
+//                                        The same for keys in [0, groups), and the groups + 1 offsets into that order.
+//   first_positions(dev, n, key, first)  `first[k]` becomes the lowest i whose key is k, for keys in [0, n).
+//   key_groups                           See below.
+//
+// Moving
+//   move_rows<payload>(dev, job, map)    Writes each slot of `job.to` from the token that `map` names in `job.from`, or
+//                                        with the fill. With `payload::numbers` it writes that token's address instead.
+//   gather_rows(dev, job, index)         Row i < `job.to.slots` comes from row `index(i)`, or is the fill for `none`.
+//   copy_views(dev, copies, count)       Carries out `view_copy`s, which are on the host and not empty, in any order.
+//
+// Computing. The same call gives the same bits on every run, and on any number of threads.
+//   run_column_op(dev, job, op)          Runs an operation of math/column_ops.hpp on each column of each sequence.
+//   sort_sequences(dev, batch, total, key, bits, keep, order)
+//                                        `order[offsets[b] + i]`, for i < `keep`, becomes the position of the i-th
+//                                        token of sequence b in the stable order of `key(b, t)`.
+#pragma once
+
+#include <jagged/core/config.hpp>
+
+namespace jagged::detail {
+
+/// A grouping in two stages, so that its size can be checked before its output is written.
+/// `key_groups(dev, n, key, groups, starts)` writes the groups + 1 running sizes to `starts`. `list(offsets, out,
+/// room)` then writes the items of group g to `out` from `offsets[g]`, and `none` up to `offsets[g + 1]`. It may change
+/// `starts`.
+template <class Device, class Key, class Index, memory Space = Device::space>
+class key_groups;
+
+}  // namespace jagged::detail
