@@ -36,9 +36,11 @@
 //
 // Computing. The same call gives the same bits on every run, and on any number of threads.
 //   run_column_op(dev, job, op)          Runs an operation of math/column_ops.hpp on each column of each sequence.
-//   sort_sequences(dev, batch, total, key, bits, keep, order)
-//                                        `order[offsets[b] + i]`, for i < `keep`, becomes the position of the i-th
-//                                        token of sequence b in the stable order of `key(b, t)`.
+//   scatter_rows(dev, job, key, check_keys, op)
+//                                        Row r of `job.to` becomes the sum, minimum or maximum of the rows i of
+//                                        `job.from` whose `key(i)` is r. Other keys go nowhere. `check_keys()` is
+//                                        called before anything is written, unless all keys are seen to name a row.
+//   sort_sequences<T>(dev, job)          Sorts each sequence of numbers stably, with NaN largest and -0 equal to 0.
 #pragma once
 
 #include <jagged/core/config.hpp>

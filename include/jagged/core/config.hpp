@@ -27,13 +27,13 @@
 #define JAGGED_DETAIL_EITHER_SIDE
 #endif
 
-#if defined(__GNUC__)
+// Forcing this on a debug build would only make it slow to compile.
+#if defined(__OPTIMIZE__)
 #define JAGGED_DETAIL_INLINE inline __attribute__((always_inline))
-#define JAGGED_DETAIL_NOINLINE __attribute__((noinline))
 #else
 #define JAGGED_DETAIL_INLINE inline
-#define JAGGED_DETAIL_NOINLINE
 #endif
+#define JAGGED_DETAIL_NOINLINE __attribute__((noinline))
 
 // libc++ compares types by address, so an exception type must be visible even from a library that hides its symbols.
 #if defined(_WIN32)
@@ -171,6 +171,14 @@ JAGGED_HOST_DEVICE index_t address_of(T* pointer) {
 template <class T = char>
 JAGGED_HOST_DEVICE T* pointer_to(index_t address) {
   return reinterpret_cast<T*>(static_cast<std::uintptr_t>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Stores a signed integer of 1, 2, 4 or 8 bytes.
+JAGGED_HOST_DEVICE inline void store_integer(index_t address, index_t bytes, index_t value) {
+  const auto store = [address](auto narrow) { __builtin_memcpy(pointer_to(address), &narrow, sizeof narrow); };
+  if (bytes == 8) return store(value);
+  if (bytes == 4) return store(static_cast<std::int32_t>(value));
+  bytes == 2 ? store(static_cast<std::int16_t>(value)) : store(static_cast<std::int8_t>(value));
 }
 
 constexpr std::size_t to_size(index_t n) { return static_cast<std::size_t>(n); }

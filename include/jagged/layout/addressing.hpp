@@ -61,6 +61,21 @@ struct addressing {
   }
 };
 
+/// `addressing::origin` alone, which stays in registers through a loop that stores.
+struct origins {
+  const index_t* starts = nullptr;
+  index_t base = 0;
+  index_t sequence_stride = 0;
+  index_t start_stride = 0;
+
+  origins() = default;
+  explicit origins(const addressing& a)
+      : starts(a.starts), base(a.base), sequence_stride(a.sequence_stride), start_stride(a.start_stride) {}
+  /// The same address for every sequence that has an entry in `any`.
+  origins(const index_t* any, index_t address) : starts(any), base(address) {}
+  index_t operator()(index_t b) const { return base + b * sequence_stride + starts[b] * start_stride; }
+};
+
 /// A row is `pieces` stretches of `bytes` contiguous bytes, arranged along its first `axes` axes.
 struct row_shape {
   index_t bytes = 0;

@@ -89,7 +89,7 @@ inline index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays
     return array;
   };
   const layout_traits& traits = sizes.traits();
-  arrays.offsets = take(true, sizes.count + 2);  // a grouping may have a spare group
+  arrays.offsets = take(true, sizes.count + 1);
   arrays.starts = sizes.has_starts ? take(true, sizes.count + 1) : arrays.offsets;
   arrays.sorted =
       take(traits.ranked || traits.picks_rows || traits.own_views, traits.picks_rows ? sizes.total : sizes.count);

@@ -1,6 +1,7 @@
 // Where the operands of a computation are, and how long sequences are cut into chunks.
 #pragma once
 
+#include <jagged/core/raw_view.hpp>
 #include <jagged/layout/addressing.hpp>
 
 namespace jagged::detail {
@@ -28,9 +29,9 @@ struct token_rows {
   int pick_bytes = 0;
   index_t table = 0;
   index_t table_stride = 0;
+  index_t table_end = INT64_MIN;  // if the table is contiguous: its end
   index_t table_inner[max_ndim] = {};
-  const index_t* owners = nullptr;  // if each row of the table is picked once: by which sequence
-  row_shape row{};                  // of which only the axes of its pieces matter here
+  row_shape row{};  // of which only the axes of its pieces matter here
 
   JAGGED_HOST_DEVICE token_cursor cursor(index_t b, index_t piece = 0) const {
     const index_t offset = pick_bytes == 0 ? row.offset(at, b, piece) : row.offset(table_inner, piece);
@@ -63,14 +64,41 @@ struct column_job {
   JAGGED_HOST_DEVICE index_t row_elements() const { return pieces * columns; }
 };
 
+/// The argument of `scatter_rows`. Both views are `[rows, ...]`, and `row.bytes` counts elements.
+struct scatter_job {
+  raw_view from;
+  raw_view to;
+  row_shape row;
+  index_t weights;
+  index_t weight_stride;
+};
+
+/// The argument of `sort_sequences`. Result i of sequence b goes to token i of `values` and of `positions`, unless
+/// their elements have 0 bytes.
+struct sort_job {
+  token_rows x;
+  index_t total;  // at least the number of tokens
+  bool descending;
+  token_rows values{};
+  index_t value_bytes = 0;
+  token_rows positions{};
+  index_t position_bytes = 0;
+  index_t keep = index_max;    // the most results for a sequence
+  const void* fill = nullptr;  // on the host. If not null, there are always `keep`, ending in this and `none`
+};
+
 /// The last of `count` segments that starts at or before item i; so the one that holds i, if any does.
 JAGGED_HOST_DEVICE inline index_t segment_of(const index_t* offsets, index_t count, index_t i) {
   return partition_point(1, count, [&](index_t b) { return offsets[b] <= i; }) - 1;
 }
 
-/// A sequence of more than `size` tokens is cut every `size` from its start, so its result depends on nothing else.
-/// Cut the batch's tokens into windows of `size` too: in each, at most one first chunk and one later chunk begin.
-/// So two slots for each window hold every chunk's state, and need no list.
+/// Cuts long sequences into chunks of `size` tokens, counted from each sequence's own start, so that rounding does not
+/// depend on the thread count.
+///
+/// A chunk's scratch slot needs no prefix sum. At most two chunks start in any window w of `size` tokens: a later chunk
+/// (slot 2w) and a sequence's first (slot 2w + 1).
+///
+///   size 4, lengths [2, 9]: sequence 1's chunks start at tokens 2, 6, 10, and use slots 1, 2, 4.
 struct chunking {
   const index_t* offsets;
   index_t count;

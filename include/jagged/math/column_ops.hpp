@@ -1,134 +1,125 @@
-// Programs: what `run_column_op` does to each column of each sequence. One reads elements `x` and, unless that type is
-// `nothing`, `y`; folds them with `identity`, `lift` and `merge`; and writes elements `out`.
+// Column operations: what `run_column_op` does to each column of each sequence.
 #pragma once
 
 #include <jagged/math/folds.hpp>
 
 namespace jagged::detail {
 
-enum class pass {
-  reduce,     // one row for each sequence: `finish(state, n)`
-  normalize,  // each token from the state of its whole sequence: `apply(conclude(state), x, y)`
-  scan,       // each token from the states before and after it: `apply(before, after, t)`
-  map,        // each token alone: `apply(x, y)`
-};
+/// The operator whose types are those of `Op`.
+template <class Op>
+struct typed_as : type_identity<Op> {};
+template <class Op>
+struct typed_as<running<Op>> : type_identity<Op> {};
+template <bool Log>
+struct typed_as<softmaxing<Log>> : type_identity<logsumexp> {};
+template <bool Log>
+struct typed_as<softmax_backward<Log>> : type_identity<sum> {};
 
-struct nothing {};
-
-template <pass Kind, class X, class Y, class Out>
-struct column_op_types {
-  static constexpr pass kind = Kind;
-  static constexpr bool has_y = !std::is_same_v<Y, nothing>;
-  static constexpr bool one_y = false;  // a token has one y for all its columns
-  static constexpr token_scope tokens = token_scope::all;
+/// Folds elements `X` by `Op`, and writes elements `Out`. Unless `Y` is `nothing`, there is a second input: for a
+/// reduction, one weight for each token. The member functions do this for one element at a time, as a GPU's threads do.
+template <pass Kind, class Op, class X, class Y, class Out>
+struct column_op {
+  using operation = Op;
   using x = X;
   using y = Y;
   using out = Out;
-};
-
-/// With a `Weight` type, each row is first multiplied by its token's y.
-template <pass Kind, class Op, class T, class Weight, class Out>
-struct folding : column_op_types<Kind, T, Weight, Out> {
-  using fold_type = fold<Op, T>;
+  using types = fold_types<typename typed_as<Op>::type, X, Out>;
+  using work = wider<typename types::work, accumulated<Y>>;
+  using fold_type = scalar::fold<Op, work, 1>;
   using state = typename fold_type::state;
-  static_assert(!is_real<typename fold_type::result> || is_real<Out>,
-                "jagged: this result needs a floating-point output");
+  static_assert(!is_real<typename types::result> || is_real<Out>, "jagged: this result needs a floating-point output");
+
+  static constexpr pass kind = Kind;
+  static constexpr bool has_y = !std::is_same_v<Y, nothing>;
+  static constexpr bool one_y = Kind == pass::reduce;  // a token has one y for all its columns
   static constexpr bool commutes = fold_type::commutes && Kind != pass::scan;
-  static constexpr bool one_y = true;
+  static constexpr token_scope tokens = Kind != pass::reduce        ? token_scope::all
+                                        : std::is_same_v<Op, first> ? token_scope::first
+                                        : std::is_same_v<Op, last>  ? token_scope::last
+                                                                    : token_scope::all;
 
-  fold_type folded;
+  Op op;
+  Out if_empty{};          // of a reduction
+  bool exclusive = false;  // of a scan
 
-  JAGGED_HOST_DEVICE state identity() const { return folded.identity(); }
-  JAGGED_HOST_DEVICE state merge(const state& a, const state& b) const { return folded.merge(a, b); }
-  JAGGED_HOST_DEVICE state lift(const T& value, [[maybe_unused]] const Weight& weight, index_t t) const {
-    if constexpr (std::is_same_v<Weight, nothing>) {
-      return folded.lift(number_as<accumulated<T>>(value), t);
+  JAGGED_HOST_DEVICE static work second([[maybe_unused]] const Y& value) {
+    if constexpr (has_y)
+      return number_as<work>(value);
+    else
+      return {};
+  }
+  JAGGED_HOST_DEVICE state identity() const { return fold_type(op).identity(); }
+  JAGGED_HOST_DEVICE state merge(const state& a, const state& b) const { return fold_type(op).merge(a, b); }
+  JAGGED_HOST_DEVICE state lift(const X& a, const Y& b, index_t t) const {
+    return fold_type(op).lift(scalar::term_of<Op, has_y>(number_as<work>(a), second(b)), t);
+  }
+  JAGGED_HOST_DEVICE auto exact(const state& s, index_t n) const {
+    return fold_type(op).finish(s, static_cast<std::conditional_t<fold_type::counts, work, index_t>>(n));
+  }
+  JAGGED_HOST_DEVICE Out finish(const state& s, index_t n) const {
+    return n > 0 ? number_as<Out>(exact(s, n)) : if_empty;
+  }
+  JAGGED_HOST_DEVICE static state conclude(const state& s) { return fold_type::conclude(s); }
+
+  /// The output element of token t, which also takes a scan's state `s` past that token.
+  JAGGED_HOST_DEVICE Out token(state& s, const X& a, const Y& b, [[maybe_unused]] index_t t) const {
+    if constexpr (Kind == pass::scan) {
+      const state before = s;
+      s = merge(before, lift(a, b, t));
+      return number_as<Out>(exclusive ? exact(before, t) : exact(s, t + 1));
     } else {
-      return folded.lift(number_as<accumulated<T>>(value) * number_as<accumulated<T>>(weight), t);
+      return number_as<Out>(fold_type::apply(s, number_as<work>(a), second(b)));
     }
   }
 };
 
-template <class Op, class T, class Weight, class Out>
-struct reducing : folding<pass::reduce, Op, T, Weight, Out> {
-  static constexpr token_scope tokens = fold<Op, T>::tokens;
+template <class Op, class X, class Out>
+using reducing = column_op<pass::reduce, Op, X, nothing, Out>;
 
-  Out if_empty;
+/// The operator with which `Op` scans elements of `X`.
+template <class Op, class X>
+using scan_operator =
+    std::conditional_t<std::is_same_v<Op, mean> || (std::is_same_v<Op, sum> && is_real<X>), running<Op>, Op>;
 
-  JAGGED_HOST_DEVICE Out finish(const typename reducing::state& s, index_t n) const {
-    return n > 0 ? number_as<Out>(this->folded.finish(s, n)) : if_empty;
-  }
-};
+template <class X, class Op>
+scan_operator<Op, X> scan_operator_of([[maybe_unused]] const Op& op) {
+  if constexpr (std::is_same_v<scan_operator<Op, X>, Op>)
+    return op;
+  else
+    return {};
+}
 
-template <class Op, class T, class Out>
-struct scanning : folding<pass::scan, Op, T, nothing, Out> {
-  bool exclusive;
+template <class Op, class X, class Out>
+using scanning = column_op<pass::scan, scan_operator<Op, X>, X, nothing, Out>;
 
-  JAGGED_HOST_DEVICE Out apply(const typename scanning::state& before, const typename scanning::state& after,
-                               index_t t) const {
-    return number_as<Out>(exclusive ? this->folded.finish(before, t) : this->folded.finish(after, t + 1));
-  }
-};
-
-template <class T, bool Log>
-struct softmaxing : folding<pass::normalize, logsumexp, T, nothing, T> {
-  using real = accumulated<T>;
-
-  /// Replaces the total by its logarithm or its reciprocal. An infinite peak makes the whole sequence NaN.
-  JAGGED_HOST_DEVICE static exponentials<real> conclude(const exponentials<real>& s) {
-    return {s.peak, (Log ? std::log(s.total) : 1 / s.total) + s.peak * 0};
-  }
-  JAGGED_HOST_DEVICE static T apply(const exponentials<real>& s, const T& value, nothing /*y*/) {
-    const real shifted = number_as<real>(value) - s.peak;
-    return number_as<T>(Log ? shifted - s.total : std::exp(shifted) * s.total);
-  }
-};
-
-/// x is the result of the forward pass, and y its gradient.
-template <class T, bool Log>
-struct softmax_backward : column_op_types<pass::normalize, T, T, T> {
-  using state = accumulated<T>;
-  static constexpr bool commutes = true;
-
-  JAGGED_HOST_DEVICE static state identity() { return 0; }
-  JAGGED_HOST_DEVICE static state merge(state a, state b) { return a + b; }
-  JAGGED_HOST_DEVICE static state lift(const T& result, const T& gradient, index_t /*t*/) {
-    return Log ? number_as<state>(gradient) : number_as<state>(gradient) * number_as<state>(result);
-  }
-  JAGGED_HOST_DEVICE static state conclude(state total) { return total; }
-  JAGGED_HOST_DEVICE static T apply(state total, const T& result, const T& gradient) {
-    const auto p = number_as<state>(result);
-    const auto g = number_as<state>(gradient);
-    return number_as<T>(Log ? g - std::exp(p) * total : p * (g - total));
-  }
-};
-
+/// `out = f(x, y)` for each element.
 template <class F, class X, class Y, class Out>
-struct combining : column_op_types<pass::map, X, Y, Out> {
+struct combining {
+  using operation = F;
+  using x = X;
+  using y = Y;
+  using out = Out;
   using state = nothing;
+  static constexpr pass kind = pass::map;
+  static constexpr bool has_y = true;
+  static constexpr bool one_y = false;
   static constexpr bool commutes = true;
+  static constexpr token_scope tokens = token_scope::all;
 
-  F f;
+  F op;
 
   JAGGED_HOST_DEVICE static state identity() { return {}; }
-  JAGGED_HOST_DEVICE Out apply(const X& a, const Y& b) const { return number_as<Out>(f(a, b)); }
+  JAGGED_HOST_DEVICE Out token(state& /*s*/, const X& a, const Y& b, index_t /*t*/) const {
+    return number_as<Out>(op(a, b));
+  }
 };
 
-/// The output element of token t, which also takes a scan's state `s` past that token.
-template <class ColumnOp>
-JAGGED_HOST_DEVICE typename ColumnOp::out token_result(const ColumnOp& column_op,
-                                                       [[maybe_unused]] typename ColumnOp::state& s,
-                                                       const typename ColumnOp::x& x, const typename ColumnOp::y& y,
-                                                       [[maybe_unused]] index_t t) {
-  if constexpr (ColumnOp::kind == pass::scan) {
-    const typename ColumnOp::state before = s;
-    s = column_op.merge(before, column_op.lift(x, y, t));
-    return column_op.apply(before, s, t);
-  } else if constexpr (ColumnOp::kind == pass::normalize) {
-    return column_op.apply(s, x, y);
-  } else {
-    return column_op.apply(x, y);
-  }
+/// What `op` gives for no elements of `T`, before that is converted to `Out`.
+template <class T, class Out, class Op>
+auto result_of_nothing(const Op& op) {
+  using work = typename fold_types<Op, T, Out>::work;
+  const scalar::fold<Op, work, 1> f(op);
+  return f.finish(f.identity(), work{});
 }
 
 }  // namespace jagged::detail

@@ -1,9 +1,9 @@
 // The CPU back end. Every operation includes it, since host data is checked on the host whatever the device.
 #pragma once
 
-#include <jagged/backend/cpu/fold/run_column_op.hpp>
-#include <jagged/backend/cpu/fold/sort_sequences.hpp>
+#include <jagged/backend/cpu/fold/scatter_rows.hpp>
 #include <jagged/backend/cpu/index/checks.hpp>
 #include <jagged/backend/cpu/index/sorts.hpp>
 #include <jagged/backend/cpu/move/copy_views.hpp>
 #include <jagged/backend/cpu/move/gather_rows.hpp>
+#include <jagged/backend/cpu/sort/sort_sequences.hpp>

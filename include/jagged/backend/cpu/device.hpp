@@ -6,6 +6,7 @@
 #include <exception>
 
 #include <jagged/backend/cpu/thread_pool.hpp>
+#include <jagged/backend/cpu/tuning.hpp>
 #include <jagged/backend/primitives.hpp>
 
 #if defined(__x86_64__) && defined(__GNUC__)
@@ -22,7 +23,8 @@ enum class isa { portable, avx2, avx512 };
 inline isa best_isa() {
 #if JAGGED_DETAIL_X86
   __builtin_cpu_init();  // a tag may be made before static constructors have run
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return isa::portable;
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("fma"))
+    return isa::portable;
   const bool avx512 =
       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
   return avx512 ? isa::avx512 : isa::avx2;
@@ -36,8 +38,8 @@ struct cpu_settings {
   executor* threads = nullptr;
   allocator* memory = nullptr;
   isa vectors = best_isa();
-  index_t task_bytes = index_t{384} << 10;   // less work than this is not worth handing to another thread
-  index_t stream_bytes = index_t{12} << 20;  // larger outputs bypass the cache
+  index_t task_bytes = tuning::task_bytes;
+  index_t stream_bytes = tuning::stream_bytes;
 };
 
 }  // namespace detail

@@ -158,7 +158,7 @@ struct chunk_kernel {
     for_tokens(mine, [&](index_t t, const x_pack& x, const y_pack& y) {
       out_pack result;
       JAGGED_DETAIL_UNROLL
-      for (int v = 0; v < Width; ++v) result.at[v] = token_result(op, s[v], x.at[v], y.at[ColumnOp::one_y ? 0 : v], t);
+      for (int v = 0; v < Width; ++v) result.at[v] = op.token(s[v], x.at[v], y.at[ColumnOp::one_y ? 0 : v], t);
       pointer_to<out_pack>(out(t))[mine.offset] = result;
     });
   }

@@ -66,6 +66,41 @@ void run_column_op(const gpu<Runtime>& dev, const column_job& job, const ColumnO
   run_teams<1>(dev, job, op);
 }
 
+/// Sends keys outside the targets to an extra group after them.
+template <class Key>
+struct key_or_spare {
+  Key key;
+  index_t spare;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return outside(key(i), spare) ? spare : key(i); }
+};
+
+/// Sorts the rows by key and reduces each group, so that no float is added atomically.
+template <class Runtime, class Key, class Check, class ColumnOp>
+void scatter_rows(const gpu<Runtime>& dev, const scatter_job& job, const Key& key, const Check& check_keys,
+                  const ColumnOp& op) {
+  check_keys();
+  const index_t n = job.from.shape[0];
+  const index_t targets = job.to.shape[0];
+  const scratch<> order(dev, n);
+  const scratch<> offsets(dev, targets + 2);
+  group_by_key(dev, n, key_or_spare<Key>{key, targets}, targets + 1, writer(order.data()), writer(offsets.data()));
+  const addressing groups = abutting_rows(targets, offsets.data(), n, address_of(order.data()), size_of<index_t>);
+  column_job folds{{groups, sizeof(index_t), job.from.address, job.from.strides[0]},
+                   {groups, sizeof(index_t), job.weights, job.weight_stride},
+                   {abutting_rows(targets, offsets.data(), n, job.to.address, 0)},
+                   job.row.pieces,
+                   job.row.bytes,
+                   n};
+  folds.out.at.sequence_stride = job.to.strides[0];
+  for (int axis = 1; axis < job.to.ndim; ++axis) {
+    folds.x.table_inner[axis - 1] = job.from.strides[axis];
+    folds.out.at.inner[axis - 1] = job.to.strides[axis];
+  }
+  folds.x.row = folds.y.row = folds.out.row = job.row;
+  run_column_op(dev, folds, op);
+}
+
 template <class F>
 struct token_kernel {
   using shared = tile_owners;

@@ -2,10 +2,35 @@
 // That costs the same for any mix of lengths.
 #pragma once
 
-#include <jagged/backend/gpu/primitives.hpp>
+#include <jagged/backend/gpu/run_column_op.hpp>
 #include <jagged/layout/token_rows.hpp>
 
 namespace jagged::detail {
+
+/// An unsigned number in the order of the element at (b, t).
+template <class T>
+struct sort_key {
+  using number = accumulated<T>;
+  static constexpr int bits = 8 * sizeof(number);
+  static constexpr std::uint64_t all = UINT64_MAX >> (64 - bits);
+  static constexpr std::uint64_t sign = std::uint64_t{1} << (bits - 1);
+
+  token_rows rows;
+  bool descending;
+
+  JAGGED_HOST_DEVICE static std::uint64_t rising(number x) {
+    if constexpr (std::is_floating_point_v<number>) {
+      std::conditional_t<bits == 32, std::uint32_t, std::uint64_t> pattern = 0;
+      if (x != 0) memcpy(&pattern, &x, sizeof x);
+      return is_nan(x) ? all : pattern ^ ((pattern & sign) != 0 ? all : sign);
+    } else {
+      return (static_cast<std::uint64_t>(x) ^ (std::is_signed_v<number> ? sign : 0)) & all;
+    }
+  }
+  JAGGED_HOST_DEVICE std::uint64_t operator()(index_t b, index_t t) const {
+    return rising(number_as<number>(*pointer_to<const T>(rows.cursor(b)(t)))) ^ (descending ? all : 0);
+  }
+};
 
 /// The sequence of token i, or `count` for items past the last token.
 struct token_sequence {
@@ -49,9 +74,10 @@ struct to_position {
   }
 };
 
+/// Sets `order[offsets[b] + i]` to the position of the i-th token of sequence b in the stable order of `key(b, t)`.
 template <class Runtime, class Key>
-void sort_sequences(const gpu<Runtime>& dev, const addressing& batch, index_t total, const Key& key, int bits,
-                    index_t /*keep*/, index_t* order) {
+void sort_positions(const gpu<Runtime>& dev, const addressing& batch, index_t total, const Key& key, int bits,
+                    index_t* order) {
   const token_sequence sequence{batch.offsets, batch.count};
   const int sequence_bits = bit_width(batch.count | 1);
   const bool at_once = bits + sequence_bits <= 64;
@@ -61,6 +87,32 @@ void sort_sequences(const gpu<Runtime>& dev, const addressing& batch, index_t to
               at_once ? order : by_key, spare.data());
   if (!at_once) sorted_keys(dev, total, sequence_at{sequence, by_key}, sequence_bits, order, spare.data());
   for_each_index(dev, total, to_position{sequence, by_key, order});
+}
+
+/// Writes result i of sequence b, or one for each item of `[count, keep]`.
+template <class T>
+struct write_sorted {
+  sort_job job;
+  const index_t* order;
+  T fill;
+
+  JAGGED_HOST_DEVICE void operator()(index_t b, index_t i) const {
+    const index_t t = i < job.x.at.length(b) ? order[job.x.at.offsets[b] + i] : none;
+    if (job.value_bytes > 0)
+      *pointer_to<T>(job.values.cursor(b)(i)) = t == none ? fill : *pointer_to<const T>(job.x.cursor(b)(t));
+    if (job.position_bytes > 0) store_integer(job.positions.cursor(b)(i), job.position_bytes, t);
+  }
+  JAGGED_HOST_DEVICE void operator()(index_t item) const { (*this)(item / job.keep, item % job.keep); }
+};
+
+template <class T, class Runtime>
+void sort_sequences(const gpu<Runtime>& dev, const sort_job& job) {
+  const addressing& at = job.x.at;
+  const scratch<> order(dev, job.total);
+  sort_positions(dev, at, job.total, sort_key<T>{job.x, job.descending}, sort_key<T>::bits, order.data());
+  if (job.fill == nullptr)
+    return for_each_token(dev, at.count, at.offsets, job.total, write_sorted<T>{job, order.data(), {}});
+  for_each_index(dev, at.count * job.keep, write_sorted<T>{job, order.data(), *static_cast<const T*>(job.fill)});
 }
 
 }  // namespace jagged::detail

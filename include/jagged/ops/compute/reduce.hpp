@@ -12,8 +12,9 @@ template <class Device, class Batch, class Out, class Op,
 void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op, const detail::value_of<Out>& if_empty) {
   const detail::operand x = detail::batch_input(dev, batch);
   static_assert(detail::view_of<Out>::rank == Batch::rank, "jagged: the output is [count, ...], with the batch's rows");
-  detail::reduce_rows<typename Batch::fill_type, detail::nothing>(dev, x, x, detail::rows_of(x), {},
-                                                                  detail::output<Device>("out", out), op, if_empty);
+  const auto to = detail::output<Device>("out", out);
+  if (detail::reduce_in_row_order(dev, batch, to, op, if_empty)) return;
+  detail::reduce_rows<typename Batch::fill_type, detail::nothing>(dev, x, x, detail::rows_of(x), {}, to, op, if_empty);
 }
 
 /// Reduces each sequence to one row of `out`, column by column. An empty one gives what the operator defines.
@@ -28,7 +29,7 @@ void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op) {
 template <class Device, class Batch, class Op, class... IfEmpty,
           detail::when<detail::is_batch<Batch> && detail::is_operator<Op>> = 0>
 [[nodiscard]] auto reduce(const Device& dev, const Batch& batch, const Op& op, const IfEmpty&... if_empty) {
-  using result = typename detail::fold<Op, typename Batch::fill_type>::result;
+  using result = detail::result_of<Op, typename Batch::fill_type>;
   if constexpr ((detail::is_in_order<IfEmpty, result>() && ...)) {
     auto out = detail::buffer_of_rows<result, Batch::rank>(dev, batch.size(), detail::access::values(batch));
     jagged::reduce(dev, batch, out, op, detail::number_as<result>(if_empty)...);
@@ -66,16 +67,17 @@ template <class Device, class Table, class Indices, class Weights, class Out, cl
 void weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Weights& weights,
                             Out&& out, const Op& op, const IfEmpty&... if_empty) {
   using T = detail::value_of<const Table>;
-  static_assert(std::is_same_v<T, detail::element_in<const Weights>> && detail::is_real<T>,
-                "jagged: the table and weights must have one floating-point type");
+  using Weight = detail::element_in<const Weights>;
+  static_assert(detail::is_real<T> && detail::is_real<Weight>,
+                "jagged: the table and weights must be floating-point numbers");
   const auto factors = detail::laid_out_like(indices, weights);
   const detail::operand y = detail::batch_input(dev, factors);
   const auto to = detail::output<Device>("out", out);
   detail::match_lengths(dev, detail::batch_input(dev, indices).layout, y.layout, identity{}, std::nullopt, "weights");
   detail::require_single_elements("weights", y);
   if (detail::may_overlap(y, detail::raw(to))) detail::fail_on_overlap("out");
-  detail::reduce_gathered<T>(dev, detail::input<Device>(table), indices, detail::rows_of(y), to, op,
-                             detail::empty_result<Op, T, detail::value_of<Out>>(op, if_empty...));
+  detail::reduce_gathered<Weight>(dev, detail::input<Device>(table), indices, detail::rows_of(y), to, op,
+                                  detail::empty_result<Op, T, detail::value_of<Out>>(op, if_empty...));
 }
 
 /// An embedding bag whose rows are first multiplied by their tokens' `weights`: one row for each sequence.
@@ -91,11 +93,11 @@ template <class Device, class Table, class Indices, class Weights, class Op, cla
 }
 
 /// The adjoint of `gather`: row r of `out` becomes the sum of the `values[i]` whose `indices[i]` is r, or 0.
-/// `none` goes nowhere. To reuse the sort that this makes, reduce over a `scatter_index_to_ptr` plan.
+/// `none` goes nowhere. For other operators, reduce over a `scatter_index_to_ptr` plan.
 template <class Device, class Values, class Indices, class Out, detail::when<detail::is_array<Out>> = 0>
 void scatter_add(const Device& dev, const Values& values, const Indices& indices, Out&& out) {
   using namespace detail;
-  scatter_rows<nothing>(dev, input<Device>(values), input<Device>(detail::integers(indices)),
+  scatter_sums<nothing>(dev, input<Device>(values), input<Device>(detail::integers(indices)),
                         output<Device>("out", out), {});
 }
 
@@ -114,13 +116,14 @@ void weighted_scatter_add(const Device& dev, const Values& values, const Indices
                           Out&& out) {
   using namespace detail;
   using T = value_of<const Values>;
-  static_assert(std::is_same_v<T, value_of<const Weights>> && is_real<T> && view_of<const Weights>::rank == 1,
-                "jagged: the weights are one number for each row, of the values' floating-point type");
+  static_assert(is_real<T> && is_real<value_of<const Weights>> && view_of<const Weights>::rank == 1,
+                "jagged: the weights are one number for each row, and both they and the values floating-point");
   const auto factors = input<Device>(weights);
   const auto to = output<Device>("out", out);
   require_size("weights", factors.size(), input<Device>(values).extent(0));
   require_apart("out", to, factors);
-  scatter_rows<T>(dev, input<Device>(values), input<Device>(detail::integers(indices)), to, raw(factors));
+  scatter_sums<value_of<const Weights>>(dev, input<Device>(values), input<Device>(detail::integers(indices)), to,
+                                        raw(factors));
 }
 
 /// `rows` rows, of which row r is the sum of `weights[i] * values[i]` where `indices[i]` is r, or 0.

@@ -1,5 +1,4 @@
 // Stable sorts within each sequence of single numbers. NaN is above everything, and -0 equals 0.
-// They take scratch memory of up to 48 bytes for each token.
 #pragma once
 
 #include <jagged/ops/compute/detail/sort.hpp>
@@ -59,15 +58,19 @@ void top_k(const Device& dev, const Batch& batch, Values&& values, Positions&& p
   const operand x = batch_input(dev, batch);
   const auto best = output<Device>("values", values);
   const auto places = output<Device>("positions", positions);
-  require_single_elements("batch", x);
+  sort_job job = sort_of<Batch>(x, way);
   require_extent("values", 0, best.extent(0), batch.size());
   for (int axis = 0; axis < 2; ++axis) require_extent("positions", axis, places.extent(axis), best.extent(axis));
   require_positions<argmax, value_of<Positions>>(x.layout.sizes.max_length);
   require_apart("positions", places, best);
   if (may_overlap(x, raw(best)) || may_overlap(x, raw(places))) fail_on_overlap("values or positions");
-  const scratch<> sorted = sorted_positions<T>(dev, x, way, best.extent(1));
-  for_each_index(dev, best.size(),
-                 write_top<T, value_of<Positions>, Device::space>{rows_of(x), sorted.data(), best, places, fill});
+  job.values = top_rows(x, best);
+  job.value_bytes = size_of<T>;
+  job.positions = top_rows(x, places);
+  job.position_bytes = size_of<value_of<Positions>>;
+  job.keep = best.extent(1);
+  job.fill = &fill;
+  sort_sequences<T>(dev, job);
 }
 
 /// The `values` of the k largest tokens of each sequence, in order, and their `positions` in it, both `[count, k]`.

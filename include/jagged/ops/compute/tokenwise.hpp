@@ -74,7 +74,7 @@ void inclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
 /// For each token, the reduction of the tokens up to it: `[a b c]` gives `[a a+b a+b+c]`. Values in the batch's layout.
 template <class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto inclusive_scan(const Device& dev, const Batch& batch, const Op& op) {
-  auto out = detail::buffer_like<typename detail::fold<Op, typename Batch::fill_type>::result>(dev, batch);
+  auto out = detail::buffer_like<detail::result_of<Op, typename Batch::fill_type>>(dev, batch);
   detail::scan_batch(dev, batch, out, op, false);
   return out;
 }
@@ -88,7 +88,7 @@ void exclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
 /// For each token, the reduction of the tokens before it: `[a b c]` gives `[0 a a+b]`. Values in the batch's layout.
 template <class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto exclusive_scan(const Device& dev, const Batch& batch, const Op& op) {
-  auto out = detail::buffer_like<typename detail::fold<Op, typename Batch::fill_type>::result>(dev, batch);
+  auto out = detail::buffer_like<detail::result_of<Op, typename Batch::fill_type>>(dev, batch);
   detail::scan_batch(dev, batch, out, op, true);
   return out;
 }

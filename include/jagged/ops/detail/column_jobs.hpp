@@ -52,7 +52,7 @@ inline token_rows rows_of(const operand& batch) {
     rows.at.base = address_of(batch.layout.arrays.sorted);
     rows.at.start_stride = rows.at.token_stride = rows.pick_bytes = sizeof(index_t);
     rows.at.abutting = true;
-    rows.owners = batch.layout.arrays.keys;
+    if (is_contiguous(batch.values)) rows.table_end = hull(batch.values).end;
     rows.table = batch.values.address;
     rows.table_stride = batch.values.strides[0];
     for (int axis = 0; axis < batch.row_ndim(); ++axis) rows.table_inner[axis] = rows.at.inner[axis];
@@ -115,29 +115,29 @@ void write_padding([[maybe_unused]] const Device& dev, [[maybe_unused]] const op
 /// Runs a column operation that writes a row for each token of `x`. `y_axes` are the scattered axes of `y`.
 template <class Device, class Destination, class ColumnOp>
 void write_tokens(const Device& dev, const operand& x, const token_rows& y, index_t y_axes, const operand& to,
-                  const Destination& destination, const ColumnOp& column_op) {
+                  const Destination& destination, const ColumnOp& op) {
   require_alike(dev, "out", x, to);
   require_same_or_apart(dev, x, to);
   const index_t axes = max(max(scattered_axes(x), y_axes), scattered_axes(to));
-  run_column_op(dev, job_of(rows_of(x), y, rows_of(to), x, axes, x.layout.sizes.total), column_op);
+  run_column_op(dev, job_of(rows_of(x), y, rows_of(to), x, axes, x.layout.sizes.total), op);
   write_padding(dev, to, destination);
 }
 
 /// For a column operation with one input. `out` is a batch, or values in the layout of `source`.
 template <class Device, class Source, class Out, class ColumnOp>
-void map_batch(const Device& dev, const Source& source, Out& out, const ColumnOp& column_op) {
+void map_batch(const Device& dev, const Source& source, Out& out, const ColumnOp& op) {
   const auto destination = laid_out_like(source, out);
   static_assert(decltype(destination)::rank == Source::rank, "jagged: the input and output rows must have one rank");
   static_assert(std::is_same_v<typename decltype(destination)::fill_type, typename ColumnOp::out>,
                 "jagged: the output must have the input's element type");
   const operand x = batch_input(dev, source);
-  write_tokens(dev, x, {}, 0, batch_output(dev, destination), destination, column_op);
+  write_tokens(dev, x, {}, 0, batch_output(dev, destination), destination, op);
 }
 
 /// For a column operation with two inputs, both batches.
 template <class Device, class Source, class Second, class Out, class ColumnOp>
 void map_batches(const Device& dev, const Source& source, const char* name, const Second& second, Out& out,
-                 const ColumnOp& column_op) {
+                 const ColumnOp& op) {
   const auto destination = laid_out_like(source, out);
   static_assert(decltype(destination)::rank == Source::rank && Second::rank == Source::rank,
                 "jagged: the input and output rows must have one rank");
@@ -147,7 +147,7 @@ void map_batches(const Device& dev, const Source& source, const char* name, cons
   require_alike(dev, name, x, y);
   require_same_rows("out", x, to);
   require_same_or_apart(dev, y, to);
-  write_tokens(dev, x, rows_of(y), scattered_axes(y), to, destination, column_op);
+  write_tokens(dev, x, rows_of(y), scattered_axes(y), to, destination, op);
 }
 
 /// If `Op` gives positions, refuses an output type that cannot hold them all, and `none`.

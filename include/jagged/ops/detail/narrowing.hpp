@@ -43,13 +43,13 @@ struct write_narrowed {
 template <class Op, class T, class Device, class View, class Reduce>
 void reduce_narrowing(const Device& dev, const layout_state& layout, const Op& op, const View& out,
                       const typename View::value_type& if_empty, const Reduce& reduce) {
-  using exact = exact_result<Op, T>;
   using Out = typename View::value_type;
+  using exact = typename fold_types<Op, T, Out>::work;
   const scratch<exact> results(dev, out.size());
   reduce(tensor_view<exact, View::rank, View::space>(results.data(), out.shape()));
   const index_t row = out.size() / max(out.extent(0), 1);
   const index_t* const offsets = layout.arrays.offsets;
-  check(dev, "out", out.size(), result_fits<exact, Out>{results.data(), result_of_nothing<T>(op), offsets, row});
+  check(dev, "out", out.size(), result_fits<exact, Out>{results.data(), result_of_nothing<T, exact>(op), offsets, row});
   for_each_index(dev, out.size(), write_narrowed<exact, Out>{results.data(), offsets, row, raw(out), if_empty});
 }
 
@@ -66,8 +66,8 @@ struct saturate_first {
 template <class Op, class Device, class Batch, class Out, class Scan>
 void scan_narrowing(const Device& dev, const Batch& source, const Op& op, Out& out, const Scan& scan) {
   using T = typename Batch::fill_type;
-  using exact = exact_result<Op, T>;
   using narrow = element_in<Out>;
+  using exact = typename fold_types<Op, T, narrow>::work;
   catted<Device::space> layout;
   build_catted(dev, "batch", source.layout(), into(layout, lifetime::scratch));
   const dims<Batch::rank> shape = rows_shape(source, layout.total());
@@ -77,7 +77,7 @@ void scan_narrowing(const Device& dev, const Batch& source, const Op& op, Out& o
   const auto results = layout.over(tensor_view<exact, Batch::rank, Device::space>(memory.data(), shape));
   const auto destination = laid_out_like(source, out);
   scan(results);
-  check(dev, "out", size, result_fits<exact, narrow>{memory.data(), result_of_nothing<T>(op), nullptr, 0});
+  check(dev, "out", size, result_fits<exact, narrow>{memory.data(), result_of_nothing<T, exact>(op), nullptr, 0});
   map_batches(dev, results, "batch", results, destination, combining<saturate_first<narrow>, exact, exact, narrow>{});
 }
 

@@ -84,7 +84,7 @@ void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_cou
   const index_t n = values.view.size();
   check(dev, "keys", n, below{reader(values.view), group_count});
   const views_set_aside<Device::space> views(out);
-  build_grouping(dev, n, reader(values.view), group_count, 0, into(out), values.view.data());
+  build_grouping(dev, n, reader(values.view), group_count, into(out), values.view.data());
 }
 
 /// The layout whose sequence g is the rows with key g, in order. Keys are in [0, group_count).

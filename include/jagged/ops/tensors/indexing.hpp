@@ -48,7 +48,8 @@ void scatter_along(const Device& dev, const Values& values, const Indices& indic
   const auto to = output<Device>("out", out);
   require_picked("values", raw(from), "out", raw(to), axis, picks.size());
   const index_t rows = to.extent(axis);
-  sum_by_key(dev, axis_first(from, axis), checked_indices(dev, picks, rows, padding_index, rows), axis_first(to, axis));
+  reduce_by_key(dev, axis_first(from, axis), checked_indices(dev, picks, rows, padding_index, rows),
+                axis_first(to, axis));
 }
 
 /// The adjoint of `gather_along`, with `extent` entries along `axis`: repeated indices add up.
@@ -114,8 +115,8 @@ void scatter_at(const Device& dev, const Values& values, const Indices& indices,
     count *= to.extent(axis);
   }
   write_contiguously(dev, to, [&](const auto& dense) {
-    sum_by_key(dev, from, key,
-               tensor_view<T, view_of<const Values>::rank, Device::space>(dense.data(), shape_with(from, 0, count)));
+    reduce_by_key(dev, from, key,
+                  tensor_view<T, view_of<const Values>::rank, Device::space>(dense.data(), shape_with(from, 0, count)));
   });
 }
 

@@ -1,110 +1,132 @@
-// The primitives that compute on sequences on the CPU.
+// The primitive that computes on the columns of sequences on the CPU: it picks the kernels, and then forgets the types.
 #pragma once
 
-#include <jagged/backend/cpu/fold/program_kernels.hpp>
-#include <jagged/backend/cpu/index/sorts.hpp>
-#include <jagged/backend/cpu/partition.hpp>
+#include <jagged/backend/cpu/fold/combine.hpp>
+#include <jagged/backend/cpu/fold/kernels.hpp>
+#include <jagged/backend/cpu/fold/packed_strips.hpp>
+#include <jagged/backend/cpu/fold/sequence_strips.hpp>
 
 namespace jagged::detail {
 
-/// Merges the rows of states `row(k)` of a sequence's chunks: for a scan, each into what precedes it; else all into
-/// the first, pairwise, which keeps rounding errors logarithmic.
-template <class ColumnOp, class Row>
-void merge_chunks(const ColumnOp& program, index_t chunks, index_t elements, const Row& row) {
-  if constexpr (ColumnOp::kind == pass::scan) {
-    for (index_t c = 0; c < elements; ++c) {
-      auto before = program.identity();
-      for (index_t k = 0; k < chunks; ++k) before = program.merge(before, std::exchange(row(k)[c], before));
+/// How the engine goes through a batch.
+enum class fold_strategy {
+  narrow_rows,   // each sequence is one flat array, and a vector holds at least two of its rows
+  packed_tiles,  // all operands are one packed layout
+  wide_rows,     // anything else
+};
+
+inline fold_strategy choose_fold(const column_job& job, const erased_op& op) {
+  const auto flat = [&](const token_rows& rows, index_t bytes) { return rows.is_dense(job.columns * bytes); };
+  if (job.columns <= op.most_narrow_columns && job.x.at.max_length <= INT32_MAX && flat(job.x, op.x_bytes) &&
+      (op.y_bytes == 0 || flat(job.y, op.y_bytes)) && (op.kind == pass::reduce || flat(job.out, op.out_bytes))) {
+    return fold_strategy::narrow_rows;
+  }
+  return packed_strips::suit(job, op, op.ragged) ? fold_strategy::packed_tiles : fold_strategy::wide_rows;
+}
+
+JAGGED_DETAIL_NOINLINE inline void run_folds(const cpu& dev, const column_job& job, const erased_op& op) {
+  const fold_strategy strategy = choose_fold(job, op);
+  if (strategy == fold_strategy::packed_tiles) return packed_strips(dev, job, op, op.ragged).run(dev);
+  for (column_slab slab{0, 0, 0}; slab.piece < job.pieces; ++slab.piece) {
+    for (slab.first = 0; slab.first < job.columns; slab.first += slab.columns) {
+      const index_t left = job.columns - slab.first;
+      const index_t whole = op.whole.run != nullptr ? left / op.whole.lanes * op.whole.lanes : 0;
+      const fold_kernels& kernels = strategy == fold_strategy::narrow_rows ? op.narrow
+                                    : whole > 0                            ? op.whole
+                                                                           : op.ragged;
+      slab.columns = min(whole > 0 ? whole : left, kernels.most_columns());
+      sequence_strips(job, op, kernels, slab).run(dev);
     }
+  }
+}
+
+template <class ColumnOp>
+erased_op erase(const ColumnOp& op) {
+  erased_op erased{&op,
+                   nullptr,
+                   ColumnOp::kind,
+                   ColumnOp::tokens,
+                   false,
+                   size_of<typename ColumnOp::x>,
+                   ColumnOp::has_y ? size_of<typename ColumnOp::y> : 0,
+                   size_of<typename ColumnOp::out>};
+  if constexpr (ColumnOp::kind != pass::map) {
+    erased.if_empty = &op.if_empty;
+    erased.counts = ColumnOp::fold_type::counts;
+  }
+  return erased;
+}
+
+template <class Op>
+inline constexpr bool is_monoid = false;
+template <class Identity, class Operation>
+inline constexpr bool is_monoid<monoid<Identity, Operation>> = true;
+
+/// For an operation whose 16-bit floats have become `fp16` or `bf16`, if they can. `jagged::compiled` has the common
+/// ones.
+template <class ColumnOp>
+void run_kernels(const cpu& dev, const column_job& job, const ColumnOp& op) {
+  using Op = typename ColumnOp::operation;
+  const isa set = settings_of(dev).vectors;
+  erased_op erased = erase(op);
+  if constexpr (ColumnOp::kind == pass::map) {
+    combine_schedule(dev, job, erased, JAGGED_DETAIL_DISPATCH(set, combiner<ColumnOp>::run)).run();
   } else {
-    for (index_t step = 1; step < chunks; step *= 2) {
-      for (index_t k = 0; k + step < chunks; k += 2 * step) {
-        auto* const left = row(k);
-        const auto* const right = row(k + step);
-        for (index_t c = 0; c < elements; ++c) left[c] = program.merge(left[c], right[c]);
-      }
+    using W = typename ColumnOp::work;
+    constexpr bool vectors = has_lanes<typename ColumnOp::x> && has_lanes<W> && has_lanes<typename ColumnOp::out> &&
+                             (!ColumnOp::has_y || has_lanes<typename ColumnOp::y>)&&!(
+                                 is_monoid<Op> && sizeof(W) < sizeof(typename ColumnOp::x));
+    if constexpr (vectors && !is_monoid<Op>) {
+      JAGGED_DETAIL_DISPATCH(set, set_vector_kernels<ColumnOp>(erased));
     }
+    // Vectors hold positions and a running count in 32 bits.
+    if constexpr (!vectors || is_monoid<Op> || gives_position<Op>) {
+      if (!vectors || is_monoid<Op> || job.x.at.max_length > INT32_MAX)
+        erased.ragged = portable::wide_kernels<ColumnOp, W, 1>();
+    }
+    if constexpr (vectors && is_monoid<Op>)
+      erased.whole = JAGGED_DETAIL_DISPATCH(set, whole_vector_kernels<ColumnOp>());
+    run_folds(dev, job, erased);
   }
 }
 
-/// Reduces groups of single elements in the order of their rows. That reads no list of rows and has no branch to
-/// mispredict, which outweighs a few threads, and it merges in the same order, so it gives the same bits.
-template <class ColumnOp>
-void scatter_elements(const column_job& job, const ColumnOp& program) {
-  using T = typename ColumnOp::x;
-  const T* const x = pointer_to<const T>(job.x.table);
-  T* const out = pointer_to<T>(job.out.at.base);
-  const index_t* const owners = job.x.owners;
-  const index_t count = job.count();
-  const index_t total = job.total;
-  const auto add = [&](index_t i) { out[owners[i]] = program.merge(out[owners[i]], x[i]); };
-  for_each_column(count, [&](index_t b) { out[b] = program.identity(); });
-  index_t i = 0;
-  for (; i + 4 <= total; i += 4) {
-    add(i);
-    add(i + 1);
-    add(i + 2);
-    add(i + 3);
+/// Calls `use` with the operation on the types that stand for all those of one format.
+template <pass Kind, class Op, class X, class Y, class Out, class Use>
+void with_standard_types(const column_op<Kind, Op, X, Y, Out>& op, const Use& use) {
+  if constexpr ((may_be_float16<X> || may_be_float16<Y> || may_be_float16<Out>)&&!is_monoid<Op> &&
+                has_lanes<as_float16<X, fp16>> && has_lanes<as_float16<Out, fp16>> &&
+                (std::is_same_v<Y, nothing> || has_lanes<as_float16<Y, fp16>>)) {
+    const bool known = with_float16<X, Y, Out>([&](auto format) {
+      using F = decltype(format);
+      using standard = column_op<Kind, Op, as_float16<X, F>, as_float16<Y, F>, as_float16<Out, F>>;
+      use(standard{op.op, load<as_float16<Out, F>>(address_of(&op.if_empty)), op.exclusive});
+    });
+    if (known) return;
   }
-  for (; i < total; ++i) add(i);
-  if (!vector_fold<ColumnOp>::divides && program.if_empty == program.identity() &&
-      std::signbit(program.if_empty) == std::signbit(program.identity()))
-    return;
-  for (index_t b = 0; b < count; ++b) out[b] = program.finish(out[b], job.length(b));
+  if constexpr (std::is_same_v<X, bool> && has_lanes<Out> && is_one_of<Op, sum, mean, running<mean>>) {
+    use(column_op<Kind, Op, std::uint8_t, Y, Out>{op.op, op.if_empty, op.exclusive});
+  } else {
+    use(op);
+  }
 }
 
-/// Runs a program of math/programs.hpp. Which thread does a chunk has no effect on the result.
-template <class ColumnOp>
-void run_column_op(const cpu& dev, const column_job& job, const ColumnOp& program) {
-  using state = typename ColumnOp::state;
-  constexpr pass kind = ColumnOp::kind;
-  const index_t elements = job.row_elements();
-  if (job.count() == 0 || elements == 0) return;
-  const chunking cut{job.x.at.offsets, job.count(), elements < 8 ? 2048 : 256};
-  const bool any_long = ColumnOp::tokens == token_scope::all && job.x.at.max_length > cut.size;
-  if constexpr (!std::is_void_v<typename vector_fold<ColumnOp>::op> && !ColumnOp::has_y) {
-    const executor* const threads = settings_of(dev).threads;
-    if (job.x.owners != nullptr && elements == 1 && !any_long && (threads == nullptr || threads->concurrency() < 8) &&
-        job.x.table_stride == size_of<state> && job.out.at.sequence_stride == size_of<state>) {
-      return scatter_elements(job, program);
-    }
-  }
-  const index_t slots = any_long && kind != pass::map ? 2 * divide_up(job.total, cut.size) : 0;
-  const scratch<state> states(dev, saturating_product(slots, elements));
-  const program_kernels<ColumnOp> kernels(dev, job, program);
-  const index_t token_bytes =
-      elements * size_of<typename ColumnOp::x> * (kind == pass::reduce ? 1 : 4) + 2 * size_of<index_t>;
-  const auto row = [&](index_t b, index_t k) { return states.data() + cut.slot(b, k) * elements; };
-  const auto end_of = [&](index_t b, index_t k) { return min((k + 1) * cut.size, job.length(b)); };
+template <pass Kind, class Op, class X, class Y, class Out>
+void run_column_op(const cpu& dev, const column_job& job, const column_op<Kind, Op, X, Y, Out>& op) {
+  if (job.count() == 0 || job.row_elements() == 0) return;
+  with_standard_types(op, [&](const auto& standard) { run_kernels(dev, job, standard); });
+}
 
-  share_chunks(
-      dev, cut, any_long, token_bytes, [&](index_t begin, index_t end) { kernels.whole(begin, end); },
-      [&](index_t b, index_t k) {
-        if constexpr (kind == pass::map) {
-          kernels.apply(b, k * cut.size, end_of(b, k), nullptr);
-        } else {
-          kernels.fold(b, k * cut.size, end_of(b, k), row(b, k));
-        }
-      });
-  if constexpr (kind != pass::map) {
-    if (!any_long) return;
-    for_each_index(
-        dev, slots / 2,
-        [&](index_t window) {
-          const index_t b = cut.in_slot(2 * window + 1).sequence;
-          if (b == none) return;
-          merge_chunks(program, cut.chunks(b), elements, [&](index_t k) { return row(b, k); });
-          if constexpr (kind != pass::scan) kernels.conclude(b, row(b, 0));
-        },
-        4 * elements * size_of<state>);
-    if constexpr (kind != pass::reduce) {
-      share_chunks(
-          dev, cut, true, token_bytes, [](index_t, index_t) {},
-          [&](index_t b, index_t k) {
-            kernels.apply(b, k * cut.size, end_of(b, k), row(b, kind == pass::scan ? k : 0));
-          });
-    }
+template <class F, class X, class Y, class Out>
+void run_column_op(const cpu& dev, const column_job& job, const combining<F, X, Y, Out>& op) {
+  if (job.count() == 0 || job.row_elements() == 0) return;
+  if constexpr (may_be_float16<X> && std::is_same_v<X, Y> && std::is_same_v<X, Out> &&
+                is_one_of<F, sum, prod, jagged::min, jagged::max>) {
+    if (with_float16<X>([&](auto format) {
+          run_kernels(dev, job, combining<F, decltype(format), decltype(format), decltype(format)>{});
+        }))
+      return;
   }
+  run_kernels(dev, job, op);
 }
 
 }  // namespace jagged::detail

@@ -50,6 +50,25 @@ void share_chunks(const cpu& dev, const chunking& cut, bool any_long, index_t to
   });
 }
 
+/// Whether a sample of the sequences is mostly empty, so that testing each one's length would mispredict or waste work.
+inline bool mostly_empty(const index_t* offsets, index_t count) {
+  constexpr index_t samples = 16;
+  if (count < 8 * samples) return false;
+  index_t empty = 0;
+  for (index_t b = 0, step = count / samples; b < samples * step; b += step) empty += offsets[b + 1] == offsets[b];
+  return 2 * empty > samples;
+}
+
+/// Lists the sequences of [begin, end) that have tokens, without a branch. Returns their number.
+JAGGED_DETAIL_NOINLINE inline index_t list_busy(const index_t* offsets, index_t begin, index_t end, index_t* busy) {
+  index_t count = 0;
+  for (index_t b = begin, before = offsets[b]; b < end; ++b) {
+    busy[count] = b;
+    count += offsets[b + 1] != std::exchange(before, offsets[b + 1]);
+  }
+  return count;
+}
+
 template <class F>
 void for_each_by_step(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, index_t /*max_length*/,
                       F f) {

@@ -5,8 +5,6 @@
 
 namespace jagged::detail {
 
-JAGGED_DETAIL_INLINE void prefetch(index_t address) { __builtin_prefetch(pointer_to(address)); }
-
 /// Stores to an address aligned to 16 bytes, past the cache. Neighbouring stores merge into whole lines.
 JAGGED_DETAIL_INLINE void store_streaming(index_t address, bytes16 value) {
 #if JAGGED_DETAIL_X86 && defined(__clang__)
@@ -89,9 +87,6 @@ JAGGED_DETAIL_INLINE void stream_bytes(index_t to, const Source& from, index_t b
 
 /// A run's partial cache lines miss the cache and hold up the streaming stores behind them. Only long runs repay that.
 inline constexpr index_t least_streamed_bytes = 8192;
-
-/// How far ahead of a copy its source is prefetched.
-inline constexpr index_t prefetch_bytes = 2048;
 
 /// Streams the whole cache lines of a run of several, and writes the ends through the cache.
 template <class Source>

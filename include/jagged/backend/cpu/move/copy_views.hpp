@@ -14,7 +14,7 @@ JAGGED_DETAIL_NOINLINE inline void copy_along(const view_copy& c, streaming stre
   const index_t from_stride = c.from.strides[c.to.ndim - 1];
   if (stream == streaming::lines && bytes >= 8 * cache_line && bytes < least_streamed_bytes) {
     // Shorter runs stream well too if their partial lines are already in the cache.
-    const index_t lookahead = divide_up(prefetch_bytes, bytes);
+    const index_t lookahead = divide_up(tuning::prefetch_bytes, bytes);
     for (; count > 0; --count, to += to_stride, from += from_stride) {
       const index_t ahead = min(lookahead, count - 1);
       if (to % cache_line != 0) prefetch(to + ahead * to_stride);
@@ -25,7 +25,7 @@ JAGGED_DETAIL_NOINLINE inline void copy_along(const view_copy& c, streaming stre
   }
   if (bytes > 4 * wide_row_bytes) {
     for (; count > 0; --count, to += to_stride, from += from_stride) {
-      copy_bytes(stream, to, from, bytes, from + prefetch_bytes);
+      copy_bytes(stream, to, from, bytes, from + tuning::prefetch_bytes);
     }
     return;
   }
@@ -46,7 +46,7 @@ inline void copy_part(const view_copy& c, index_t begin, index_t end, streaming 
     if (c.from.address == 0) {
       std::memset(pointer_to(to), 0, to_size(done));
     } else if (done < bytes || c.to.ndim == 0) {
-      copy_bytes(stream, to, from, done, from + prefetch_bytes);
+      copy_bytes(stream, to, from, done, from + tuning::prefetch_bytes);
     } else {
       const index_t extent = c.to.shape[c.to.ndim - 1];
       const index_t count = min(extent - i % extent, (end - begin) / bytes);

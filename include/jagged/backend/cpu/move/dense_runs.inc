@@ -83,7 +83,7 @@ JAGGED_DETAIL_INLINE void write_last_block(index_t to, const Feed& feed, index_t
 template <int Vectors, class Feed>
 JAGGED_DETAIL_INLINE void write_run(index_t to, const Feed& feed, index_t bytes) {
   constexpr index_t size = vector_bytes;
-  if constexpr (has_masks && Vectors > 0) {
+  if constexpr (masks_words && Vectors > 0) {
     if (__builtin_expect(bytes <= size * Vectors, 1)) {
       return write_last_block(to, feed, 0, bytes, std::make_integer_sequence<int, Vectors>{});
     }

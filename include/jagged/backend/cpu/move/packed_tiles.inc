@@ -45,7 +45,7 @@ JAGGED_DETAIL_INLINE void transpose_tile(const rank_group& group, const step_blo
 /// Moves steps from `t` while enough of the group is alive to fill vectors. Returns the step that it stopped at.
 template <bool ToPacked, int Bytes>
 index_t transpose_group(rank_group& group, const addressing& packed, index_t t, index_t high) {
-  if constexpr (has_masks && Bytes > 0) {
+  if constexpr (masks_words && Bytes > 0) {
     constexpr int side = vector_bytes / Bytes;
     high = min(high, t + INT32_MAX / 2);
     group.narrow(t, high);

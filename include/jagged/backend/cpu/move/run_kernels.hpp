@@ -106,7 +106,7 @@ class listed_rows {
     const index_t count = std::exchange(count_, 0);
     const index_t bytes = f_.bytes;
     const streaming stream = f_.stream;
-    const index_t lookahead = divide_up(prefetch_bytes, bytes);
+    const index_t lookahead = divide_up(tuning::prefetch_bytes, bytes);
     if (stream == streaming::off || (stream == streaming::lines && bytes < least_streamed_bytes)) {
       return JAGGED_DETAIL_DISPATCH(f_.vectors, copy_listed(to_, from_, count, bytes, f_.large ? lookahead : count));
     }
@@ -148,7 +148,7 @@ inline void move_stretches(const run_format& f, const run* runs, index_t count) 
       fill_run(f, *r);
     } else {
       const index_t from = f.from_address(*r);
-      copy_bytes(f.stream, f.to_address(*r), from, r->count * f.bytes, from + prefetch_bytes);
+      copy_bytes(f.stream, f.to_address(*r), from, r->count * f.bytes, from + tuning::prefetch_bytes);
     }
   }
 }

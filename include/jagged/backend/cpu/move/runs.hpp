@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include <jagged/backend/cpu/device.hpp>
+#include <jagged/backend/cpu/simd/memory.hpp>
 #include <jagged/layout/addressing.hpp>
 #include <jagged/layout/maps.hpp>
 
@@ -36,25 +37,11 @@ struct run_list {
   }
 };
 
-/// `addressing::origin`, copied so that it stays in registers through a loop that stores.
-struct origins {
-  const index_t* starts;
-  index_t base;
-  index_t sequence_stride;
-  index_t start_stride;
-
-  explicit origins(const addressing& a)
-      : starts(a.starts), base(a.base), sequence_stride(a.sequence_stride), start_stride(a.start_stride) {}
-  index_t operator()(index_t b) const { return base + b * sequence_stride + starts[b] * start_stride; }
-};
-
 enum class streaming {
   off,
   lines,  // whole cache lines of long runs bypass the cache
   all,    // everything does: rows are wide, adjacent and aligned to 16 bytes
 };
-
-using bytes16 = std::uint32_t __attribute__((vector_size(16)));
 
 /// What all runs of a queue share.
 struct run_format {
@@ -86,18 +73,6 @@ struct run_format {
     return r.from + (from_steps != nullptr ? from_steps[t] : t) * from_stride;
   }
 };
-
-template <class T>
-JAGGED_DETAIL_INLINE T load(index_t address) {
-  T value;
-  std::memcpy(&value, pointer_to(address), sizeof value);
-  return value;
-}
-
-template <class T>
-JAGGED_DETAIL_INLINE void store(index_t address, const T& value) {
-  std::memcpy(pointer_to(address), &value, sizeof value);
-}
 
 /// Repeats the fill over 16 bytes, if its size allows that.
 inline bool repeat_fill(const move_job& job, bytes16& pattern) {

@@ -123,7 +123,7 @@ void write_padded(const run_format& f, Map map, index_t begin, index_t end) {
   const bool keep_last = f.job->fit.keep_last;
   const index_t streamed = f.stream != streaming::off ? least_streamed_bytes : index_max;
   // The processor's own prefetching does not follow sequences that lie apart, such as those of one channel.
-  const index_t ahead_bytes = sequence_stride == width * bytes ? 0 : min(width * bytes, prefetch_bytes);
+  const index_t ahead_bytes = sequence_stride == width * bytes ? 0 : min(width * bytes, tuning::prefetch_bytes);
   const fill_feed fill(f.pattern);
   for (index_t b = begin, cells = target.base + b * sequence_stride; b < end; ++b, cells += sequence_stride) {
     for (index_t at = 0; at < ahead_bytes; at += cache_line) prefetch(cells + 8 * sequence_stride + at);
@@ -132,8 +132,8 @@ void write_padded(const run_format& f, Map map, index_t begin, index_t end) {
     const placement p = place(keep_last, room, map.length(n));
     const index_t lead = pads_front ? width - room : 0;
     if (lead + p.begin > 0) write_fill(f, fill, streamed, cells, (lead + p.begin) * bytes);
-    write_mapped<Feed, has_masks ? 2 : 1>(cells + (lead - p.shift) * bytes, bytes, from_origin(b), from_stride, map,
-                                          p.begin + p.shift, p.end + p.shift, n, later_runs<Map>{});
+    write_mapped<Feed, masks_words ? 2 : 1>(cells + (lead - p.shift) * bytes, bytes, from_origin(b), from_stride, map,
+                                            p.begin + p.shift, p.end + p.shift, n, later_runs<Map>{});
     if (lead + p.end < width)
       write_fill(f, fill, streamed, cells + (lead + p.end) * bytes, (width - lead - p.end) * bytes);
   }
@@ -143,7 +143,7 @@ template <class Feed, class Map>
 void write_sequences(const run_format& f, const Map& map, index_t begin, index_t end) {
   const addressing& to = f.job->to;
   if (to.padded()) return write_padded<Feed>(f, map, begin, end);
-  if constexpr (has_masks) {
+  if constexpr (masks_words) {
     const index_t bytes = (to.offsets[end] - to.offsets[begin]) * f.bytes;
     const index_t one_each = (end - begin) * vector_bytes;
     if (2 * bytes > 3 * one_each) return write_sequences<Feed, 4, Map>(f, map, begin, end);

@@ -7,13 +7,13 @@ namespace jagged::detail::portable {
 
 #if JAGGED_DETAIL_X86
 
-JAGGED_DETAIL_BEGIN_TARGET("avx2,bmi2")
+JAGGED_DETAIL_BEGIN_AVX2
 namespace jagged::detail::avx2 {
 #include JAGGED_DETAIL_KERNELS
 }
 JAGGED_DETAIL_END_TARGET
 
-JAGGED_DETAIL_BEGIN_TARGET("avx2,bmi2,avx512f,avx512bw,avx512dq,avx512vl")
+JAGGED_DETAIL_BEGIN_AVX512
 namespace jagged::detail::avx512 {
 #include JAGGED_DETAIL_KERNELS
 }

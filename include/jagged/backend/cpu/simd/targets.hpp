@@ -1,11 +1,13 @@
-// What differs between instruction sets: the vector size, and masked access to 4-byte words.
+// The instruction sets, each a namespace with the same names: what it can do cheaply, and the few operations that
+// generic vector code cannot express. Kernels ask for these capabilities, and never for a set by name.
+//
 // <immintrin.h> would double the time it takes to include the library, so this uses the builtins behind it.
 #pragma once
 
-#include <cstring>
-#include <utility>
-
 #include <jagged/backend/cpu/device.hpp>
+#include <jagged/backend/cpu/simd/elements.hpp>
+#include <jagged/backend/cpu/simd/memory.hpp>
+#include <utility>
 
 #define JAGGED_DETAIL_PRAGMA(text) _Pragma(#text)
 #if defined(__clang__)
@@ -18,6 +20,10 @@
 #define JAGGED_DETAIL_END_TARGET JAGGED_DETAIL_PRAGMA(GCC pop_options)
 #endif
 
+#define JAGGED_DETAIL_BEGIN_AVX2 JAGGED_DETAIL_BEGIN_TARGET("avx2,bmi,bmi2,fma,f16c,popcnt")
+#define JAGGED_DETAIL_BEGIN_AVX512 \
+  JAGGED_DETAIL_BEGIN_TARGET("avx2,bmi,bmi2,fma,f16c,popcnt,avx512f,avx512bw,avx512dq,avx512vl")
+
 /// Evaluates `call` in the namespace of the instruction set `set`.
 #if JAGGED_DETAIL_X86
 #define JAGGED_DETAIL_DISPATCH(set, ...) \
@@ -26,71 +32,171 @@
 #define JAGGED_DETAIL_DISPATCH(set, ...) ((void)(set), portable::__VA_ARGS__)
 #endif
 
+/// Any processor with 16-byte vectors, such as Arm's.
 namespace jagged::detail::portable {
 
-inline constexpr bool has_masks = false;
 inline constexpr int vector_bytes = 16;
+inline constexpr bool masks_words = false;  // loads of some of a vector's 4-byte words are cheap,
+inline constexpr bool masks_bytes = false;  // and so are loads and stores of any bytes
+inline constexpr bool permutes = false;     // words can be permuted by an order that is known only at run time
+inline constexpr bool converts_fp16 = false;
 using words = std::int32_t __attribute__((vector_size(16)));
+using floats = float __attribute__((vector_size(16)));
+using doubles = double __attribute__((vector_size(16)));
 
-// These are slow, so kernels that have a choice ask `has_masks` first.
+// These stand in for what is not there, so that kernels compile.
 inline words lanes_below(words lanes, index_t count) { return lanes < static_cast<std::int32_t>(count); }
-inline words load_masked(index_t address, words mask, words rest = words{}) {
-  for (int i = 0; i < 4; ++i) {
-    std::int32_t word = rest[i];
-    if (mask[i] != 0) std::memcpy(&word, pointer_to(address + 4 * i), sizeof word);
-    rest[i] = word;
-  }
-  return rest;
+inline words load_masked(index_t address, words mask) {
+  words result{};
+  for (int i = 0; i < 4; ++i) result[i] = mask[i] != 0 ? load<std::int32_t>(address + 4 * i) : 0;
+  return result;
 }
 inline void store_masked(index_t address, words value, words mask) {
   for (int i = 0; i < 4; ++i) {
-    const std::int32_t word = value[i];
-    if (mask[i] != 0) std::memcpy(pointer_to(address + 4 * i), &word, sizeof word);
+    if (mask[i] != 0) store<std::int32_t>(address + 4 * i, value[i]);
   }
+}
+
+/// Cheap only if `order` is a constant.
+JAGGED_DETAIL_INLINE words permute(words v, words order) {
+  return words{v[order[0]], v[order[1]], v[order[2]], v[order[3]]};
+}
+
+JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
+  return reinterpret_cast<words>(load_up_to_16(address, bytes));
+}
+JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
+  store_up_to_16(address, bytes, reinterpret_cast<two_words>(value));
+}
+
+/// Bit i is set where word i of `mask`, which is 0 or -1, is.
+JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) {
+  const auto halves = reinterpret_cast<two_words>(mask & words{1, 2, 4, 8});
+  const std::uint64_t both = halves[0] | halves[1];
+  return static_cast<std::uint32_t>(both | both >> 32);
 }
 
 }  // namespace jagged::detail::portable
 
 #if JAGGED_DETAIL_X86
 
-JAGGED_DETAIL_BEGIN_TARGET("avx2,bmi2")
+JAGGED_DETAIL_BEGIN_AVX2
 namespace jagged::detail::avx2 {
 
-inline constexpr bool has_masks = true;
 inline constexpr int vector_bytes = 32;
+inline constexpr bool masks_words = true;  // but masked stores take AMD's processors 20 cycles
+inline constexpr bool masks_bytes = false;
+inline constexpr bool permutes = true;
+inline constexpr bool converts_fp16 = true;
 using words = std::int32_t __attribute__((vector_size(32)));
+using floats = float __attribute__((vector_size(32)));
+using doubles = double __attribute__((vector_size(32)));
+using shorts = short __attribute__((vector_size(16)));
 
 JAGGED_DETAIL_INLINE words lanes_below(words lanes, index_t count) { return lanes < static_cast<std::int32_t>(count); }
 JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask) {
   return __builtin_ia32_maskloadd256(static_cast<const words*>(pointer_to<void>(address)), mask);
 }
-JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask, words rest) {
-  return load_masked(address, mask) | (rest & ~mask);
-}
 JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask) {
   __builtin_ia32_maskstored256(static_cast<words*>(pointer_to<void>(address)), mask, value);
 }
+JAGGED_DETAIL_INLINE words permute(words v, words order) { return __builtin_ia32_permvarsi256(v, order); }
+
+using four_words = std::uint64_t __attribute__((vector_size(32)));
+
+JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
+  const bool both = bytes > 16;
+  const two_words part = load_up_to_16(both ? address + 16 : address, both ? bytes - 16 : bytes);
+  const two_words low = both ? load<two_words>(address) : part;
+  return reinterpret_cast<words>(four_words{low[0], low[1], part[0], part[1]});
+}
+JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
+  const auto all = reinterpret_cast<four_words>(value);
+  two_words part{all[0], all[1]};
+  if (bytes > 16) {
+    store(address, part);
+    part = two_words{all[2], all[3]};
+    address += 16;
+    bytes -= 16;
+  }
+  store_up_to_16(address, bytes, part);
+}
+
+JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) {
+  return static_cast<std::uint32_t>(__builtin_ia32_movmskps256(reinterpret_cast<floats>(mask)));
+}
+JAGGED_DETAIL_INLINE floats fused(floats a, floats b, floats c) { return __builtin_ia32_vfmaddps256(a, b, c); }
+JAGGED_DETAIL_INLINE doubles fused(doubles a, doubles b, doubles c) { return __builtin_ia32_vfmaddpd256(a, b, c); }
+JAGGED_DETAIL_INLINE floats from_fp16(shorts v) { return __builtin_ia32_vcvtph2ps256(v); }
+JAGGED_DETAIL_INLINE shorts to_fp16(floats v) { return __builtin_ia32_vcvtps2ph256(v, 0); }
 
 }  // namespace jagged::detail::avx2
 JAGGED_DETAIL_END_TARGET
 
-JAGGED_DETAIL_BEGIN_TARGET("avx2,bmi2,avx512f,avx512bw,avx512dq,avx512vl")
+JAGGED_DETAIL_BEGIN_AVX512
 namespace jagged::detail::avx512 {
 
-inline constexpr bool has_masks = true;
 inline constexpr int vector_bytes = 64;
+inline constexpr bool masks_words = true;
+inline constexpr bool masks_bytes = true;
+inline constexpr bool permutes = true;
+inline constexpr bool converts_fp16 = true;
 using words = std::int32_t __attribute__((vector_size(64)));
+using floats = float __attribute__((vector_size(64)));
+using doubles = double __attribute__((vector_size(64)));
+using shorts = short __attribute__((vector_size(32)));
+using chars = char __attribute__((vector_size(64)));
+
+// The builtins' masks are signed in g++ and unsigned in Clang, and they share few names.
+inline constexpr int current_rounding = 4;
 
 JAGGED_DETAIL_INLINE std::uint16_t lanes_below(words lanes, index_t count) {
   constexpr int less_than = 1;
   return __builtin_ia32_cmpd512_mask(lanes, words{} + static_cast<std::int32_t>(count), less_than, 0xFFFF);
 }
-JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint16_t mask, words rest = words{}) {
-  return __builtin_ia32_loaddqusi512_mask(pointer_to<const int>(address), rest, mask);
+JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint16_t mask) {
+  return __builtin_ia32_loaddqusi512_mask(pointer_to<const int>(address), words{}, mask);
 }
 JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint16_t mask) {
   __builtin_ia32_storedqusi512_mask(pointer_to<int>(address), value, mask);
 }
+JAGGED_DETAIL_INLINE std::uint64_t bytes_below(index_t count) {
+  return __builtin_ia32_bzhi_di(UINT64_MAX, static_cast<std::uint64_t>(clamp(count, 0, 64)));
+}
+JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) { return __builtin_ia32_cvtd2mask512(mask); }
+
+#if defined(__clang__)
+using byte_pointer = chars*;
+JAGGED_DETAIL_INLINE words permute(words v, words order) { return __builtin_ia32_permvarsi512(v, order); }
+#else
+using byte_pointer = char*;
+JAGGED_DETAIL_INLINE words permute(words v, words order) {
+  return __builtin_ia32_permvarsi512_mask(v, order, words{}, 0xFFFF);
+}
+#endif
+
+JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
+  return reinterpret_cast<words>(__builtin_ia32_loaddquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
+                                                                  chars{}, bytes_below(bytes)));
+}
+JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
+  __builtin_ia32_storedquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
+                                    reinterpret_cast<chars>(value), bytes_below(bytes));
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+JAGGED_DETAIL_INLINE floats fused(floats a, floats b, floats c) {
+  return __builtin_ia32_vfmaddps512_mask(a, b, c, -1, current_rounding);
+}
+JAGGED_DETAIL_INLINE doubles fused(doubles a, doubles b, doubles c) {
+  return __builtin_ia32_vfmaddpd512_mask(a, b, c, 0xFF, current_rounding);
+}
+JAGGED_DETAIL_INLINE floats from_fp16(shorts v) {
+  return __builtin_ia32_vcvtph2ps512_mask(v, floats{}, -1, current_rounding);
+}
+JAGGED_DETAIL_INLINE shorts to_fp16(floats v) { return __builtin_ia32_vcvtps2ph512_mask(v, 0, shorts{}, -1); }
+#pragma GCC diagnostic pop
 
 }  // namespace jagged::detail::avx512
 JAGGED_DETAIL_END_TARGET
@@ -98,4 +204,6 @@ JAGGED_DETAIL_END_TARGET
 #endif
 
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/simd/lanes.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/simd/elements.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>

@@ -10,9 +10,9 @@ namespace jagged::detail {
 template <class Op, class T, class Out>
 Out empty_result(const Op& op) {
   if constexpr (may_not_fit<Op, T, Out>()) {
-    return saturated<Out>(result_of_nothing<T>(op));
+    return saturated<Out>(result_of_nothing<T, Out>(op));
   } else {
-    return number_as<Out>(result_of_nothing<T>(op));
+    return number_as<Out>(result_of_nothing<T, Out>(op));
   }
 }
 
@@ -37,7 +37,7 @@ void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped
   } else {
     const index_t axes = max(scattered_axes(shaped), scattered_axes(to));
     run_column_op(dev, job_of(x, weights, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total),
-                  reducing<Op, T, Weight, Out>{{{}, {{}, op}}, if_empty});
+                  column_op<pass::reduce, Op, T, Weight, Out>{op, if_empty});
   }
 }
 
@@ -52,12 +52,12 @@ auto buffer_of_rows(const Device& dev, index_t count, const View& values) {
 template <class Op, class Table, class Indices, class... IfEmpty>
 constexpr bool are_bag_arguments() {
   if constexpr (!is_batch<Indices>) refuse_as_batch<Indices>();
-  return is_batch<Indices> && (is_in_order<IfEmpty, typename fold<Op, value_of<const Table>>::result>() && ...);
+  return is_batch<Indices> && (is_in_order<IfEmpty, result_of<Op, value_of<const Table>>>() && ...);
 }
 
 template <class Op, class Device, class Table, class Indices>
 auto buffer_of_bags(const Device& dev, const Table& table, const Indices& indices) {
-  using result = typename fold<Op, value_of<const Table>>::result;
+  using result = result_of<Op, value_of<const Table>>;
   return buffer_of_rows<result, view_of<const Table>::rank>(dev, indices.size(), input<Device>(table));
 }
 
@@ -114,9 +114,19 @@ void reduce_gathered(const Device& dev, const Table& table, const Indices& indic
   token_rows x = rows_of(tokens);
   constexpr index_t grain = Device::space == memory::host ? 4096 : 2;
   check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{x, table.extent(0), grain});
+  scratch<Index> in_order;
+  if constexpr (Device::space == memory::host && batch_traits<Indices>.by_step) {  // the CPU's picks are evenly spaced
+    in_order = scratch<Index>(dev, tokens.layout.sizes.total);
+    const addressing catted = in_catted_order(tokens.layout, address_of(in_order.data()), size_of<Index>);
+    const Index unused{};
+    move_rows<payload::rows>(dev, move_job{catted, x.at, number_row(size_of<Index>), &unused, size_of<Index>, {}},
+                             identity{});
+    x.at = catted;
+  }
   x.pick_bytes = sizeof(Index);
   x.table = rows.values.address;
   x.table_stride = rows.values.strides[0];
+  if (table.is_contiguous()) x.table_end = hull(rows.values).end;
   for (int axis = 1; axis < Table::rank; ++axis) x.table_inner[axis - 1] = rows.values.strides[axis];
   reduce_rows<typename Table::value_type, Weight>(dev, tokens, rows, x, weights, out, op, if_empty);
 }
@@ -124,59 +134,61 @@ void reduce_gathered(const Device& dev, const Table& table, const Indices& indic
 template <class T>
 inline constexpr bool is_operator = !is_array<T> && !is_batch<bare<T>>;
 
-/// Sends `none` to an extra group after the real ones.
-template <class T>
-struct key_or_spare {
-  read_at<T> index;
-  index_t spare;
-
-  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return index(i) == none ? spare : index(i); }
-};
-
-/// Row r of `out` becomes the sum of the `values[i]` whose `key(i)` is r, each times its weight if there are any.
-/// A key of `out.extent(0)` goes nowhere.
-template <class Weight = nothing, class Device, class Values, class Key, class Out>
-void sum_by_key(const Device& dev, const Values& values, const Key& key, const Out& out, const raw_view& weights = {}) {
+/// Row r of `out` becomes the reduction of the `values[i]` whose `key(i)` is r, each times its weight if there are any.
+/// Other keys go nowhere. `check_keys()` refuses those that must not occur.
+template <class Op = sum, class Weight = nothing, class Device, class Values, class Key, class Out,
+          class Check = void (*)()>
+void reduce_by_key(
+    const Device& dev, const Values& values, const Key& key, const Out& out, const Check& check_keys = +[] {},
+    const raw_view& weights = {}) {
   static_assert(Values::rank == Out::rank, "jagged: the values and the output must have one rank");
-  grouping<Device::space> groups;
-  build_grouping(dev, values.extent(0), key, out.extent(0), 1, into(groups, lifetime::scratch), nullptr);
-  const operand x{state_of(groups), raw(values)};
-  const token_rows y = weights.ndim > 0 ? rows_of({x.layout, weights}) : token_rows{};
-  reduce_rows<typename Values::value_type, Weight>(dev, x, x, rows_of(x), y, out, sum{}, {});
-}
-
-/// Scatters single floats in one pass, with no sort. Adding in double makes up for not adding in blocks.
-/// Returns false, with `out` untouched, at an index that is out of range.
-template <class Index>
-JAGGED_DETAIL_NOINLINE bool scatter_floats(const cpu& dev, const float* values, const Index* indices, index_t n,
-                                           float* out, index_t rows) {
-  const scratch<double> memory(dev, rows + 1);
-  double* const sums = memory.data();  // `none` goes to the first
-  std::memset(sums, 0, to_size(rows + 1) * sizeof(double));
-  for (index_t i = 0; i < n; ++i) {
-    const auto place = static_cast<std::uint64_t>(indices[i]) + 1;
-    if (place > static_cast<std::uint64_t>(rows)) return false;
-    sums[place] += values[i];
-  }
-  for_each_column(rows, [&](index_t r) { out[r] = static_cast<float>(sums[r + 1]); });
-  return true;
+  using T = typename Values::value_type;
+  using Result = typename Out::value_type;
+  const operand from{no_layout(), raw(values)};
+  const operand to{no_layout(), raw(out)};
+  require_same_rows("out", from, to);
+  if (may_overlap(from.values, to.values)) fail_on_overlap("out");
+  const row_shape row = split_row(to.values.shape + 1, to.row_ndim(), max(scattered_axes(from), scattered_axes(to)), 1);
+  scatter_rows(dev, scatter_job{from.values, to.values, row, weights.address, weights.strides[0]}, key, check_keys,
+               column_op<pass::reduce, Op, T, Weight, Result>{{}, empty_result<Op, T, Result>(Op{})});
 }
 
 template <class Weight, class Device, class Values, class Indices, class Out>
-void scatter_rows(const Device& dev, const Values& values, const Indices& indices, const Out& out,
+void scatter_sums(const Device& dev, const Values& values, const Indices& indices, const Out& out,
                   const raw_view& weights) {
   using Index = typename Indices::value_type;
   require_extent("values", 0, values.extent(0), indices.size());
-  if constexpr (Device::space == memory::host && std::is_same_v<Weight, nothing> && std::is_signed_v<Index> &&
-                std::is_same_v<typename Values::value_type, float> && std::is_same_v<typename Out::value_type, float>) {
-    const auto is_column = [](const auto& v) { return v.size() == v.extent(0) && !v.empty() && v.stride(0) == 1; };
-    if (is_column(values) && is_column(indices) && is_column(out) && !may_overlap(raw(values), raw(out)) &&
-        scatter_floats(dev, values.data(), indices.data(), indices.size(), out.data(), out.size())) {
-      return;
-    }
+  const auto check_keys = [&] {
+    check(dev, "indices", indices.size(), valid_index<Index>{reader(indices), out.extent(0)});
+  };
+  scratch<Index> kept;  // the indices may be in `out`
+  read_at<Index> key = reader(indices);
+  if (may_overlap(raw(indices), raw(out))) {
+    kept = scratch<Index>(dev, indices.size());
+    for_each_index(dev, indices.size(), assign{key, write_at<Index>{kept.data(), 1}});
+    key = {kept.data(), 1};
   }
-  check(dev, "indices", indices.size(), valid_index<Index>{reader(indices), out.extent(0)});
-  sum_by_key<Weight>(dev, values, key_or_spare<Index>{reader(indices), out.extent(0)}, out, weights);
+  reduce_by_key<sum, Weight>(dev, values, key, out, check_keys, weights);
+}
+
+/// Reduces the groups of a plan. On the host, narrow rows are faster taken in their own order than group by group.
+template <class Batch, class Device, class View, class Op>
+bool reduce_in_row_order([[maybe_unused]] const Device& dev, [[maybe_unused]] const Batch& batch,
+                         [[maybe_unused]] const View& out, const Op& /*op*/,
+                         [[maybe_unused]] const typename View::value_type& if_empty) {
+  using T = typename Batch::fill_type;
+  if constexpr (batch_traits<Batch>.picks_rows && Device::space == memory::host &&
+                is_one_of<Op, sum, jagged::min, jagged::max> && std::is_same_v<T, typename View::value_type> &&
+                has_lanes<T>) {
+    const layout_state& plan = state_of(batch.layout());
+    const T identity = empty_result<Op, T, T>(Op{});
+    if (plan.arrays.keys == nullptr || out.extent(0) != batch.size() || out.size() > 4 * out.extent(0) ||
+        load<unsigned_like<T>>(address_of(&identity)) != load<unsigned_like<T>>(address_of(&if_empty)))
+      return false;
+    reduce_by_key<Op>(dev, slice(batch.values(), 0, 0, plan.sizes.total), reader(plan.arrays.keys), out);
+    return true;
+  }
+  return false;
 }
 
 }  // namespace jagged::detail

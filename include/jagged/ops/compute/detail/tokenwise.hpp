@@ -8,7 +8,8 @@ namespace jagged::detail {
 template <bool Log, class Device, class Batch, class Out>
 void normalize(const Device& dev, const Batch& batch, Out& out) {
   static_assert(is_real<typename Batch::fill_type>, "jagged: softmax needs floating-point elements");
-  map_batch(dev, batch, out, softmaxing<typename Batch::fill_type, Log>{});
+  using T = typename Batch::fill_type;
+  map_batch(dev, batch, out, column_op<pass::normalize, softmaxing<Log>, T, nothing, T>{});
 }
 
 template <bool Log, class Device, class Batch, class Gradient, class Out>
@@ -16,7 +17,8 @@ void differentiate(const Device& dev, const Batch& result, const Gradient& gradi
   using T = typename Batch::fill_type;
   static_assert(is_real<T> && std::is_same_v<T, element_in<const Gradient>> && std::is_same_v<T, element_in<Out>>,
                 "jagged: the result, its gradient and the output must have one floating-point type");
-  map_batches(dev, result, "gradient", laid_out_like(result, gradient), out, softmax_backward<T, Log>{});
+  map_batches(dev, result, "gradient", laid_out_like(result, gradient), out,
+              column_op<pass::normalize, softmax_backward<Log>, T, T, T>{});
 }
 
 template <class Device, class Batch, class Out, class Op>
@@ -25,15 +27,16 @@ void scan_batch(const Device& dev, const Batch& batch, Out& out, const Op& op, b
   if constexpr (may_not_fit<Op, typename Batch::fill_type, element_in<Out>>()) {
     scan_narrowing(dev, batch, op, out, [&](const auto& exact) { scan_batch(dev, batch, exact, op, exclusive); });
   } else {
-    map_batch(dev, batch, out, scanning<Op, typename Batch::fill_type, element_in<Out>>{{{}, {{}, op}}, exclusive});
+    using T = typename Batch::fill_type;
+    map_batch(dev, batch, out, scanning<Op, T, element_in<Out>>{scan_operator_of<T>(op), {}, exclusive});
   }
 }
 
 template <class Device, class Batch, class Other, class Out, class F>
 void combine_batch(const Device& dev, const Batch& a, const Other& b, Out& out, const F& f) {
-  const combining<F, typename Batch::fill_type, element_in<const Other>, element_in<Out>> column_op{{}, f};
+  const combining<F, typename Batch::fill_type, element_in<const Other>, element_in<Out>> op{f};
   if constexpr (is_batch<Other>) {
-    map_batches(dev, a, "b", b, out, column_op);
+    map_batches(dev, a, "b", b, out, op);
   } else {
     const auto destination = laid_out_like(a, out);
     static_assert(view_of<const Other>::rank == Batch::rank && decltype(destination)::rank == Batch::rank,
@@ -43,7 +46,7 @@ void combine_batch(const Device& dev, const Batch& a, const Other& b, Out& out, 
     const sequence_rows y("b", input<Device>(b), x);
     require_same_rows("b", x, y);
     if (may_overlap(to, y.values)) fail_on_overlap("out");
-    write_tokens(dev, x, {y.repeated(x)}, scattered_axes(y), to, destination, column_op);
+    write_tokens(dev, x, {y.repeated(x)}, scattered_axes(y), to, destination, op);
   }
 }
 

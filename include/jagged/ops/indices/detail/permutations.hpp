@@ -34,16 +34,16 @@ struct write_both_ways {
   }
 };
 
-/// Groups n items by a valid `key`. With `spare` = 1, key `groups` is valid too, and its items are in no group.
+/// Groups n items by a valid `key`.
 template <class Device, class Key, class Target>
-void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups, index_t spare, const Target& target,
+void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups, const Target& target,
                     const void* reads) {
   layout_sizes sizes{layout_kind::grouped, groups, n, n};
   sizes.rows = n;
-  sizes.has_keys = Device::space == memory::host && spare == 0;
+  sizes.has_keys = Device::space == memory::host;
   sizes.lengths = stamp::fresh();
   layout_writer<Device, Device> out(dev, target.handle, target.life, sizes, reads);
-  group_by_key(dev, n, key, groups + spare, writer(out.arrays.sorted), writer(out.arrays.offsets));
+  group_by_key(dev, n, key, groups, writer(out.arrays.sorted), writer(out.arrays.offsets));
   if constexpr (Device::space == memory::host) {
     if (sizes.has_keys) for_each_index(dev, n, assign{key, writer(out.arrays.keys)});
     sizes.max_length = 0;

@@ -189,7 +189,7 @@ void sum_distinct(const Device& dev, const Values& values, const Indices& indice
   check(dev, "ids", 1, has_room{rows_before + n, ids.size()});
   for_each_index(dev, n, number_rows<bare<decltype(key)>, Index>{begins, rows_before, ids.size(), groups, writer(ids)});
   for_each_index(dev, ids.size(), clear_tail<write_at<Index>>{rows_before + n, 0, writer(ids)});
-  sum_by_key(dev, values, reader(groups), sums);
+  reduce_by_key(dev, values, reader(groups), sums);
 }
 
 }  // namespace jagged::detail

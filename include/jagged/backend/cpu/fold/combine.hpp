@@ -1,0 +1,175 @@
+// Schedules `combine`: as few, long, flat loops as the operands allow.
+#pragma once
+
+#include <jagged/backend/cpu/fold/strips.hpp>
+#include <jagged/backend/cpu/move/repeat_rows.hpp>
+#include <jagged/backend/cpu/move/row_copiers.hpp>
+
+namespace jagged::detail {
+
+class combine_schedule {
+ public:
+  using kernel = void (*)(const column_task&, const void*);
+
+  combine_schedule(const cpu& dev, const column_job& job, const erased_op& op, kernel chosen)
+      : dev_(dev), job_(job), op_(op), kernel_(chosen) {}
+
+  JAGGED_DETAIL_NOINLINE void run() const {
+    const addressing& x = job_.x.at;
+    const index_t token_bytes = job_.columns * (op_.x_bytes + op_.y_bytes + op_.out_bytes);
+    const bool y_repeats = job_.y.pick_bytes == 0 && !job_.y.at.by_step() && !job_.y.at.strides_vary() &&
+                           job_.y.at.token_stride == 0 && job_.y.at.start_stride == 0;
+    const bool one_array = job_.pieces == 1 && is_like_x(job_.x, op_.x_bytes) && is_like_x(job_.out, op_.out_bytes);
+    if (one_array && is_like_x(job_.y, op_.y_bytes)) {
+      return for_each_range(dev_, x.offsets[x.count], token_bytes, [&](index_t begin, index_t end) {
+        run_flat(start_of(job_.x) + begin * x.token_stride, start_of(job_.y) + begin * job_.y.at.token_stride,
+                 start_of(job_.out) + begin * job_.out.at.token_stride, end - begin);
+      });
+    }
+    if (one_array && x.ranked() && y_repeats) return by_steps(token_bytes);
+    share_sequences(dev_, x.count, x.offsets, token_bytes * job_.pieces,
+                    [&](index_t begin, index_t end, index_t low, index_t high) {
+                      const bool one_by_one =
+                          x.strides_vary() || job_.y.at.strides_vary() || job_.out.at.strides_vary();
+                      for (index_t piece = 0; piece < job_.pieces; ++piece) {
+                        for (index_t b = begin, stop = 0; b < end; b = stop) {
+                          stop = one_by_one ? b + 1 : end;
+                          column_task task = describe(piece, b);
+                          task.low = low;
+                          task.high = high;
+                          if (y_repeats && task.x.adjacent && task.out.adjacent &&
+                              job_.columns * op_.y_bytes < tuning::unrepeated_row_bytes) {
+                            with_repeated_rows(task, b, stop);
+                          } else {
+                            task.begin = b;
+                            task.end = stop;
+                            kernel_(task, op_.op);
+                          }
+                        }
+                      }
+                    });
+  }
+
+ private:
+  /// Whether all the rows are one array, in the order that those of x have.
+  bool is_like_x(const token_rows& rows, index_t bytes) const {
+    const addressing& at = rows.at;
+    const addressing& x = job_.x.at;
+    if (rows.pick_bytes != 0 || at.token_stride != job_.columns * bytes) return false;
+    return (at.abutting && x.abutting) ||
+           (at.ranked() && x.ranked() &&
+            (at.sorted == x.sorted || std::memcmp(at.sorted, x.sorted, to_size(x.count) * sizeof(index_t)) == 0));
+  }
+  static index_t start_of(const token_rows& rows) { return rows.at.ranked() ? rows.at.base : rows.at.origin(0); }
+
+  /// To the kernel, `folds` means that each sequence is one flat array in all three operands.
+  column_task describe(index_t piece, index_t b) const {
+    const column_slab slab{piece, 0, job_.columns};
+    column_task task{task_rows_of(job_.x, slab, op_.x_bytes, b), task_rows_of(job_.y, slab, op_.y_bytes, b),
+                     task_rows_of(job_.out, slab, op_.out_bytes, b)};
+    task.offsets = job_.x.at.offsets;
+    task.columns = job_.columns;
+    task.folds = task.x.adjacent && task.y.adjacent && task.out.adjacent;
+    return task;
+  }
+
+  JAGGED_DETAIL_NOINLINE void run_flat(index_t x, index_t y, index_t out, index_t rows) const {
+    const index_t bounds[] = {0, rows};
+    column_task task;
+    task.x.origin = {bounds, x};
+    task.y.origin = {bounds, y};
+    task.out.origin = {bounds, out};
+    task.offsets = bounds;
+    task.columns = job_.columns;
+    kernel_(task, op_.op);
+  }
+
+  /// With the sequences' rows in rank order, each step of a packed batch meets the first of them.
+  void by_steps(index_t token_bytes) const {
+    const addressing& x = job_.x.at;
+    const index_t bytes = job_.columns * op_.y_bytes;
+    const index_t busy = x.max_length > 0 ? x.step_offsets[1] : 0;
+    const scratch<char> ranked(dev_, busy * bytes);
+    gather_listed<index_t>(address_of(ranked.data()), job_.y.at.base, job_.y.at.sequence_stride, address_of(x.sorted),
+                           size_of<index_t>, bytes, busy);
+    share_sequences(dev_, x.max_length, x.step_offsets, token_bytes,
+                    [&](index_t begin, index_t end, index_t low, index_t high) {
+                      const auto steps_from = [&](index_t base, index_t stride, index_t step_stride) {
+                        task_rows side;
+                        side.origin = {x.step_offsets, base};
+                        side.origin.start_stride = step_stride;
+                        side.stride = stride;
+                        return side;
+                      };
+                      const index_t out_stride = job_.out.at.token_stride;
+                      column_task task{steps_from(x.base, x.token_stride, x.token_stride),
+                                       steps_from(address_of(ranked.data()), bytes, 0),
+                                       steps_from(job_.out.at.base, out_stride, out_stride),
+                                       x.step_offsets,
+                                       nullptr,
+                                       begin,
+                                       end,
+                                       job_.columns,
+                                       low,
+                                       high};
+                      kernel_(task, op_.op);
+                    });
+  }
+
+  /// Repeats the rows of a few sequences at a time into a buffer, so that the loop over their elements is flat.
+  JAGGED_DETAIL_NOINLINE void with_repeated_rows(column_task task, index_t begin, index_t end) const {
+    alignas(cache_line) char buffer[tuning::staged_bytes + 6 * cache_line];
+    index_t busy[tuning::listed_sequences];
+    const index_t* const offsets = task.offsets;
+    const index_t bytes = job_.columns * op_.y_bytes;
+    const index_t room = tuning::staged_bytes / bytes;
+    const index_t count = job_.count();
+    const origins rows = task.y.origin;
+    const bool abutting = job_.x.at.abutting && job_.out.at.abutting;
+    const bool sparse = mostly_empty(offsets, count);
+    repeat_task repeat{{offsets, 0},
+                       address_of(buffer) + size_of<decltype(buffer)>,
+                       rows.base,
+                       rows.sequence_stride,
+                       rows.sequence_stride == bytes ? rows.base + count * bytes : no_slack,
+                       bytes,
+                       offsets,
+                       nullptr,
+                       0,
+                       0,
+                       room,
+                       sparse ? 0 : 3 * job_.total / (2 * count)};
+    repeat.to.start_stride = task.y.stride = bytes;
+    task.folds = true;
+    for (index_t stop = 0; begin < end; begin = stop) {
+      const index_t last =
+          task.low > 0 || task.high < size_limit ? begin : min(end, begin + (sparse ? tuning::listed_sequences : end));
+      stop = gallop(begin, last, [&](index_t b) { return offsets[b + 1] - offsets[begin] <= room; });
+      const bool alone =
+          stop == begin;  // one that is longer than the buffer, or a part of one, uses it again and again
+      stop += alone;
+      repeat.to.base = address_of(buffer) - offsets[begin] * bytes;
+      task.order = repeat.order = sparse ? busy : nullptr;
+      task.begin = repeat.begin = sparse ? 0 : begin;
+      task.end = repeat.end = sparse ? list_busy(offsets, begin, stop, busy) : stop;
+      JAGGED_DETAIL_DISPATCH(settings_of(dev_).vectors, repeat_rows(repeat));
+      if (alone || abutting) {
+        const index_t high = alone ? min(task.high, job_.length(begin)) : offsets[stop] - offsets[begin];
+        for (index_t t = task.low; t < high; t += room) {
+          run_flat(task.x.origin(begin) + t * task.x.stride, address_of(buffer),
+                   task.out.origin(begin) + t * task.out.stride, min(room, high - t));
+        }
+      } else {
+        task.y.origin = repeat.to;
+        kernel_(task, op_.op);
+      }
+    }
+  }
+
+  const cpu& dev_;
+  const column_job& job_;
+  const erased_op& op_;
+  kernel kernel_;
+};
+
+}  // namespace jagged::detail

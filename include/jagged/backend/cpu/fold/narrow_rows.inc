@@ -1,0 +1,373 @@
+// The loop shape for rows of at most half a vector, compiled once for each instruction set. A sequence is one flat
+// array, and a vector takes several of its rows at once, so lanes repeat with the period of a row:
+//
+//   3 columns in 16 lanes:   a0 b0 c0 | a1 b1 c1 | a2 b2 c2 | a3 b3 c3 | . . . .
+//
+// Single elements are the case of one column. The rows of a vector are a power of two, and are merged in as many
+// levels.
+
+/// For `zip`: a permutation of the first pack.
+struct permuted {
+  words order;
+
+  template <class V>
+  JAGGED_DETAIL_INLINE V operator()(V v, V /*unused*/) const {
+    return bits_as<V>(permute(bits_as<words>(v), order));
+  }
+};
+
+/// For `zip`: the first pack where a word of `mask` is not 0, and else the second.
+struct chosen {
+  words mask;
+
+  template <class V>
+  JAGGED_DETAIL_INLINE V operator()(V a, V b) const {
+    return bits_as<V>(mask != 0 ? bits_as<words>(a) : bits_as<words>(b));
+  }
+};
+
+/// Where the rows of a vector of `W` lie among its words.
+template <class W>
+struct row_period {
+  static constexpr int lane_words = sizeof(W) / 4;
+  static constexpr int most_levels = bit_width(lane_count<W>) - 1;
+
+  index_t columns;
+  int levels = 0;
+  std::int32_t row_words;
+  words row;  // of each word
+
+  /// Where words cannot be permuted at run time there is one column, so that all of this is constant.
+  JAGGED_DETAIL_INLINE explicit row_period(index_t given)
+      : columns(permutes ? given : 1),
+        row_words(static_cast<std::int32_t>(columns) * lane_words),
+        row(lane_numbers() / lane_words) {
+    if constexpr (permutes) {
+      while ((columns << (levels + 1)) <= lane_count<W>) ++levels;
+      if (columns > 1) row = (lane_numbers() * (256 / row_words + 1)) >> 8;
+    } else {
+      levels = most_levels;
+    }
+  }
+
+  JAGGED_DETAIL_INLINE index_t rows() const { return index_t{1} << levels; }
+  /// The elements in a vector.
+  JAGGED_DETAIL_INLINE index_t used() const { return columns << levels; }
+  /// The order in which each row takes the words of row `from`.
+  JAGGED_DETAIL_INLINE permuted from_row(words from) const {
+    return {(lane_numbers() + (from - row) * row_words) & (lane_count<std::int32_t> - 1)};
+  }
+};
+
+template <class ColumnOp, class W>
+class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
+  static constexpr int N = lane_count<W>;
+  using base = lane_op<ColumnOp, W, N>;
+  using base::kind;
+  using typename base::fold_type;
+  using typename base::Op;
+  using typename base::Out;
+  using typename base::position;
+  using typename base::result;
+  using typename base::result_lane;
+  using typename base::scan_type;
+  using typename base::value;
+  using typename base::X;
+  using typename base::Y;
+  using period = row_period<W>;
+  static constexpr bool sums_exponentials = is_one_of<Op, logsumexp, softmaxing<false>, softmaxing<true>>;
+
+ public:
+  using typename base::state;
+
+  /// `fold_kernels::run`.
+  static void run(const column_task& task, const void* erased) {
+    const ColumnOp& op = *static_cast<const ColumnOp*>(erased);
+    const narrow_rows self(task, op);
+    if constexpr (kind == pass::reduce) {
+      self.reduce(task, op);
+    } else {
+      for (index_t place = task.begin; place < task.end; ++place) {
+        const sequence q = self.find(task, task.order != nullptr ? task.order[place] : place);
+        if constexpr (kind == pass::scan) {
+          self.scan(task, op, q);
+        } else {
+          self.normalize(task, q);
+        }
+      }
+    }
+  }
+
+ private:
+  /// `size` elements from token `low`.
+  struct sequence {
+    index_t x;
+    index_t y;
+    index_t out;
+    index_t low;
+    index_t length;
+    index_t size;
+    index_t x_limit;
+    index_t y_limit;
+    index_t out_limit;
+  };
+
+  JAGGED_DETAIL_INLINE narrow_rows(const column_task& task, const ColumnOp& op)
+      : f_(op.op),
+        p_(task.columns),
+        usual_(min(task.usual_length * p_.columns, (sums_exponentials ? 1 : 4) * p_.used())) {
+    prepare_level<0>();
+    if constexpr (sizeof(W) == 4) {
+      token_ = p_.row;
+    } else {
+      token_ = bits_as<position>(bits_as<vector<std::uint64_t>>(p_.row) >> 32);
+    }
+  }
+
+  /// At level l, rows that differ in bit l are merged. A scan gives the upper one the last row of the lower half.
+  template <int Level>
+  JAGGED_DETAIL_INLINE void prepare_level() {
+    if constexpr (Level < period::most_levels) {
+      constexpr int half = 1 << Level;
+      upper_[Level] = {p_.row & half};
+      partner_[Level] = p_.from_row(kind == pass::scan ? (p_.row & -2 * half) + (half - 1) : p_.row ^ half);
+      prepare_level<Level + 1>();
+    }
+  }
+
+  JAGGED_DETAIL_INLINE sequence find(const column_task& task, index_t b) const {
+    sequence q{task.x.origin(b), 0, 0, task.low, task.offsets[b + 1] - task.offsets[b], 0, 0, 0, 0};
+    const index_t high = min(task.high, q.length);
+    const index_t skipped = q.low * p_.columns;
+    q.size = high * p_.columns - skipped;
+    q.x_limit = task.x.limit_of(q.x, high);
+    q.x += skipped * size_of<X>;
+    if constexpr (ColumnOp::has_y) {
+      q.y_limit = task.y.limit_of(task.y.origin(b), high);
+      q.y = task.y.origin(b) + skipped * size_of<Y>;
+    }
+    if constexpr (kind != pass::reduce) {
+      q.out_limit = task.out.limit_of(task.out.origin(b), high);
+      q.out = task.out.origin(b) + skipped * size_of<Out>;
+    }
+    return q;
+  }
+
+  /// The vector of x at element i. Unless it is `Whole`, the sequence may end within it, or before it.
+  template <bool Whole = false>
+  JAGGED_DETAIL_INLINE static value x_at(const sequence& q, index_t i) {
+    if constexpr (Whole)
+      return load_elements<X, W, N>(q.x + i * size_of<X>);
+    else
+      return load_elements<X, W, N>(q.x + i * size_of<X>, q.size - i, q.x_limit);
+  }
+  template <bool Whole = false>
+  JAGGED_DETAIL_INLINE static value y_at([[maybe_unused]] const sequence& q, [[maybe_unused]] index_t i) {
+    if constexpr (!ColumnOp::has_y)
+      return value{};
+    else if constexpr (Whole)
+      return load_elements<Y, W, N>(q.y + i * size_of<Y>);
+    else
+      return load_elements<Y, W, N>(q.y + i * size_of<Y>, q.size - i, q.y_limit);
+  }
+  template <bool Whole = false>
+  JAGGED_DETAIL_INLINE static value term(const sequence& q, index_t i) {
+    return term_of<Op, ColumnOp::has_y>(x_at<Whole>(q, i), y_at<Whole>(q, i));
+  }
+  JAGGED_DETAIL_INLINE void put(const sequence& q, index_t i, const result& v) const {
+    store_elements<Out, result_lane, N, true>(q.out + i * size_of<Out>, v, min(q.size - i, p_.used()), q.out_limit);
+  }
+
+  /// The lanes whose merge, column by column, is the fold of the sequence.
+  JAGGED_DETAIL_INLINE state fold_lanes(const sequence& q) const {
+    const index_t used = p_.used();
+    const auto rows = static_cast<position_in<W, N>>(p_.rows());
+    position t = token_ + base::position_of(q.low);
+    state s = base::with_first(q.size, f_.lift(term(q, 0), t), f_.identity());
+    index_t i = used;
+    t += rows;
+    if (__builtin_expect(q.size >= 4 * used + N, 0)) {
+      // Two chains hide the latency of a merge.
+      state other = f_.lift(term<true>(q, i), t);
+      for (i += used, t += rows; i + used + N <= q.size; i += 2 * used, t += 2 * rows) {
+        prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
+        if constexpr (2 * N * sizeof(X) > cache_line)
+          prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes + cache_line);
+        s = with_element(f_, s, term<true>(q, i), t);
+        other = with_element(f_, other, term<true>(q, i + used), t + rows);
+      }
+      s = f_.merge(s, other);
+    }
+    for (const index_t end = max(q.size, usual_); i < end; i += used, t += rows) {
+      s = base::with_first(q.size - i, with_element(f_, s, term(q, i), t), s);
+    }
+    return s;
+  }
+
+  /// Gives every row of a vector the merge of all its rows.
+  template <class Fold, int Level = 0>
+  JAGGED_DETAIL_INLINE typename Fold::state across(const Fold& f, const typename Fold::state& s) const {
+    if constexpr (Level < period::most_levels) {
+      if (Level == 0 || Level < p_.levels) return across<Fold, Level + 1>(f, f.merge(s, zip(partner_[Level], s, s)));
+    }
+    return s;
+  }
+
+  /// A maximum for when NaN reaches the result by another way.
+  struct highest {
+    using state = value;
+    JAGGED_DETAIL_INLINE static value merge(value a, value b) { return b > a ? b : a; }
+  };
+
+  JAGGED_DETAIL_INLINE state across(const state& s) const {
+    if constexpr (sums_exponentials) {  // one exponential, where merging takes one at each level
+      const value peak = across(highest{}, s.peak);
+      return {peak, across(fold<sum, W, N>({}), s.total * f_.share(s.peak, peak))};
+    } else {
+      return across(f_, s);
+    }
+  }
+
+  /// Row j of `s[0]` becomes the merge of the rows of `s[j]`, at a fraction of the cost of merging each alone.
+  template <int Level>
+  JAGGED_DETAIL_INLINE void across_each(state* s) const {
+    if constexpr (Level >= 0) {
+      constexpr int half = 1 << Level;
+      for (int i = 0; Level < p_.levels && i < half; ++i) {
+        const state lower = zip(upper_[Level], zip(partner_[Level], s[i + half], s[i]), s[i]);
+        const state upper = zip(upper_[Level], s[i + half], zip(partner_[Level], s[i], s[i]));
+        s[i] = f_.merge(lower, upper);
+      }
+      across_each<Level - 1>(s);
+    }
+  }
+
+  /// As many sequences as a vector has rows are finished together.
+  JAGGED_DETAIL_INLINE void reduce(const column_task& task, const ColumnOp& op) const {
+    const index_t row_bytes = p_.columns * size_of<Out>;
+    const bool in_order = task.order == nullptr && task.out.origin.sequence_stride == row_bytes;
+    const permuted by_row{p_.row * period::lane_words + (lane_numbers() & (period::lane_words - 1))};
+    const index_t rows = task.states != 0 ? 1 : p_.rows();
+    state partial[N];
+    position_in<W, N> lengths[N] = {};
+    for (index_t i = 0; i < rows; ++i) partial[i] = f_.identity();
+    for (index_t place = task.begin; place < task.end; place += rows) {
+      const index_t count = min(rows, task.end - place);
+      const index_t* const listed = task.order != nullptr ? task.order + place : nullptr;
+      std::uint32_t empty = 0;
+      for (index_t i = 0; task.folds && i < count; ++i) {
+        const sequence q = find(task, listed != nullptr ? listed[i] : place + i);
+        prefetch(q.x + tuning::prefetch_bytes);
+        partial[i] = fold_lanes(q);
+        lengths[i] = static_cast<position_in<W, N>>(q.length);
+        empty |= std::uint32_t{q.length == 0} << i;
+      }
+      result results;
+      if (task.states == 0) {
+        across_each<period::most_levels - 1>(partial);
+        const auto n = load_vector<position>(address_of(lengths));
+        results = base::finish_each(f_, partial[0], by_row(n, n));
+      } else if (task.folds) {
+        *pointer_to<state>(task.states) = across(partial[0]);
+        return;
+      } else {
+        results =
+            base::finish(f_, *pointer_to<const state>(task.states), task.offsets[place + 1] - task.offsets[place]);
+      }
+      stored_as<Out> apart[N];
+      const index_t to = in_order ? task.out.origin(place) : address_of(apart);
+      store_elements<Out, result_lane, N>(to, results, count * p_.columns,
+                                          in_order ? task.out.limit : to + size_of<decltype(apart)>);
+      for (; empty != 0; empty &= empty - 1) {
+        for (index_t c = 0; c < p_.columns; ++c)
+          store(to + lowest_bit(empty) * row_bytes + c * size_of<Out>, op.if_empty);
+      }
+      for (index_t i = 0; !in_order && i < count; ++i) {
+        const index_t row = task.out.origin(listed != nullptr ? listed[i] : place + i);
+        for (index_t c = 0; c < p_.columns; ++c) store(row + c * size_of<Out>, apart[i * p_.columns + c]);
+      }
+    }
+  }
+
+  JAGGED_DETAIL_INLINE void normalize(const column_task& task, const sequence& q) const {
+    prefetch(q.x + tuning::prefetch_bytes);
+    if constexpr (sums_exponentials) {
+      if (task.states == 0) return softmax(q);
+    }
+    state s = task.folds ? across(fold_lanes(q)) : *pointer_to<const state>(task.states);
+    if (task.concludes) s = f_.conclude(s);
+    if (!task.writes) {
+      *pointer_to<state>(task.states) = s;
+      return;
+    }
+    for (index_t i = 0, end = max(q.size, usual_); i < end; i += p_.used()) {
+      prefetch(q.out + i * size_of<Out> + tuning::prefetch_bytes);
+      put(q, i, f_.apply(s, x_at(q, i), y_at(q, i)));
+    }
+  }
+
+  /// A whole sequence is in the cache, so finding its peak first leaves one exponential for each element.
+  JAGGED_DETAIL_INLINE void softmax(const sequence& q) const {
+    value shares[tuning::chunk_rows];
+    const index_t used = p_.used();
+    value peak = first_lanes<W>{q.size}(x_at(q, 0), f_.identity().peak);
+    for (index_t i = used; i < q.size; i += used) {
+      prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
+      peak = highest::merge(peak, first_lanes<W>{q.size - i}(x_at(q, i), peak));
+    }
+    peak = across(highest{}, peak);
+    value total{};
+    for (index_t i = 0, v = 0; i < q.size; i += used, ++v) {
+      prefetch(q.out + i * size_of<Out> + tuning::prefetch_bytes);
+      total += shares[v] = first_lanes<W>{q.size - i}(exp_of<W, N>(x_at(q, i) - peak), value{});
+    }
+    const state s = f_.conclude({peak, across(fold<sum, W, N>({}), total)});
+    for (index_t i = 0, v = 0; i < q.size; i += used, ++v) {
+      put(q, i, std::is_same_v<Op, softmaxing<true>> ? x_at(q, i) - peak - s.total : shares[v] * s.total);
+    }
+  }
+
+  /// Each row becomes the fold of the rows up to it. A half is always joined to the last row of the half before it, so
+  /// a sum of non-negative numbers cannot fall, as it can where neighbours are bracketed differently.
+  template <int Level, class Part>
+  JAGGED_DETAIL_INLINE typename Part::state prefixes(const Part& part, const typename Part::state& s) const {
+    if constexpr (Level < period::most_levels) {
+      if (Level == 0 || Level < p_.levels) {
+        return prefixes<Level + 1>(part, zip(upper_[Level], part.merge(zip(partner_[Level], s, s), s), s));
+      }
+    }
+    return s;
+  }
+
+  JAGGED_DETAIL_INLINE void scan(const column_task& task, const ColumnOp& op, const sequence& q) const {
+    const scan_type steps(op.op);
+    const auto rows = static_cast<position_in<W, N>>(p_.rows());
+    const permuted last_row = p_.from_row(words{} + static_cast<std::int32_t>(rows - 1));
+    const permuted previous_row = p_.from_row(p_.row - 1);
+    state s = f_.identity();
+    position t = token_ + base::position_of(q.low);
+    const index_t end = max(q.size, min(usual_, 2 * p_.used()));
+    // The levels have made up to four of the additions that may pass between settlings.
+    for (index_t i = 0, added = 1; i < end; i += p_.used(), t += rows, ++added) {
+      prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
+      prefetch(q.out + i * size_of<Out> + tuning::prefetch_bytes);
+      const auto few = prefixes<0>(steps.part, steps.part.lift(term(q, i), t));
+      if (task.writes) {
+        state shown = steps.extend(s, few);
+        if (op.exclusive) shown = zip(chosen{p_.row}, zip(previous_row, shown, shown), s);
+        if (task.before != 0) shown = steps.after(*pointer_to<const state>(task.before), shown);
+        put(q, i, base::finish_each(f_, shown, op.exclusive ? t : t + 1));
+      }
+      s = steps.extend(s, zip(last_row, few, few));
+      if (fold_type::settles && added % (tuning::settle_rows / 2) == 0) s = settled(f_, s);
+    }
+    if (task.states != 0) *pointer_to<state>(task.states) = s;
+  }
+
+  fold_type f_;
+  period p_;
+  index_t usual_;   // elements that are read whatever the length
+  position token_;  // each lane's row
+  chosen upper_[period::most_levels];
+  permuted partner_[period::most_levels];
+};

@@ -1,0 +1,173 @@
+// The order of the fold engine's work, and how threads share it.
+#pragma once
+
+#include <jagged/backend/cpu/fold/task.hpp>
+#include <jagged/backend/cpu/index/loops.hpp>
+
+namespace jagged::detail {
+
+/// What a task does with one chunk. See `column_task`.
+struct stages {
+  bool folds;
+  bool concludes;
+  bool writes;
+  index_t states;
+  index_t before = 0;
+};
+
+/// A strip is some columns that are folded along their tokens: a sequence, or a tile of a packed layout's ranks.
+/// One of up to `cut.size` tokens is done in one go. A longer one is cut into chunks, whose states are merged in a
+/// fixed order, so the result does not depend on who did what.
+class strips {
+ public:
+  strips(const strips&) = delete;
+  strips& operator=(const strips&) = delete;
+
+  JAGGED_DETAIL_NOINLINE void run(const cpu& dev) {
+    const index_t tokens = cut.offsets[cut.count];
+    const scratch<char> memory(dev, any_long ? saturating_product(2 * divide_up(tokens, cut.size), row_bytes) : 0);
+    states_ = address_of(memory.data());
+    // Only a strip that is worth sharing takes a round of the threads for each stage.
+    const bool alone = task_count(dev, saturating_product(tokens + cut.count, token_bytes)) == 1;
+    const index_t unshared = alone ? index_max : max(settings_of(dev).task_bytes / token_bytes / cut.size, 1);
+    std::atomic<bool> any_shared{false};
+    for (int round = 0; round == 0 || (round == 1 && op.kind != pass::reduce && any_shared); ++round) {
+      share_chunks(
+          dev, cut, any_long, token_bytes,
+          [&](index_t begin, index_t end) {
+            if (round == 0) whole(begin, end);
+          },
+          [&](index_t b, index_t k) {
+            if (cut.chunks(b) <= unshared) return round == 0 && k == 0 ? run_alone(b) : void();
+            any_shared.store(true, std::memory_order_relaxed);
+            round == 0 ? chunk(b, k, {true, false, false, row(b, k)}) : write(b, k);
+          });
+      if (round > 0 || !any_shared) continue;
+      for_each_index(
+          dev, divide_up(tokens, cut.size),
+          [&](index_t window) {
+            const index_t b = cut.in_slot(2 * window + 1).sequence;
+            if (b != none && cut.chunks(b) > unshared) merge(b);
+          },
+          4 * row_bytes);
+    }
+  }
+
+ protected:
+  strips(const erased_op& given, const fold_kernels& chosen) : op(given), kernels(chosen) {}
+  ~strips() = default;
+
+  /// Does everything for strips [begin, end), none of them longer than a chunk.
+  virtual void whole(index_t begin, index_t end) const = 0;
+  virtual void chunk(index_t b, index_t k, const stages& what) const = 0;
+  /// From the states of a whole strip, writes a reduction's results or prepares the states for normalising.
+  virtual void conclude(index_t b, index_t states) const = 0;
+  /// The columns that have a token in chunk k.
+  virtual index_t columns(index_t b, index_t k) const = 0;
+
+  const erased_op& op;
+  const fold_kernels& kernels;
+  chunking cut{};
+  bool any_long = false;
+  index_t token_bytes = 1;  // the work for each token, as memory traffic
+  index_t row_bytes = 0;    // of a long strip's states
+
+ private:
+  index_t row(index_t b, index_t k) const { return states_ + cut.slot(b, k) * row_bytes; }
+  index_t row_before(index_t b, index_t k) const { return k > 0 ? row(b, k - 1) : 0; }
+  void carry(index_t b, index_t k) const {
+    kernels.merge(op.op, row(b, k), row_before(b, k), row(b, k), columns(b, k));
+  }
+
+  /// A scan leaves in each chunk's row the states up to its end. Others merge into the first, pairwise, which keeps
+  /// the rounding error logarithmic.
+  JAGGED_DETAIL_NOINLINE void merge(index_t b) const {
+    const index_t chunks = cut.chunks(b);
+    if (op.kind == pass::scan) {
+      for (index_t k = 0; k + 1 < chunks; ++k) carry(b, k);
+      return;
+    }
+    for (index_t step = 1; step < chunks; step *= 2) {
+      for (index_t k = 0; k + step < chunks; k += 2 * step) {
+        kernels.merge(op.op, row(b, k), row(b, k), row(b, k + step), columns(b, k + step));
+      }
+    }
+    conclude(b, row(b, 0));
+  }
+
+  JAGGED_DETAIL_NOINLINE void write(index_t b, index_t k) const {
+    chunk(b, k,
+          op.kind == pass::scan ? stages{false, false, true, 0, row_before(b, k)}
+                                : stages{false, false, true, row(b, 0)});
+  }
+
+  /// On one thread, a scan needs only one pass.
+  JAGGED_DETAIL_NOINLINE void run_alone(index_t b) const {
+    const bool scans = op.kind == pass::scan;
+    const index_t chunks = cut.chunks(b);
+    for (index_t k = 0; k < chunks; ++k) {
+      chunk(b, k, {true, false, scans, row(b, k), scans ? row_before(b, k) : 0});
+      if (scans && k + 1 < chunks) carry(b, k);
+    }
+    if (!scans) merge(b);
+    for (index_t k = 0; op.kind == pass::normalize && k < chunks; ++k) write(b, k);
+  }
+
+  index_t states_ = 0;
+};
+
+/// Writes `count` copies of an element.
+JAGGED_DETAIL_NOINLINE inline void fill_elements(index_t to, index_t count, const void* element, index_t bytes) {
+  constexpr index_t block_bytes = 4096;
+  if (count > 0) std::memcpy(pointer_to(to), element, to_size(bytes));
+  for (index_t done = bytes, size = bytes, all = count * bytes; done < all;
+       done += size, size = size < block_bytes ? done : size) {
+    std::memcpy(pointer_to(to + done), pointer_to(to), to_size(min(size, all - done)));
+  }
+}
+
+/// Columns [first, first + columns) of one piece of each row.
+struct column_slab {
+  index_t piece;
+  index_t first;
+  index_t columns;
+};
+
+/// A slab of an operand whose elements have `bytes` bytes. The strides of a list are those of sequence b.
+JAGGED_DETAIL_NOINLINE inline task_rows task_rows_of(const token_rows& rows, const column_slab& slab, index_t bytes,
+                                                     index_t b = 0) {
+  const addressing& at = rows.at;
+  const index_t shift = slab.first * bytes;
+  task_rows side;
+  if (rows.pick_bytes != 0) {
+    side.origin = {at.offsets, rows.table + rows.row.offset(rows.table_inner, slab.piece) + shift};
+    side.stride = rows.table_stride;
+    side.index = origins(at);
+    side.index_stride = at.token_stride_of(b);
+    side.narrow_index = rows.pick_bytes == 4;
+    side.limit = rows.table_end;
+    if (at.abutting && side.index_stride > 0)
+      side.last_entry = at.origin(0) + (at.offsets[at.count] - 1) * side.index_stride;
+  } else {
+    side.origin = origins(at);
+    side.origin.base += rows.row.offset(at, b, slab.piece) + shift;
+    side.stride = at.token_stride_of(b);
+    side.adjacent = !at.by_step() && side.stride == slab.columns * bytes;
+    if (at.by_step()) {
+      side.index = {at.starts_late() ? at.firsts : at.offsets, address_of(at.step_offsets)};
+      side.index.start_stride = at.starts_late() ? size_of<index_t> : 0;
+      side.index_stride = size_of<index_t>;
+      if (at.ranked()) side.last_entry = address_of(at.step_offsets + at.max_length) - size_of<index_t>;
+    }
+  }
+  const index_t rows_ahead = divide_up(tuning::prefetch_bytes, max(slab.columns * bytes, 2 * cache_line));
+  if (side.index_stride != 0) {
+    side.ahead = max(rows_ahead, tuning::block_rows) * side.index_stride;
+  } else {
+    side.ahead = side.adjacent && side.stride <= 512 ? tuning::prefetch_bytes
+                                                     : max(rows_ahead, tuning::block_rows) * side.stride;
+  }
+  return side;
+}
+
+}  // namespace jagged::detail

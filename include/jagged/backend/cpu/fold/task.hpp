@@ -1,0 +1,123 @@
+// What the schedule hands to a kernel of the fold engine. Only the kernels know the types of elements and states.
+#pragma once
+
+#include <jagged/backend/cpu/simd/memory.hpp>
+#include <jagged/backend/cpu/tuning.hpp>
+#include <jagged/layout/token_rows.hpp>
+#include <jagged/math/column_ops.hpp>
+
+namespace jagged::detail {
+
+/// The rows of one sequence: row t is `stride` times t, or times entry t of an index, from `origin`.
+struct row_cursor {
+  index_t origin;
+  index_t stride;
+  index_t index;
+  index_t index_stride;  // 0 if there is no index
+  bool narrow_index;     // its entries have 32 bits
+
+  JAGGED_DETAIL_INLINE index_t row_at(index_t entry) const {
+    return origin + stride * (narrow_index ? index_t{load<std::uint32_t>(entry)} : load<index_t>(entry));
+  }
+  JAGGED_DETAIL_INLINE index_t operator()(index_t t) const {
+    return __builtin_expect(index_stride == 0, 1) ? origin + t * stride : row_at(index + t * index_stride);
+  }
+};
+
+/// One operand of a task. Its index is the steps of a packed layout, or the rows that a bag picks.
+struct task_rows {
+  origins origin;
+  index_t stride = 0;
+  origins index;
+  index_t index_stride = 0;
+  bool narrow_index = false;
+  index_t last_entry = no_slack;  // prefetching may read the index up to here
+  index_t ahead = 0;              // how far to prefetch: in bytes of rows, or of the index if there is one
+  index_t limit = no_slack;       // whole vectors may reach up to here, or else if `adjacent` to their sequence's end
+  bool adjacent = false;          // each row follows the one before it
+
+  JAGGED_DETAIL_INLINE row_cursor cursor(index_t b) const {
+    return {origin(b), stride, index_stride != 0 ? index(b) : 0, index_stride, narrow_index};
+  }
+  /// The limit for a sequence's first n rows.
+  JAGGED_DETAIL_INLINE index_t limit_of(index_t first_row, index_t n) const {
+    return adjacent && limit == no_slack ? first_row + n * stride : limit;
+  }
+};
+
+/// Tokens [low, high) of `columns` adjacent columns of some sequences.
+/// Whole sequences take all the stages at once. The chunks of a long one take them apart, by way of `states`.
+struct column_task {
+  task_rows x;
+  task_rows y;
+  task_rows out;
+  const index_t* offsets = nullptr;
+  const index_t* order = nullptr;  // if not null, the sequences are entries [begin, end) of this
+  index_t begin = 0;
+  index_t end = 1;
+  index_t columns = 0;
+  index_t low = 0;
+  index_t high = size_limit;
+  index_t usual_length = 0;  // sequences up to this long should take no branch on their length
+
+  bool resumes = false;   // starts from `states`, not from the identity
+  bool folds = true;      // takes the tokens into the states
+  bool concludes = true;  // then writes a reduction's results, or prepares the states for normalising
+  bool writes = true;     // writes each token's result
+  index_t states = 0;     // the address of a row of them, or 0 if none outlive the task
+  index_t before = 0;     // for a later chunk of a scan, the address of the states before it
+};
+
+/// The kernels of one column operation for one instruction set and loop shape.
+struct fold_kernels {
+  void (*run)(const column_task& task, const void* op);
+  /// Sets a row of states to those of one chunk followed by another. A scan's first chunk has no `left`, which is 0.
+  void (*merge)(const void* op, index_t to, index_t left, index_t right, index_t columns);
+  index_t lanes;  // columns in a state
+  index_t state_bytes;
+  bool along_tokens;  // lanes take several rows at once, so a row has one state
+
+  index_t row_bytes(index_t columns) const { return divide_up(columns, lanes) * state_bytes; }
+  /// The most columns in one task.
+  index_t most_columns() const { return max(tuning::state_bytes / state_bytes, 1) * lanes; }
+  /// The rows that a vector takes at once.
+  index_t rows_at_once(index_t columns) const {
+    index_t rows = 1;
+    while (along_tokens && 2 * rows * columns <= lanes) rows *= 2;
+    return rows;
+  }
+};
+
+/// A column operation without its types.
+struct erased_op {
+  const void* op;
+  const void* if_empty;
+  pass kind;
+  token_scope tokens;
+  bool counts;
+  index_t x_bytes;
+  index_t y_bytes;  // 0 if there is no y
+  index_t out_bytes;
+  fold_kernels ragged{};  // wide rows of any width
+  fold_kernels whole{};   // if it is set: a faster one for wide rows, which takes only whole vectors
+  fold_kernels narrow{};
+  index_t most_narrow_columns = 0;
+};
+
+/// Row i of `from`, times its weight, is merged into row `keys[i]` of `to` if that is in [low, high).
+struct scatter_task {
+  index_t keys;
+  bool narrow_keys;  // int32 rather than int64
+  index_t count;
+  index_t low;
+  index_t high;
+  index_t from;
+  index_t from_stride;
+  index_t weights;
+  index_t weight_stride;
+  index_t to;
+  index_t to_stride;
+  index_t columns;
+};
+
+}  // namespace jagged::detail

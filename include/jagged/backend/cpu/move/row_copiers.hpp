@@ -1,0 +1,75 @@
+// Copies of one row, with as much of its size known at compile time as makes them a few instructions.
+#pragma once
+
+#include <jagged/backend/cpu/simd/memory.hpp>
+
+namespace jagged::detail {
+
+/// A row of exactly `Bytes` bytes.
+template <int Bytes>
+struct exact_copier {
+  static constexpr index_t size() { return Bytes; }
+  JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const {
+    std::memcpy(pointer_to(to), pointer_to(from), Bytes);
+  }
+};
+
+/// A row of more than `Half` bytes and at most twice as many, as its two ends.
+template <int Half>
+struct ends_copier {
+  index_t bytes;
+
+  index_t size() const { return bytes; }
+  JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const {
+    exact_copier<Half>{}(to, from);
+    exact_copier<Half>{}(to + bytes - Half, from + bytes - Half);
+  }
+};
+
+struct long_copier {
+  index_t bytes;
+
+  index_t size() const { return bytes; }
+  JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const {
+    std::memcpy(pointer_to(to), pointer_to(from), to_size(bytes));
+  }
+};
+
+/// Calls `use(copy)`, where `copy(to, from)` is the fastest for rows of `bytes` > 0 bytes.
+template <class Use>
+JAGGED_DETAIL_INLINE void with_row_copier(index_t bytes, const Use& use) {
+  switch (bytes) {
+    case 1: return use(exact_copier<1>{});
+    case 2: return use(exact_copier<2>{});
+    case 3: return use(exact_copier<3>{});
+    case 4: return use(exact_copier<4>{});
+    case 8: return use(exact_copier<8>{});
+    case 16: return use(exact_copier<16>{});
+    default: break;
+  }
+  if (bytes < 8) return use(ends_copier<4>{bytes});
+  if (bytes < 16) return use(ends_copier<8>{bytes});
+  if (bytes <= 32) return use(ends_copier<16>{bytes});
+  if (bytes <= 64) return use(ends_copier<32>{bytes});
+  use(long_copier{bytes});
+}
+
+/// Copies `count` adjacent rows to the rows that `places` name.
+JAGGED_DETAIL_NOINLINE inline void scatter_listed(index_t to, index_t stride, const index_t* places, index_t from,
+                                                  index_t bytes, index_t count) {
+  with_row_copier(bytes, [=](auto copy) {
+    for (index_t i = 0; i < count; ++i) copy(to + places[i] * stride, from + i * copy.size());
+  });
+}
+
+/// The inverse, for places of any integer type that are `place_stride` bytes apart.
+template <class Index>
+JAGGED_DETAIL_NOINLINE void gather_listed(index_t to, index_t from, index_t stride, index_t places,
+                                          index_t place_stride, index_t bytes, index_t count) {
+  with_row_copier(bytes, [=](auto copy) {
+    for (index_t i = 0; i < count; ++i)
+      copy(to + i * copy.size(), from + static_cast<index_t>(load<Index>(places + i * place_stride)) * stride);
+  });
+}
+
+}  // namespace jagged::detail

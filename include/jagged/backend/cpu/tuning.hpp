@@ -1,0 +1,54 @@
+// Every size that shapes the CPU's work, with the measurement or limit that chose it.
+#pragma once
+
+#include <jagged/core/config.hpp>
+
+namespace jagged::detail::tuning {
+
+// Threads
+
+/// Less memory traffic than this is not worth handing to another thread.
+inline constexpr index_t task_bytes = index_t{384} << 10;
+
+// Memory
+
+/// Larger outputs bypass the cache.
+inline constexpr index_t stream_bytes = index_t{12} << 20;
+
+/// How far ahead of a loop its memory is prefetched.
+inline constexpr index_t prefetch_bytes = 2048;
+
+/// Where most sequences are empty, the others are listed first, from this many at a time.
+inline constexpr index_t listed_sequences = 512;
+
+// Computing
+
+/// The most elements that one lane adds up in turn, which bounds the rounding error. Longer sequences are cut into
+/// chunks, which threads can share.
+inline constexpr index_t chunk_rows = 256;
+
+/// A row that is wider than the registers is folded this many rows at a time, so that memory is read almost in order.
+inline constexpr index_t block_rows = 8;
+
+/// A running sum is settled after this many additions to each lane. It sets the bound of 8 epsilon.
+inline constexpr index_t settle_rows = 8;
+
+/// The states of a row are kept on the stack, in at most this much: half of a first-level cache.
+inline constexpr index_t state_bytes = 16384;
+
+/// A packed batch is folded in tiles of ranks whose steps have about this many bytes.
+inline constexpr index_t tile_bytes = 4096;
+
+/// Rows that are gathered or repeated ahead of a kernel take this much of the stack.
+inline constexpr index_t staged_bytes = 8192;
+
+/// A scatter adds floats in float unless a target gets more rows than this, and then in double.
+inline constexpr index_t crowded_rows = 2048;
+
+/// `top_k` filters a sequence for up to this many tokens, in buffers on the stack. For more it sorts.
+inline constexpr index_t most_selected = 256;
+
+/// From this size, a row for each sequence is read in place by `combine`. Smaller ones are first repeated.
+inline constexpr index_t unrepeated_row_bytes = 192;
+
+}  // namespace jagged::detail::tuning
