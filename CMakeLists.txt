@@ -21,6 +21,8 @@ target_include_directories(jagged INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_compile_features(jagged INTERFACE cxx_std_17)
 target_link_libraries(jagged INTERFACE Threads::Threads)
 
+include(include/jagged/compiled/target.cmake)
+
 # This only adds flags for a user's CUDA sources, so it can exist where there is no toolkit.
 # Without this one, a host-only functor would compile into an empty kernel.
 add_library(jagged_cuda INTERFACE)
@@ -49,6 +51,7 @@ target_link_libraries(jagged_eigen INTERFACE jagged $<BUILD_INTERFACE:Eigen3::Ei
 if(JAGGED_INSTALL)
   include(CMakePackageConfigHelpers)
   set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/jagged)
+  file(RELATIVE_PATH package_to_headers ${CMAKE_INSTALL_FULL_DATADIR}/cmake/jagged ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   file(CONFIGURE OUTPUT jaggedConfig.cmake @ONLY CONTENT [[
 include(CMakeFindDependencyMacro)
 if(NOT CMAKE_CXX_COMPILER_LOADED)
@@ -57,6 +60,7 @@ endif()
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/jaggedTargets.cmake")
 set_property(TARGET jagged::eigen APPEND PROPERTY INTERFACE_LINK_LIBRARIES Eigen3::Eigen)
+include("${CMAKE_CURRENT_LIST_DIR}/@package_to_headers@/jagged/compiled/target.cmake")
 
 function(jagged_find_eigen)
   if(NOT TARGET Eigen3::Eigen)
@@ -85,13 +89,14 @@ foreach(jagged_eigen_version IN LISTS jagged_eigen_versions)
     set(jagged_eigen_FOUND TRUE)
   endif()
 endforeach()
+set(jagged_compiled_FOUND TRUE)
 set(jagged_cuda_FOUND "${CMAKE_CUDA_COMPILER_LOADED}")
 set(jagged_eigen_PROBLEM "needs Eigen 3.4 or later: install it, or set Eigen3_DIR")
 set(jagged_cuda_PROBLEM "needs nvcc: call enable_language(CUDA) before find_package")
 foreach(jagged_component IN LISTS jagged_FIND_COMPONENTS)
   if(jagged_FIND_REQUIRED_${jagged_component} AND NOT jagged_${jagged_component}_FOUND)
     if(NOT DEFINED jagged_${jagged_component}_PROBLEM)
-      set(jagged_${jagged_component}_PROBLEM "does not exist: there are eigen and cuda")
+      set(jagged_${jagged_component}_PROBLEM "does not exist: there are compiled, eigen and cuda")
     endif()
     set(jagged_FOUND FALSE)
     set(jagged_NOT_FOUND_MESSAGE "The component ${jagged_component} ${jagged_${jagged_component}_PROBLEM}.")

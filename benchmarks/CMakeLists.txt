@@ -7,10 +7,10 @@ else()
   jagged_need_eigen()
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(jagged_benchmarks ${sources})
-  target_link_libraries(jagged_benchmarks PRIVATE jagged::eigen jagged_warnings benchmark::benchmark)
+  target_link_libraries(jagged_benchmarks PRIVATE ${jagged_library} jagged::eigen jagged_warnings benchmark::benchmark)
 
   add_executable(jagged_scaling scaling/main.cpp)
-  target_link_libraries(jagged_scaling PRIVATE jagged::jagged jagged_warnings)
+  target_link_libraries(jagged_scaling PRIVATE ${jagged_library} jagged_warnings)
 
   add_library(jagged_for_peers MODULE EXCLUDE_FROM_ALL peers/ours.cpp)
   target_link_libraries(jagged_for_peers PRIVATE jagged::jagged jagged_warnings)

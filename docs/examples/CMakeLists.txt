@@ -2,7 +2,7 @@ file(GLOB examples CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS examples)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE jagged::jagged jagged_warnings)
+  target_link_libraries(${name} PRIVATE ${jagged_library} jagged_warnings)
   jagged_add_test(example_${name} ${name})
 endforeach()
 
@@ -10,7 +10,7 @@ set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)
   add_executable(exchange mpi/exchange.cpp)
-  target_link_libraries(exchange PRIVATE jagged::jagged jagged_warnings MPI::MPI_CXX)
+  target_link_libraries(exchange PRIVATE ${jagged_library} jagged_warnings MPI::MPI_CXX)
   jagged_add_test(example_exchange ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:exchange>)
   # Open MPI: stay on this machine, whatever its cores and whoever runs the test.
   set(open_mpi OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_oob_tcp_if_include=lo

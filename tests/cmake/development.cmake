@@ -14,6 +14,15 @@ endif()
 add_library(jagged_warnings INTERFACE)
 target_compile_options(jagged_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${jagged_warning_flags}>")
 
+# What most programs here link. The presets that build only a few of them turn this off.
+option(JAGGED_TEST_COMPILED "Link the tests and examples to jagged::compiled" ON)
+if(JAGGED_TEST_COMPILED)
+  set(jagged_library jagged::compiled)
+  target_compile_options(jagged_compiled PRIVATE ${jagged_warning_flags})
+else()
+  set(jagged_library jagged::jagged)
+endif()
+
 if(JAGGED_BUILD_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     set(CMAKE_CUDA_ARCHITECTURES 80-real 90)

@@ -9,6 +9,9 @@
 
 int main() try {
   const int lengths[] = {2, 3};
+#if defined(JAGGED_COMPILED)
+  if (jagged::row_ids(jagged::cpu{}, jagged::catted_from_lengths(jagged::cpu{}, lengths))[2] != 1) return 1;
+#endif
   return jagged::lengths_to_offsets(jagged::cpu{}, lengths)[2] == 5 ? 0 : 1;
 } catch (const jagged::error&) {
   return 1;

@@ -1,5 +1,5 @@
 add_library(compare OBJECT compare.cpp)
-target_link_libraries(compare PUBLIC jagged::jagged jagged_warnings)
+target_link_libraries(compare PUBLIC ${jagged_library} jagged_warnings)
 add_custom_target(jobs)
 foreach(name serving speech recommender jets routing)
   add_executable(${name} ${name}.cpp)

@@ -34,7 +34,7 @@ class block_access {
  private:
   raw_view staging(index_t begin) const { return row_major(view_, address_of(staged_) - begin * size_of<T>); }
   static void move(const raw_view& from, const raw_view& to, index_t begin, index_t end) {
-    copy_part(view_copy(from, to), begin * size_of<T>, end * size_of<T>);
+    copy_part(cpu{}, view_copy(from, to), begin * size_of<T>, end * size_of<T>);
   }
 
   raw_view view_;

@@ -76,7 +76,7 @@ struct origins {
   index_t operator()(index_t b) const { return base + b * sequence_stride + starts[b] * start_stride; }
 };
 
-/// A row is `pieces` stretches of `bytes` contiguous bytes, arranged along its first `axes` axes.
+/// A row has `pieces` pieces of `bytes` contiguous bytes, arranged along its first `axes` axes.
 struct row_shape {
   index_t bytes = 0;
   index_t pieces = 1;
@@ -136,11 +136,6 @@ struct move_job {
   const void* fill;  // one element, in host memory
   index_t fill_bytes;
   length_fit fit;
-};
-
-/// The index with which `gather_rows` makes a plain copy.
-struct same_row {
-  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return i; }
 };
 
 /// Destination tokens [begin, end) of a sequence come from mapped tokens [begin + shift, end + shift).

@@ -78,44 +78,44 @@ inline constexpr bool is_map = false;
 template <class T>
 inline constexpr bool is_map<T, std::void_t<decltype(std::declval<const T&>().source(0, 0))>> = true;
 
-/// What back ends know of a map. One made of runs never lengthens a sequence, and reports its contiguous pieces:
-/// `runs(map, begin, end, n, emit)` covers tokens [begin, end) by calls `emit(t, source, count)`, where the source
-/// moves by `step` with each token. There are always `most_runs` calls, the likely longest first. A count may be 0,
-/// which keeps short sequences free of branches.
+/// What back ends know of a map. One made of segments never lengthens a sequence, and reports its contiguous pieces:
+/// `segments(map, begin, end, n, emit)` covers tokens [begin, end) by calls `emit(t, source, count)`, where the source
+/// moves by `direction` with each token. There are always `most_segments` calls, the likely longest first. A count may
+/// be 0, which keeps short sequences free of branches.
 template <class Map>
 struct map_traits {
-  static constexpr bool has_runs = false;
+  static constexpr bool has_segments = false;
   static constexpr bool keeps_length = false;
-  static constexpr int step = 1;
-  static constexpr int most_runs = 0;
+  static constexpr int direction = 1;
+  static constexpr int most_segments = 0;
 };
 
-template <class Map, bool KeepsLength, int Step>
-struct single_run {
-  static constexpr bool has_runs = true;
+template <class Map, bool KeepsLength, int Direction>
+struct single_segment {
+  static constexpr bool has_segments = true;
   static constexpr bool keeps_length = KeepsLength;
-  static constexpr int step = Step;
-  static constexpr int most_runs = 1;
+  static constexpr int direction = Direction;
+  static constexpr int most_segments = 1;
 
   template <class Emit>
-  static JAGGED_DETAIL_INLINE void runs(const Map& map, index_t begin, index_t end, index_t n, const Emit& emit) {
+  static JAGGED_DETAIL_INLINE void segments(const Map& map, index_t begin, index_t end, index_t n, const Emit& emit) {
     emit(begin, map.source(begin, n), end - begin);
   }
 };
 
 template <>
-struct map_traits<identity> : single_run<identity, true, 1> {};
+struct map_traits<identity> : single_segment<identity, true, 1> {};
 template <>
-struct map_traits<reverse> : single_run<reverse, true, -1> {};
+struct map_traits<reverse> : single_segment<reverse, true, -1> {};
 template <>
-struct map_traits<sliced> : single_run<sliced, false, 1> {};
+struct map_traits<sliced> : single_segment<sliced, false, 1> {};
 
 template <>
-struct map_traits<roll> : single_run<roll, true, 1> {
-  static constexpr int most_runs = 2;
+struct map_traits<roll> : single_segment<roll, true, 1> {
+  static constexpr int most_segments = 2;
 
   template <class Emit>
-  static JAGGED_DETAIL_INLINE void runs(const roll& map, index_t begin, index_t end, index_t n, const Emit& emit) {
+  static JAGGED_DETAIL_INLINE void segments(const roll& map, index_t begin, index_t end, index_t n, const Emit& emit) {
     const index_t shift = wrap(map.shift, max(n, 1));
     const index_t cut = clamp(shift, begin, end);
     const bool forward = map.shift >= 0;  // then the tokens that wrap around are usually few
@@ -124,23 +124,47 @@ struct map_traits<roll> : single_run<roll, true, 1> {
   }
 };
 
+/// For tree plans: a token map from a sequence's nodes to its leaves: the deepest level, then those that no combine
+/// writes.
+struct leaves_of_tree {
+  JAGGED_HOST_DEVICE static index_t deepest(index_t nodes) { return nodes + 1 - (index_t{1} << bit_width(nodes >> 1)); }
+  JAGGED_HOST_DEVICE static index_t length(index_t nodes) { return (nodes + 1) / 2; }
+  JAGGED_HOST_DEVICE static index_t source(index_t t, index_t nodes) {
+    return t < deepest(nodes) ? t : t + deepest(nodes) / 2;
+  }
+};
+
+template <>
+struct map_traits<leaves_of_tree> : single_segment<leaves_of_tree, false, 1> {
+  static constexpr int most_segments = 2;
+
+  template <class Emit>
+  static JAGGED_DETAIL_INLINE void segments(leaves_of_tree /*map*/, index_t begin, index_t end, index_t nodes,
+                                            const Emit& emit) {
+    const index_t deepest = leaves_of_tree::deepest(nodes);
+    const index_t cut = clamp(deepest, begin, end);
+    emit(begin, begin, cut - begin);
+    emit(cut, cut + deepest / 2, end - cut);
+  }
+};
+
 template <class First, class Second>
 struct map_traits<composed<First, Second>> {
   using inner = map_traits<First>;
   using outer = map_traits<Second>;
-  static constexpr bool has_runs = inner::has_runs && outer::has_runs;
+  static constexpr bool has_segments = inner::has_segments && outer::has_segments;
   static constexpr bool keeps_length = inner::keeps_length && outer::keeps_length;
-  static constexpr int step = inner::step * outer::step;
-  static constexpr int most_runs = inner::most_runs * outer::most_runs;
+  static constexpr int direction = inner::direction * outer::direction;
+  static constexpr int most_segments = inner::most_segments * outer::most_segments;
 
   template <class Emit>
-  static JAGGED_DETAIL_INLINE void runs(const composed<First, Second>& map, index_t begin, index_t end, index_t n,
-                                        const Emit& emit) {
-    outer::runs(map.second, begin, end, map.first.length(n), [&](index_t t, index_t between, index_t count) {
-      const index_t low = outer::step > 0 ? between : between - count + 1;
-      inner::runs(map.first, low, low + count, n, [&](index_t u, index_t source, index_t part) {
-        const index_t last = outer::step > 0 ? 0 : part - 1;  // of this part, the token that comes first
-        emit(t + (u + last - between) * outer::step, source + last * inner::step, part);
+  static JAGGED_DETAIL_INLINE void segments(const composed<First, Second>& map, index_t begin, index_t end, index_t n,
+                                            const Emit& emit) {
+    outer::segments(map.second, begin, end, map.first.length(n), [&](index_t t, index_t between, index_t count) {
+      const index_t low = outer::direction > 0 ? between : between - count + 1;
+      inner::segments(map.first, low, low + count, n, [&](index_t u, index_t source, index_t part) {
+        const index_t last = outer::direction > 0 ? 0 : part - 1;  // of this part, the token that comes first
+        emit(t + (u + last - between) * outer::direction, source + last * inner::direction, part);
       });
     });
   }

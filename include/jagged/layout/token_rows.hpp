@@ -49,7 +49,7 @@ struct token_rows {
   }
 };
 
-/// The argument of `run_column_op`. A row is `pieces` stretches of `columns` elements that are adjacent in all three.
+/// The argument of `run_column_op`. A row has `pieces` pieces of `columns` elements that are adjacent in all three.
 /// An operand with one row for each sequence has a token stride of 0.
 struct column_job {
   token_rows x;

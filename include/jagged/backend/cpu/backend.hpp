@@ -4,6 +4,8 @@
 #include <jagged/backend/cpu/fold/scatter_rows.hpp>
 #include <jagged/backend/cpu/index/checks.hpp>
 #include <jagged/backend/cpu/index/sorts.hpp>
+#include <jagged/backend/cpu/instances.hpp>
 #include <jagged/backend/cpu/move/copy_views.hpp>
 #include <jagged/backend/cpu/move/gather_rows.hpp>
+#include <jagged/backend/cpu/move/move_rows.hpp>
 #include <jagged/backend/cpu/sort/sort_sequences.hpp>

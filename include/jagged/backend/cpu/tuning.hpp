@@ -15,11 +15,48 @@ inline constexpr index_t task_bytes = index_t{384} << 10;
 /// Larger outputs bypass the cache.
 inline constexpr index_t stream_bytes = index_t{12} << 20;
 
+/// From this fraction of that size, an output outgrows the nearest caches, and is prefetched.
+inline constexpr index_t stream_to_prefetch = 64;
+
+/// The shortest segment that is streamed, and the shortest row, whose ends can be prefetched. See `streams`.
+inline constexpr index_t least_streamed_bytes = 8192;
+inline constexpr index_t least_streamed_row_bytes = 512;
+
 /// How far ahead of a loop its memory is prefetched.
 inline constexpr index_t prefetch_bytes = 2048;
 
 /// Where most sequences are empty, the others are listed first, from this many at a time.
 inline constexpr index_t listed_sequences = 512;
+
+// Moving
+
+/// Up to this size a row is copied by at most four 16-byte moves. Beyond, it is worth a loop and a prefetch.
+inline constexpr index_t narrow_row_bytes = 64;
+
+/// Up to this many bytes fit in the first-level cache, where the order of a walk does not matter.
+inline constexpr index_t tiny_bytes = 8192;
+
+/// Padding is filled this far ahead of the tokens: half of a first-level cache.
+inline constexpr index_t filled_bytes = 16384;
+
+/// Sequences with at most this many bytes, on average, are filled over: four stores cost less than a wrong prediction.
+inline constexpr index_t overfilled_bytes = 256;
+
+/// Packed and time-major batches are transposes, so narrow rows go in tiles whose lines fit the first-level cache.
+inline constexpr index_t tile_sequences = 128;
+inline constexpr index_t tile_slots = 64;
+
+/// The same for plain views, whose strides may be powers of two that share the sets of that cache.
+inline constexpr index_t plane_tile = 32;
+
+/// With fewer sequences than this alive in a group of ranks, they are faster moved one by one.
+inline constexpr index_t least_tile_sequences = 6;
+
+/// Fewer steps leave most of a transpose in registers empty.
+inline constexpr index_t least_transposed_steps = 6;
+
+/// Shorter sequences, on average, do not repay the scattered stores that reading a packed layout by rank makes.
+inline constexpr index_t least_ranked_length = 6;
 
 // Computing
 

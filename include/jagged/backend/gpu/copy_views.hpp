@@ -49,6 +49,17 @@ struct copy_views_kernel {
         return from == 0 ? Word{} : pointer_to<const Word>(from)[first + i];
       });
     }
+    if (c.to.ndim == 1 && from != 0 && element_words <= INT32_MAX / 2) {  // rows apart, with 32-bit division
+      const index_t row = first / element_words;
+      const auto skipped = static_cast<int>(first - row * element_words);
+      const auto row_words = static_cast<int>(element_words);
+      return move_words<Word>(thread, words, [&](int i, index_t& address) {
+        const index_t element = row + (skipped + i) / row_words;
+        const int word = (skipped + i) % row_words;
+        address = to + element * c.to.strides[0] + word * size_of<Word>;
+        return pointer_to<const Word>(from + element * c.from.strides[0])[word];
+      });
+    }
     for (int i = thread.index(); i < words; i += block_threads) {
       const index_t element = (first + i) / element_words;
       const index_t word = first + i - element * element_words;

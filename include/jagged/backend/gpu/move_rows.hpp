@@ -63,7 +63,7 @@ void move_along(const gpu<Runtime>& dev, const SlotMap& slot_map) {
 template <payload What, class Runtime, class Map>
 void move_rows(const gpu<Runtime>& dev, const move_job& job, const Map& map) {
   if (job.to.count == 0) return;
-  if constexpr (What == payload::rows && map_traits<Map>::has_runs) {
+  if constexpr (What == payload::rows && map_traits<Map>::has_segments) {
     const bool one_packed = (job.to.ranked() && !job.from.by_step()) || (job.from.ranked() && !job.to.by_step());
     const bool plain = !job.to.padded() && !job.fit.uneven && job.to.own_ndim == 0 && job.from.own_ndim == 0;
     if (one_packed && plain && is_single_word(job)) {

@@ -19,7 +19,7 @@ struct rank_block {
   JAGGED_DETAIL_DEVICE int steps() const { return tile_slots >> bits; }
 };
 
-/// For even lengths, a map made of runs, and no padding to write.
+/// For even lengths, a map made of segments, and no padding to write.
 template <class Map>
 struct transpose_kernel {
   struct shared {

@@ -85,7 +85,7 @@ void require_alike(const Device& dev, const char* argument, const operand& x, co
   require_same_rows(argument, x, other);
 }
 
-struct padding_runs {
+struct padding_segments {
   addressing cells;
   index_t* offsets;
   index_t* starts;
@@ -105,7 +105,7 @@ void write_padding([[maybe_unused]] const Device& dev, [[maybe_unused]] const op
     const index_t count = job.to.count;
     if (count == 0 || (to.layout.sizes.exact_total && to.layout.sizes.total == job.to.slots)) return;
     const scratch<> arrays(dev, 2 * (count + 1));
-    for_each_index(dev, count + 1, padding_runs{job.to, arrays.data(), arrays.data() + count + 1});
+    for_each_index(dev, count + 1, padding_segments{job.to, arrays.data(), arrays.data() + count + 1});
     fill_gaps<payload::rows>(dev, job, count, arrays.data(), arrays.data() + count + 1, job.to.slots);
   } else if constexpr (batch_traits<Batch>.has_padding) {
     fill_bins<payload::rows>(dev, to.layout, batch_job(to, to, &batch.fill(), {}));

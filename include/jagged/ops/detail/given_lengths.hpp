@@ -120,7 +120,7 @@ given_lengths<length_at<Map>> lengths_in_layout(const layout_sizes& sizes, const
   if (same) source.lengths = sizes.lengths;
   if (same || !measurable) {
     source.bounds = {true, same && sizes.exact_total, sizes.total, sizes.max_length};
-    source.checked = map_traits<Map>::has_runs;
+    source.checked = map_traits<Map>::has_segments;
   }
   return source;
 }

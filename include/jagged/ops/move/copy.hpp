@@ -50,8 +50,10 @@ void copy(const Device& dev, const Values& values, Out&& out) {
   const auto to = detail::output<Device>("out", out);
   detail::require_like_elements<decltype(from), decltype(to)>();
   detail::require_extent("out", 0, to.extent(0), from.extent(0));
-  const detail::value_of<Out> unused{};
-  gather_rows(dev, detail::view_job(detail::raw(from), detail::raw(to), &unused), detail::same_row{});
+  detail::require_rows_apart(detail::raw(from), detail::raw(to));
+  if (to.empty()) return;
+  detail::view_copy all(detail::raw(from), detail::raw(to));
+  copy_views(dev, &all, 1);
 }
 
 /// `out[i] = values[indices[i]]` along the first axis, or `fill` where the index is `none`.

@@ -36,15 +36,15 @@ JAGGED_DETAIL_NOINLINE inline bool scatter_pieces(const cpu& dev, const scatter_
 
 /// Calls `use(address, the same place in rows that are adjacent, elements)` on adjacent elements that cover `job.to`.
 template <class Use>
-void for_target_runs(const cpu& dev, const scatter_job& job, const Use& use) {
+void for_target_parts(const cpu& dev, const scatter_job& job, const Use& use) {
   const raw_view& to = job.to;
   if (is_contiguous(to)) {
     return for_each_range(dev, to.size(), 2 * to.element, [&](index_t begin, index_t end) {
       use(to.address + begin * to.element, begin, end - begin);
     });
   }
-  for (index_t run = 0; run < to.shape[0] * job.row.pieces; ++run) {
-    use(to.address + to.offset(run * job.row.bytes), run * job.row.bytes, job.row.bytes);
+  for (index_t i = 0; i < to.shape[0] * job.row.pieces; ++i) {
+    use(to.address + to.offset(i * job.row.bytes), i * job.row.bytes, job.row.bytes);
   }
 }
 
@@ -78,7 +78,7 @@ void scatter_by_way_of(const cpu& dev, const scatter_job& job, plain_keys keys, 
   if (!scatter_pieces(dev, job, keys, row_major(rows, address_of(held.data())),
                       JAGGED_DETAIL_DISPATCH(set, scatterer<ColumnOp, Held>::run)))
     check_keys(0);
-  for_target_runs(dev, job, [&](index_t to, index_t first, index_t count) {
+  for_target_parts(dev, job, [&](index_t to, index_t first, index_t count) {
     JAGGED_DETAIL_DISPATCH(set, converter<Held, Out>::run(to, address_of(held.data() + first), count));
   });
 }
@@ -102,7 +102,7 @@ void scatter_kernels(const cpu& dev, const scatter_job& job, plain_keys keys, ta
     if (!narrow) {
       check_keys(0);
       const W identity = ColumnOp::fold_type::identity();
-      for_target_runs(dev, job, [&](index_t to, index_t /*first*/, index_t size) {
+      for_target_parts(dev, job, [&](index_t to, index_t /*first*/, index_t size) {
         fill_elements(to, size, &identity, size_of<W>);
       });
       scatter_pieces(dev, job, keys, job.to,

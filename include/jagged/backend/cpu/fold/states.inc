@@ -25,7 +25,9 @@ struct first_lanes {
       const auto used = static_cast<std::int32_t>(count * (size_of<W> / 4));
       return bits_as<V>(lane_numbers() < used ? bits_as<words>(first) : bits_as<words>(rest));
     } else {
-      return lane_numbers<signed_like<W>>() < static_cast<signed_like<W>>(count) ? first : rest;
+      // By bits, as g++ 12 crashes on a masked minimum or maximum of small integers.
+      const auto mask = bits_as<words>(lane_numbers<signed_like<W>>() < static_cast<signed_like<W>>(count));
+      return bits_as<V>((bits_as<words>(first) & mask) | (bits_as<words>(rest) & ~mask));
     }
   }
 };

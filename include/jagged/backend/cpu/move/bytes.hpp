@@ -1,28 +1,9 @@
 // Copies and fills of byte ranges that need no particular instruction set.
 #pragma once
 
-#include <jagged/backend/cpu/move/runs.hpp>
+#include <jagged/backend/cpu/move/streaming.hpp>
 
 namespace jagged::detail {
-
-/// Stores to an address aligned to 16 bytes, past the cache. Neighbouring stores merge into whole lines.
-JAGGED_DETAIL_INLINE void store_streaming(index_t address, bytes16 value) {
-#if JAGGED_DETAIL_X86 && defined(__clang__)
-  __builtin_nontemporal_store(value, static_cast<bytes16*>(pointer_to<void>(address)));
-#elif JAGGED_DETAIL_X86
-  using longs = long long __attribute__((vector_size(16)));
-  __builtin_ia32_movntdq(static_cast<longs*>(pointer_to<void>(address)), reinterpret_cast<longs>(value));
-#else
-  store(address, value);
-#endif
-}
-
-/// Makes streaming stores visible before whatever this thread does next.
-inline void finish_streaming() {
-#if JAGGED_DETAIL_X86
-  __builtin_ia32_sfence();
-#endif
-}
 
 /// Where bytes come from. `get<T>(offset)` reads those for `offset` bytes into the destination.
 struct memory_source {
@@ -50,13 +31,9 @@ JAGGED_DETAIL_INLINE void write_both_ends(index_t to, const Source& from, index_
   store(to + bytes - size_of<T>, from.template get<T>(bytes - size_of<T>));
 }
 
-/// Any number of bytes, finishing with an overlapping store rather than a loop over the rest.
 template <class Source>
-JAGGED_DETAIL_INLINE void write_bytes(index_t to, const Source& from, index_t bytes) {
-  if (bytes >= 16) {
-    for (index_t at = 16; at < bytes - 16; at += 16) store(to + at, from.template get<bytes16>(at));
-    write_both_ends<bytes16>(to, from, bytes);
-  } else if (bytes >= 8) {
+JAGGED_DETAIL_INLINE void write_below_16(index_t to, const Source& from, index_t bytes) {
+  if (bytes >= 8) {
     write_both_ends<std::uint64_t>(to, from, bytes);
   } else if (bytes >= 4) {
     write_both_ends<std::uint32_t>(to, from, bytes);
@@ -65,6 +42,26 @@ JAGGED_DETAIL_INLINE void write_bytes(index_t to, const Source& from, index_t by
   } else if (bytes == 1) {
     store(to, from.template get<std::uint8_t>(0));
   }
+}
+
+/// Any number of bytes, finishing with an overlapping store rather than a loop over the rest.
+template <class Source>
+JAGGED_DETAIL_INLINE void write_bytes(index_t to, const Source& from, index_t bytes) {
+  if (bytes < 16) return write_below_16(to, from, bytes);
+  for (index_t at = 16; at < bytes - 16; at += 16) store(to + at, from.template get<bytes16>(at));
+  write_both_ends<bytes16>(to, from, bytes);
+}
+
+/// The rows of `row` bytes that end at `end`, from the last to the first.
+JAGGED_DETAIL_INLINE void mirror_few(index_t to, index_t end, index_t bytes, index_t row) {
+  const auto each = [=](auto element) {
+    using T = decltype(element);
+    for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, load<T>(end - at - size_of<T>));
+  };
+  if (row == 4) return each(std::uint32_t{});
+  if (row == 8) return each(std::uint64_t{});
+  if (row == 16) return each(bytes16{});
+  row == 2 ? each(std::uint16_t{}) : each(std::uint8_t{});
 }
 
 /// Streams bytes [begin, end) to `to + begin`, which is aligned to 16 bytes, prefetching as far from `ahead`.
@@ -85,10 +82,7 @@ JAGGED_DETAIL_INLINE void stream_bytes(index_t to, const Source& from, index_t b
   for (; at < end; at += 16) store_streaming(to + at, from.template get<bytes16>(at));
 }
 
-/// A run's partial cache lines miss the cache and hold up the streaming stores behind them. Only long runs repay that.
-inline constexpr index_t least_streamed_bytes = 8192;
-
-/// Streams the whole cache lines of a run of several, and writes the ends through the cache.
+/// Streams the whole cache lines of a segment of several, and writes the ends through the cache.
 template <class Source>
 JAGGED_DETAIL_INLINE void stream_lines(index_t to, const Source& from, index_t bytes, index_t ahead) {
   const index_t head = -to & (cache_line - 1);
@@ -102,36 +96,54 @@ JAGGED_DETAIL_INLINE void stream_lines(index_t to, const Source& from, index_t b
   }
 }
 
-JAGGED_DETAIL_INLINE void copy_bytes(streaming stream, index_t to, index_t from, index_t bytes, index_t ahead) {
-  if (stream == streaming::all) {
-    stream_bytes(to, memory_source{from}, 0, bytes, ahead);
-  } else if (stream == streaming::lines && bytes >= least_streamed_bytes) {
-    stream_lines(to, memory_source{from}, bytes, ahead);
-  } else {
-    std::memcpy(pointer_to(to), pointer_to(from), to_size(bytes));
-  }
+JAGGED_DETAIL_NOINLINE inline void stream_copy(streaming mode, index_t to, index_t from, index_t bytes, index_t ahead) {
+  mode == streaming::all ? stream_bytes(to, memory_source{from}, 0, bytes, ahead)
+                         : stream_lines(to, memory_source{from}, bytes, ahead);
 }
 
-/// Fills `bytes` bytes, a whole number of elements.
-inline void fill_bytes(const run_format& f, index_t to, index_t bytes) {
-  const index_t element = f.job->fill_bytes;
-  const pattern_source from{f.pattern};
-  if (!f.has_pattern) {
-    for (index_t at = 0; at < bytes; at += element) std::memcpy(pointer_to(to + at), f.job->fill, to_size(element));
-  } else if (f.stream == streaming::all) {
-    stream_bytes(to, from, 0, bytes, 0);
-  } else if (f.stream == streaming::lines && bytes >= least_streamed_bytes && (to & (element - 1)) == 0) {
-    stream_lines(to, from, bytes, 0);
-  } else {
-    index_t at = 0;
-    for (; at + cache_line < bytes; at += cache_line) {
-      store(to + at, from.pattern);
-      store(to + at + 16, from.pattern);
-      store(to + at + 32, from.pattern);
-      store(to + at + 48, from.pattern);
-    }
-    write_bytes(to + at, from, bytes - at);
-  }
+JAGGED_DETAIL_INLINE void copy_bytes(streaming mode, index_t to, index_t from, index_t bytes) {
+  if (streams(mode, bytes)) return stream_copy(mode, to, from, bytes, from + tuning::prefetch_bytes);
+  std::memcpy(pointer_to(to), pointer_to(from), to_size(bytes));
 }
+
+/// An element to fill with.
+struct filler {
+  const void* element;
+  index_t bytes;
+  bytes16 pattern{};  // copies of it, if it `repeats`
+
+  filler(const void* value, index_t size) : element(value), bytes(size) {
+    const index_t at = address_of(value);
+    if (size == 4) {
+      pattern += load<std::uint32_t>(at);
+    } else if (size == 8 || size == 16) {
+      pattern = reinterpret_cast<bytes16>(two_words{load<std::uint64_t>(at), load<std::uint64_t>(at + size - 8)});
+    } else if (size <= 2) {
+      pattern += size == 1 ? load<std::uint8_t>(at) * 0x01010101U : load<std::uint16_t>(at) * 0x10001U;
+    }
+  }
+  bool repeats() const { return bytes <= 16 && (bytes & (bytes - 1)) == 0; }
+
+  /// Fills `size` bytes, a whole number of elements.
+  JAGGED_DETAIL_NOINLINE void operator()(streaming mode, index_t to, index_t size) const {
+    const pattern_source from{pattern};
+    if (!repeats()) {
+      for (index_t at = 0; at < size; at += bytes) std::memcpy(pointer_to(to + at), element, to_size(bytes));
+    } else if (mode == streaming::all) {
+      stream_bytes(to, from, 0, size, 0);
+    } else if (streams(mode, size) && (to & (bytes - 1)) == 0) {
+      stream_lines(to, from, size, 0);
+    } else {
+      index_t at = 0;
+      for (; at + cache_line < size; at += cache_line) {
+        store(to + at, from.pattern);
+        store(to + at + 16, from.pattern);
+        store(to + at + 32, from.pattern);
+        store(to + at + 48, from.pattern);
+      }
+      write_bytes(to + at, from, size - at);
+    }
+  }
+};
 
 }  // namespace jagged::detail

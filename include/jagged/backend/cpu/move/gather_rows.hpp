@@ -1,7 +1,7 @@
 // The primitive that moves rows by an index on the CPU.
 #pragma once
 
-#include <jagged/backend/cpu/move/move_rows.hpp>
+#include <jagged/backend/cpu/move/segment_queue.hpp>
 
 namespace jagged::detail {
 
@@ -11,31 +11,35 @@ template <class Index>
 void gather_rows(const cpu& dev, const move_job& job, const Index& index) {
   const index_t row_bytes = job.row.bytes * job.row.pieces;
   if (job.to.slots == 0 || row_bytes == 0) return;
-  if constexpr (std::is_same_v<Index, same_row>) {
-    move_as_one<payload::rows>(dev, job, job.to.base, job.from.base, job.to.slots);
-  } else {
-    for_each_range(dev, job.to.slots, 2 * row_bytes, [&](index_t begin, index_t end) {
-      run_queue<payload::rows> queue(format_runs(dev, job, 1));
-      if (job.row.pieces > 1 || row_bytes >= wide_row_bytes) {
-        queue.format.step = 0;  // single rows, so no kernel should take them for stretches
-        for (index_t i = begin; i < end; ++i) queue.add(queue.cursor, {job.to.base, job.from.base, i, index(i), 1});
-        return queue.flush();
+  const move_format f(dev, job, 0);  // single rows have no direction
+  for_each_range(dev, job.to.slots, 2 * row_bytes, [&](index_t begin, index_t end) {
+    if (!f.narrow()) {
+      segment_queue<payload::rows> queue(f);
+      for (index_t i = begin; i < end; ++i) queue.add(queue.cursor, {job.to.base, job.from.base, i, index(i), 1});
+      return queue.flush();
+    }
+    // Selecting the fill's address keeps `none` from costing a branch.
+    char fill[tuning::narrow_row_bytes];
+    f.fill(streaming::off, address_of(fill), f.bytes);
+    // Where a row's pieces share cache lines, few enough rows are taken at a time to stay in the cache.
+    const bool close = job.row.pieces > 1 && magnitude(job.to.inner[job.row.axes - 1]) < magnitude(f.to_stride);
+    for (index_t stop = 0; begin < end; begin = stop) {
+      stop = close ? min(begin + tuning::plane_tile, end) : end;
+      for (index_t piece = 0; piece < job.row.pieces; ++piece) {
+        with_narrow_copier(f.bytes, [&](auto copy) {
+          const Index local = index;
+          const index_t from = job.from.base + job.row.offset(job.from.inner, piece);
+          const index_t from_stride = f.from_stride;
+          const index_t to_stride = f.to_stride;
+          index_t to = job.to.base + job.row.offset(job.to.inner, piece) + begin * to_stride;
+          for (index_t i = begin, last = stop; i < last; ++i, to += to_stride) {
+            const index_t row = local(i);
+            copy(to, row == none ? address_of(fill) : from + row * from_stride);
+          }
+        });
       }
-      with_row_mover<payload::rows>(row_bytes, [&](auto move) {
-        // Selecting the fill's address keeps `none` from costing a branch.
-        char fill[wide_row_bytes + 16];
-        fill_bytes(queue.format, address_of(fill), row_bytes);
-        const Index local = index;
-        const index_t from = job.from.base;
-        const index_t from_stride = job.from.token_stride;
-        const index_t to_stride = job.to.token_stride;
-        for (index_t i = begin, to = job.to.base + begin * to_stride; i < end; ++i, to += to_stride) {
-          const index_t row = local(i);
-          move(to, row == none ? address_of(fill) : from + row * from_stride);
-        }
-      });
-    });
-  }
+    }
+  });
 }
 
 }  // namespace jagged::detail

@@ -45,11 +45,11 @@ JAGGED_DETAIL_INLINE void transpose_tile(const rank_group& group, const step_blo
 /// Moves steps from `t` while enough of the group is alive to fill vectors. Returns the step that it stopped at.
 template <bool ToPacked, int Bytes>
 index_t transpose_group(rank_group& group, const addressing& packed, index_t t, index_t high) {
-  if constexpr (masks_words && Bytes > 0) {
+  if constexpr (masks_bytes && Bytes > 0) {
     constexpr int side = vector_bytes / Bytes;
     high = min(high, t + INT32_MAX / 2);
     group.narrow(t, high);
-    for (; t < high && group.alive_at(t) >= least_tile_sequences; t += side) {
+    for (; t < high && group.alive_at(t) >= tuning::least_tile_sequences; t += side) {
       step_block steps;
       for (int i = 0; i < side; ++i) {
         const bool exists = t + i < min(high, packed.max_length);
@@ -69,20 +69,19 @@ index_t transpose_group(rank_group& group, const addressing& packed, index_t t, 
 template <bool ToPacked>
 index_t transpose_group(rank_group& group, const addressing& packed, index_t t, index_t high) {
   if (packed.token_stride == 4) return transpose_group<ToPacked, 4>(group, packed, t, high);
-  if (packed.token_stride == 8) return transpose_group<ToPacked, 8>(group, packed, t, high);
-  return transpose_group<ToPacked, 16>(group, packed, t, high);
+  return transpose_group<ToPacked, 8>(group, packed, t, high);
 }
 
 /// The group's origins, each plus one number.
 template <class T>
-struct origin_feed {
+struct origin_source {
   index_t origins;
   T plus;
 
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
     return bits_as<words>(load_vector<vector<T>>(origins + at) + plus);
   }
-  JAGGED_DETAIL_INLINE words part(index_t at, words /*lanes*/, index_t /*left*/) const { return whole(at); }
+  JAGGED_DETAIL_INLINE words part(index_t at, index_t /*left*/) const { return whole(at); }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
     for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, static_cast<T>(load<T>(origins + at) + plus));
   }
@@ -101,35 +100,36 @@ index_t number_group(rank_group& group, const addressing& packed, index_t delta,
   while (t < high && group.alive_at(t) > 2) {
     const index_t bytes = group.alive * size_of<T>;
     for (const index_t end = min(high, group.lengths[group.alive - 1]); t < end; ++t) {
-      write_run<2>(base + steps[t] * size_of<T>, origin_feed<T>{address_of(firsts), static_cast<T>(t * delta)}, bytes);
+      write_segment(base + steps[t] * size_of<T>, origin_source<T>{address_of(firsts), static_cast<T>(t * delta)},
+                    bytes, 2 * vector_bytes);
     }
   }
   return t;
 }
 
 /// A band is neighbouring ranks of one length, so at each step its rows are adjacent on both packed sides.
-/// This moves `count` steps of one, whose sources are `step` apart in `from_steps`.
-template <class Feed>
-void write_band(const run_format& f, const run& band, index_t ranks) {
+/// This moves `count` steps of one, whose sources are `direction` apart in `from_steps`.
+template <class Source>
+void write_band(const move_format& f, const segment& band, index_t ranks) {
   const index_t bytes = f.bytes;
   const index_t from_stride = f.from_stride;
-  const index_t step = f.step;
-  const run r = band;
+  const index_t direction = f.direction;
+  const segment r = band;
   const index_t* to_steps = f.to_steps + r.to_token;
   const index_t* from_steps = f.from_steps + r.from_token;
   for (index_t i = 0; i < r.count; ++i) {
-    write_run<2>(r.to + to_steps[i] * bytes, Feed(r.from + from_steps[i * step] * from_stride, from_stride),
-                 ranks * bytes);
+    write_segment(r.to + to_steps[i] * bytes, Source(r.from + from_steps[i * direction] * from_stride, from_stride),
+                  ranks * bytes, 2 * vector_bytes);
   }
 }
 
 template <payload What>
-void move_band(const run_format& f, const run& band, index_t ranks) {
+void move_band(const move_format& f, const segment& band, index_t ranks) {
   if constexpr (What == payload::rows) {
-    write_band<forward_feed>(f, band, ranks);
+    write_band<forward_source>(f, band, ranks);
   } else if (f.bytes == 4) {
-    write_band<number_feed<std::uint32_t>>(f, band, ranks);
+    write_band<number_source<std::uint32_t>>(f, band, ranks);
   } else {
-    write_band<number_feed<std::uint64_t>>(f, band, ranks);
+    write_band<number_source<std::uint64_t>>(f, band, ranks);
   }
 }

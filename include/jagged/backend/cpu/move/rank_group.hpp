@@ -5,10 +5,6 @@
 
 namespace jagged::detail {
 
-/// With fewer sequences or steps than this left in a group, they are faster moved one by one.
-inline constexpr index_t least_tile_sequences = 6;
-inline constexpr index_t least_tile_steps = 4;
-
 struct rank_group {
   static constexpr index_t capacity = 256;
   static constexpr index_t overhang = 16;  // the most ranks in a vector

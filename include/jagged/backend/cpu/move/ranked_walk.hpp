@@ -1,26 +1,51 @@
 // Moves between a packed layout and any other, step by step over a group of neighbouring ranks.
 #pragma once
 
-#include <jagged/backend/cpu/move/rank_group.hpp>
-#include <jagged/backend/cpu/move/run_kernels.hpp>
+#include <jagged/backend/cpu/move/strategy.hpp>
+#include <jagged/backend/cpu/move/strided.hpp>
 
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/move/packed_tiles.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 
 namespace jagged::detail {
 
-/// For jobs with no fills, rows of one piece, and a map made of runs. `packed` is the destination if that has ranks.
+/// Narrow rows from step t, for as long as several of the group are alive. Returns the step that it stopped at.
+/// On the other side, a rank's rows are `delta` apart. Two steps at a time share the load of its origin.
+template <bool ToPacked, class Copy>
+JAGGED_DETAIL_NOINLINE index_t move_steps(rank_group& group, const addressing& packed, index_t delta, index_t t,
+                                          index_t high, const Copy copy) {
+  const index_t stride = packed.token_stride;
+  const index_t* const origins = group.origins;
+  const auto move = [copy](index_t in_step, index_t apart) { ToPacked ? copy(in_step, apart) : copy(apart, in_step); };
+  for (; t < high && group.alive_at(t) >= tuning::least_tile_sequences; t += 2) {
+    const index_t alive = group.alive;
+    const index_t both = t + 1 < high ? group.alive_at(t + 1) : 0;
+    const index_t gap = (packed.step_offsets[t + 1] - packed.step_offsets[t]) * stride;
+    const index_t along = t * delta;
+    index_t row = packed.base + (packed.step_offsets[t] + group.first_rank) * stride;
+    index_t j = 0;
+    for (; j < both; ++j, row += stride) {
+      const index_t apart = origins[j] + along;
+      move(row, apart);
+      move(row + gap, apart + delta);
+    }
+    for (; j < alive; ++j, row += stride) move(row, origins[j] + along);
+  }
+  return min(t, high);
+}
+
+/// For jobs with no fills, rows of one piece, and a map made of segments.
 template <payload What, class Map>
 class ranked_walk {
   using map_info = map_traits<Map>;
-  static constexpr bool shifts_only = map_info::most_runs == 1 && map_info::step > 0;
 
  public:
-  ranked_walk(const run_format& format, const Map& map, const addressing& packed)
+  ranked_walk(const move_format& format, const Map& map, const addressing& packed)
       : f_(format),
         map_(map),
         packed_(packed),
-        other_(&packed == &format.job->to ? format.job->from : format.job->to) {}
+        to_packed_(&packed == &format.job->to),
+        other_(to_packed_ ? format.job->from : format.job->to) {}
 
   /// Moves the bands at the short end of ranks [begin, end), and returns where they begin.
   index_t move_bands(index_t begin, index_t end, index_t low, index_t high) const {
@@ -31,8 +56,8 @@ class ranked_walk {
       const index_t first = max(begin, n < from.max_length ? from.step_offsets[n + 1] - from.step_offsets[n] : 0);
       if (end - first < least_band_sequences) break;
       const index_t stop = min(high, map_.length(n));
-      map_info::runs(map_, min(low, stop), stop, n, [&](index_t t, index_t source, index_t count) {
-        const run band{packed_.base + first * f_.bytes, from.base + first * from.token_stride, t, source, count};
+      map_info::segments(map_, min(low, stop), stop, n, [&](index_t t, index_t source, index_t count) {
+        const segment band{packed_.base + first * f_.bytes, from.base + first * from.token_stride, t, source, count};
         if (count > 0) JAGGED_DETAIL_DISPATCH(f_.vectors, move_band<What>(f_, band, end - first));
       });
       end = first;
@@ -41,54 +66,56 @@ class ranked_walk {
   }
 
   /// Moves ranks [begin, end) from step `low` for as long as going step by step pays. Returns where it stopped.
-  index_t move_group(index_t begin, index_t end, index_t low, index_t high) {
-    const index_t bytes = f_.bytes;
-    const bool to_packed = &packed_ == &f_.job->to;
-    const bool dense = !other_.by_step() && packed_.token_stride == bytes;
-    if constexpr (What == payload::numbers && shifts_only) {
-      if (!dense || !to_packed || bytes < 4 || end - begin < least_tile_sequences) return low;
+  index_t move_group([[maybe_unused]] move_strategy strategy, index_t begin, index_t end, index_t low, index_t high) {
+    if constexpr (What == payload::rows) {
+      if (!f_.narrow()) return move_wide_steps(begin, end, low, high);
+    }
+    if constexpr (map_info::most_segments == 1) {
+      if (strategy == move_strategy::bands || end - begin < tuning::least_tile_sequences) return low;
       gather(begin, end, low, true);
-      const index_t delta = other_.token_stride;
-      if (bytes == 4)
-        return JAGGED_DETAIL_DISPATCH(f_.vectors, number_group<std::uint32_t>(group_, packed_, delta, low, high));
-      return JAGGED_DETAIL_DISPATCH(f_.vectors, number_group<std::uint64_t>(group_, packed_, delta, low, high));
-    } else if constexpr (What == payload::rows) {
-      if (bytes >= wide_row_bytes) return move_wide_steps(begin, end, low, high);
-      if constexpr (shifts_only) {
-        const index_t longest = packed_.sorted_offsets[begin + 1] - packed_.sorted_offsets[begin];
-        const bool transposes = dense && other_.token_stride == bytes && (bytes == 4 || bytes == 8 || bytes == 16) &&
-                                f_.vectors != isa::portable && (to_packed || map_info::keeps_length);
-        if (!transposes || longest - low < least_tile_steps || end - begin < least_tile_sequences) return low;
-        gather(begin, end, low, true);
-        if (to_packed) return JAGGED_DETAIL_DISPATCH(f_.vectors, transpose_group<true>(group_, packed_, low, high));
-        return JAGGED_DETAIL_DISPATCH(f_.vectors, transpose_group<false>(group_, packed_, low, high));
+      const index_t delta = other_.token_stride * map_info::direction;
+      if constexpr (What == payload::numbers) {
+        if (strategy == move_strategy::number_steps) {
+          return f_.bytes == 4 ? JAGGED_DETAIL_DISPATCH(f_.vectors,
+                                                        number_group<std::uint32_t>(group_, packed_, delta, low, high))
+                               : JAGGED_DETAIL_DISPATCH(f_.vectors,
+                                                        number_group<std::uint64_t>(group_, packed_, delta, low, high));
+        }
+      } else if constexpr (map_info::direction > 0) {
+        if (strategy == move_strategy::transposes && group_.lengths[0] - low >= tuning::least_transposed_steps) {
+          return to_packed_ ? JAGGED_DETAIL_DISPATCH(f_.vectors, transpose_group<true>(group_, packed_, low, high))
+                            : JAGGED_DETAIL_DISPATCH(f_.vectors, transpose_group<false>(group_, packed_, low, high));
+        }
       }
+      with_narrow_copier<What>(f_.bytes, [&](auto copy) {
+        low = (to_packed_ ? move_steps<true, decltype(copy)>
+                          : move_steps<false, decltype(copy)>)(group_, packed_, delta, low, high, copy);
+      });
     }
     return low;
   }
 
  private:
-  /// With `shifted`, a source's origin is that of its first mapped token.
+  /// With `shifted`, an origin is that of the token that meets step 0.
   void gather(index_t begin, index_t end, index_t low, bool shifted) {
     const origins origin(other_);
     const index_t* const sorted = packed_.sorted + begin;
     const index_t* const offsets = packed_.sorted_offsets + begin;
-    const index_t ahead = low * other_.token_stride;
-    const bool prefetches = What == payload::rows && shifted && f_.large && !other_.by_step();
+    const index_t stride = other_.token_stride;
     group_.first_rank = begin;
     group_.alive = end - begin;
     for (index_t j = 0; j < end - begin; ++j) {
-      group_.lengths[j] = offsets[j + 1] - offsets[j];
-      group_.origins[j] = origin(sorted[j]);
+      index_t n = group_.lengths[j] = offsets[j + 1] - offsets[j];
       if constexpr (!map_info::keeps_length) {
-        const index_t n = group_.source_lengths[j] = f_.job->from.length(sorted[j]);
+        n = group_.source_lengths[j] = f_.job->from.length(sorted[j]);
         group_.lengths[j] = map_.length(n);
-        if (shifted) group_.origins[j] += map_.source(0, n) * other_.token_stride;
       }
+      group_.origins[j] = origin(sorted[j]) + (shifted ? map_.source(0, n) * stride : 0);
     }
-    for (index_t j = 0; prefetches && j < end - begin; ++j) {
-      prefetch(group_.origins[j] + ahead);
-      prefetch(group_.origins[j] + ahead + min((group_.lengths[j] - low) * f_.bytes - 1, cache_line));
+    const index_t delta = stride * map_info::direction;
+    for (index_t j = 0; What == payload::rows && shifted && f_.large && j < end - begin; ++j) {
+      prefetch(group_.origins[j] + low * delta);
+      prefetch(group_.origins[j] + low * delta + clamp((group_.lengths[j] - low - 1) * delta, -cache_line, cache_line));
     }
   }
 
@@ -107,9 +134,10 @@ class ranked_walk {
     return t;
   }
 
-  const run_format& f_;
+  const move_format& f_;
   const Map& map_;
   const addressing& packed_;
+  bool to_packed_;
   const addressing& other_;
   rank_group group_;
 };

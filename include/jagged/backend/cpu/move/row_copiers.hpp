@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jagged/backend/cpu/simd/memory.hpp>
+#include <jagged/layout/addressing.hpp>
 
 namespace jagged::detail {
 
@@ -35,23 +36,40 @@ struct long_copier {
   }
 };
 
-/// Calls `use(copy)`, where `copy(to, from)` is the fastest for rows of `bytes` > 0 bytes.
+/// For `payload::numbers`: stores the source address itself.
+template <class T>
+struct number_copier {
+  static constexpr index_t size() { return size_of<T>; }
+  JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const { store(to, static_cast<T>(from)); }
+};
+
+/// Calls `use(copy)`, where `copy(to, from)` is the fastest for rows of 1 to 64 bytes.
+template <payload What = payload::rows, class Use>
+JAGGED_DETAIL_INLINE void with_narrow_copier(index_t bytes, const Use& use) {
+  if constexpr (What == payload::numbers) {
+    if (bytes == 8) return use(number_copier<std::uint64_t>{});
+    if (bytes == 4) return use(number_copier<std::uint32_t>{});
+    bytes == 2 ? use(number_copier<std::uint16_t>{}) : use(number_copier<std::uint8_t>{});
+  } else {
+    switch (bytes) {
+      case 1: return use(exact_copier<1>{});
+      case 2: return use(exact_copier<2>{});
+      case 3: return use(exact_copier<3>{});
+      case 4: return use(exact_copier<4>{});
+      case 8: return use(exact_copier<8>{});
+      case 16: return use(exact_copier<16>{});
+      default: break;
+    }
+    if (bytes < 8) return use(ends_copier<4>{bytes});
+    if (bytes < 16) return use(ends_copier<8>{bytes});
+    bytes <= 32 ? use(ends_copier<16>{bytes}) : use(ends_copier<32>{bytes});
+  }
+}
+
+/// The same for rows of any size above 0.
 template <class Use>
 JAGGED_DETAIL_INLINE void with_row_copier(index_t bytes, const Use& use) {
-  switch (bytes) {
-    case 1: return use(exact_copier<1>{});
-    case 2: return use(exact_copier<2>{});
-    case 3: return use(exact_copier<3>{});
-    case 4: return use(exact_copier<4>{});
-    case 8: return use(exact_copier<8>{});
-    case 16: return use(exact_copier<16>{});
-    default: break;
-  }
-  if (bytes < 8) return use(ends_copier<4>{bytes});
-  if (bytes < 16) return use(ends_copier<8>{bytes});
-  if (bytes <= 32) return use(ends_copier<16>{bytes});
-  if (bytes <= 64) return use(ends_copier<32>{bytes});
-  use(long_copier{bytes});
+  bytes <= 64 ? with_narrow_copier(bytes, use) : use(long_copier{bytes});
 }
 
 /// Copies `count` adjacent rows to the rows that `places` name.

@@ -69,6 +69,11 @@ JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words valu
   store_up_to_16(address, bytes, reinterpret_cast<two_words>(value));
 }
 
+/// The last `bytes` of the vector at `address`. Unless `masks_bytes`, they are whole words.
+inline words load_last(index_t address, index_t bytes) {
+  return load_masked(address, lanes_below(words{3, 2, 1, 0}, bytes >> 2));
+}
+
 /// Bit i is set where word i of `mask`, which is 0 or -1, is.
 JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) {
   const auto halves = reinterpret_cast<two_words>(mask & words{1, 2, 4, 8});
@@ -101,6 +106,10 @@ JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask)
   __builtin_ia32_maskstored256(static_cast<words*>(pointer_to<void>(address)), mask, value);
 }
 JAGGED_DETAIL_INLINE words permute(words v, words order) { return __builtin_ia32_permvarsi256(v, order); }
+
+JAGGED_DETAIL_INLINE words load_last(index_t address, index_t bytes) {
+  return load_masked(address, lanes_below(words{7, 6, 5, 4, 3, 2, 1, 0}, bytes >> 2));
+}
 
 using four_words = std::uint64_t __attribute__((vector_size(32)));
 
@@ -178,6 +187,10 @@ JAGGED_DETAIL_INLINE words permute(words v, words order) {
 JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
   return reinterpret_cast<words>(__builtin_ia32_loaddquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
                                                                   chars{}, bytes_below(bytes)));
+}
+JAGGED_DETAIL_INLINE words load_last(index_t address, index_t bytes) {
+  return reinterpret_cast<words>(__builtin_ia32_loaddquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
+                                                                  chars{}, ~bytes_below(64 - bytes)));
 }
 JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
   __builtin_ia32_storedquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),

@@ -49,11 +49,13 @@ class sort_schedule {
       }
       return;
     }
-    // Each round merges pairs of sorted runs, of which only the first `keep` items matter, a chunk of output at a time.
+    // Each round merges pairs of sorted parts, of which only the first `keep` items matter, a chunk of output at a
+    // time.
     const auto skip = [](index_t, index_t) {};
     int side = 0;
-    for (index_t run = cut_.size; run < at_.max_length; run *= 2, side = 1 - side) {
-      share_chunks(dev_, cut_, true, token_bytes_, skip, [&](index_t b, index_t k) { merge_chunk(b, k, run, side); });
+    for (index_t sorted = cut_.size; sorted < at_.max_length; sorted *= 2, side = 1 - side) {
+      share_chunks(dev_, cut_, true, token_bytes_, skip,
+                   [&](index_t b, index_t k) { merge_chunk(b, k, sorted, side); });
     }
     share_chunks(dev_, cut_, true, token_bytes_, skip, [&](index_t b, index_t k) {
       write(describe(b), b, items(side) + at_.offsets[b], k * cut_.size, min((k + 1) * cut_.size, job_.keep));
@@ -128,7 +130,7 @@ class sort_schedule {
     }
   }
 
-  /// Items [begin, end) of the merge of two sorted runs, in which `a` wins ties.
+  /// Items [begin, end) of the merge of two sorted parts, in which `a` wins ties.
   static void merge(keyed<Key> a, index_t a_size, keyed<Key> b, index_t b_size, index_t begin, index_t end,
                     keyed<Key> out) {
     index_t i = partition_point(max(begin - b_size, 0), min(begin, a_size),
@@ -142,10 +144,10 @@ class sort_schedule {
     }
   }
 
-  JAGGED_DETAIL_NOINLINE void merge_chunk(index_t b, index_t k, index_t run, int side) const {
-    const index_t pair = k * cut_.size / (2 * run) * (2 * run);
-    const index_t left = min(run, at_.length(b) - pair);
-    const index_t right = min(run, at_.length(b) - pair - left);
+  JAGGED_DETAIL_NOINLINE void merge_chunk(index_t b, index_t k, index_t sorted, int side) const {
+    const index_t pair = k * cut_.size / (2 * sorted) * (2 * sorted);
+    const index_t left = min(sorted, at_.length(b) - pair);
+    const index_t right = min(sorted, at_.length(b) - pair - left);
     const index_t begin = k * cut_.size - pair;
     const index_t end = min(begin + chunk_size(b, k), job_.keep);
     const keyed<Key> from = items(side) + at_.offsets[b] + pair;

@@ -45,12 +45,13 @@ void repeat_tokens(const Device& dev, const Layout& source, const Counts& counts
       catted<space> copies;
       const auto each = lengths_by("counts", sizes.total, count_of_token<T>{tokens}, given.bounds);
       build_catted(planner, planner, each, into(copies, lifetime::scratch));
-      const layout_state& runs = state_of(copies);
-      auto lengths = lengths_by("counts", sizes.count, repeated_length{runs.arrays.offsets, at.offsets}, given.bounds);
+      const layout_state& repeats = state_of(copies);
+      auto lengths =
+          lengths_by("counts", sizes.count, repeated_length{repeats.arrays.offsets, at.offsets}, given.bounds);
       lengths.reads = first_held(layout, at.offsets, values.data());
       build_with_indices(
           dev, planner, lengths, sizes.rows, values, output, layout, [&](const index_t*, const auto& out) {
-            addressing rows = counting(runs, 0, 1, 0);
+            addressing rows = counting(repeats, 0, 1, 0);
             scratch<> listed;
             if (sizes.traits().abutting && sizes.has_starts) {
               listed = scratch<>(planner, sizes.total);
@@ -62,7 +63,7 @@ void repeat_tokens(const Device& dev, const Layout& source, const Counts& counts
               rows.sequence_stride = 0;
               rows.start_stride = 1;
             }
-            write_numbers(planner, rows, runs, jagged::slice(out, 0, 0, runs.sizes.total));
+            write_numbers(planner, rows, repeats, jagged::slice(out, 0, 0, repeats.sizes.total));
           });
     });
   };

@@ -32,29 +32,6 @@ struct root_at {
   }
 };
 
-/// A token map from a sequence's nodes to its leaves: the deepest level, then those that no combine writes.
-struct leaves_of_tree {
-  JAGGED_HOST_DEVICE static index_t deepest(index_t nodes) { return nodes + 1 - (index_t{1} << bit_width(nodes >> 1)); }
-  JAGGED_HOST_DEVICE static index_t length(index_t nodes) { return (nodes + 1) / 2; }
-  JAGGED_HOST_DEVICE static index_t source(index_t t, index_t nodes) {
-    return t < deepest(nodes) ? t : t + deepest(nodes) / 2;
-  }
-};
-
-template <>
-struct map_traits<leaves_of_tree> : single_run<leaves_of_tree, false, 1> {
-  static constexpr int most_runs = 2;
-
-  template <class Emit>
-  static JAGGED_DETAIL_INLINE void runs(leaves_of_tree /*map*/, index_t begin, index_t end, index_t nodes,
-                                        const Emit& emit) {
-    const index_t deepest = leaves_of_tree::deepest(nodes);
-    const index_t cut = clamp(deepest, begin, end);
-    emit(begin, begin, cut - begin);
-    emit(cut, cut + deepest / 2, end - cut);
-  }
-};
-
 template <class Index>
 struct write_combine {
   const index_t* first_nodes;

@@ -16,10 +16,15 @@ inline move_job batch_job(const operand& from, const operand& to, const void* fi
           fit};
 }
 
-/// The job of moving rows between two views, whose first axes number the rows.
-inline move_job view_job(const raw_view& from, const raw_view& to, const void* fill) {
+/// Refuses views whose rows differ in shape, or that overlap.
+inline void require_rows_apart(const raw_view& from, const raw_view& to) {
   for (int axis = 1; axis < to.ndim; ++axis) require_extent("out", axis, to.shape[axis], from.shape[axis]);
   if (may_overlap(from, to)) fail_on_overlap("out");
+}
+
+/// The job of moving rows between two views, whose first axes number the rows.
+inline move_job view_job(const raw_view& from, const raw_view& to, const void* fill) {
+  require_rows_apart(from, to);
   const layout_state& plain = no_layout();
   move_job job = batch_job({plain, from}, {plain, to}, fill, {});
   job.to.slots = to.shape[0];

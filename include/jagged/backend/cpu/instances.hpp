@@ -1,0 +1,91 @@
+// What `jagged::compiled` holds. Each list applies a macro to its entries: here to declare them, so that a program
+// does not compile them, and in one of the sources in compiled/ to define them.
+#pragma once
+
+#include <jagged/backend/cpu/fold/scatter_rows.hpp>
+#include <jagged/backend/cpu/move/gather_rows.hpp>
+#include <jagged/backend/cpu/move/move_rows.hpp>
+#include <jagged/backend/cpu/sort/sort_sequences.hpp>
+
+#define JAGGED_DETAIL_DECLARE(...) extern template void __VA_ARGS__;
+#define JAGGED_DETAIL_DEFINE(...) template void __VA_ARGS__;
+
+// clang-format off
+#define JAGGED_DETAIL_MOVE(each, what, map) each(move_rows<payload::what, map>(const cpu&, const move_job&, const map&))
+#define JAGGED_DETAIL_GATHER(each, T) each(gather_rows<read_at<T>>(const cpu&, const move_job&, const read_at<T>&))
+#define JAGGED_DETAIL_COLUMNS(each, ...) each(run_kernels<__VA_ARGS__>(const cpu&, const column_job&, const __VA_ARGS__&))
+#define JAGGED_DETAIL_REDUCE(each, op, T) JAGGED_DETAIL_COLUMNS(each, reducing<op, T, result_of<op, T>>)
+#define JAGGED_DETAIL_NORMALIZE(each, op, T, Y) JAGGED_DETAIL_COLUMNS(each, column_op<pass::normalize, op, T, Y, T>)
+#define JAGGED_DETAIL_SCATTER(each, T, Y) \
+  each(scatter_kernels<column_op<pass::reduce, sum, T, Y, T>>(const cpu&, const scatter_job&, plain_keys, task_ref))
+#define JAGGED_DETAIL_SORT(each, Key) \
+  each(sort_by_keys<Key>(const cpu&, const sort_job&, const token_rows&, const key_format&))
+
+#define JAGGED_DETAIL_COPIES(each) \
+  JAGGED_DETAIL_MOVE(each, rows, identity) \
+  JAGGED_DETAIL_MOVE(each, rows, sliced) \
+  JAGGED_DETAIL_MOVE(each, rows, reverse) \
+  JAGGED_DETAIL_MOVE(each, rows, roll) \
+  JAGGED_DETAIL_GATHER(each, std::int32_t) \
+  JAGGED_DETAIL_GATHER(each, index_t)
+
+#define JAGGED_DETAIL_INDICES(each) \
+  JAGGED_DETAIL_MOVE(each, numbers, identity) \
+  JAGGED_DETAIL_MOVE(each, numbers, sliced) \
+  JAGGED_DETAIL_MOVE(each, numbers, reverse) \
+  JAGGED_DETAIL_MOVE(each, numbers, roll) \
+  JAGGED_DETAIL_MOVE(each, numbers, leaves_of_tree)
+
+#define JAGGED_DETAIL_POOLING(each, T) \
+  JAGGED_DETAIL_REDUCE(each, sum, T) \
+  JAGGED_DETAIL_REDUCE(each, mean, T) \
+  JAGGED_DETAIL_REDUCE(each, jagged::max, T)
+
+#define JAGGED_DETAIL_FLOAT_REDUCTIONS(each) \
+  JAGGED_DETAIL_POOLING(each, float) \
+  JAGGED_DETAIL_REDUCE(each, jagged::min, float) \
+  JAGGED_DETAIL_REDUCE(each, variance, float) \
+  JAGGED_DETAIL_REDUCE(each, logsumexp, float) \
+  JAGGED_DETAIL_REDUCE(each, argmin, float) \
+  JAGGED_DETAIL_REDUCE(each, argmax, float) \
+  JAGGED_DETAIL_REDUCE(each, first, float) \
+  JAGGED_DETAIL_REDUCE(each, last, float) \
+  JAGGED_DETAIL_COLUMNS(each, column_op<pass::reduce, sum, float, float, float>) \
+  JAGGED_DETAIL_SCATTER(each, float, nothing) \
+  JAGGED_DETAIL_SCATTER(each, float, float)
+
+#define JAGGED_DETAIL_FLOAT_TOKENS(each) \
+  JAGGED_DETAIL_NORMALIZE(each, softmaxing<false>, float, nothing) \
+  JAGGED_DETAIL_NORMALIZE(each, softmaxing<true>, float, nothing) \
+  JAGGED_DETAIL_NORMALIZE(each, softmax_backward<false>, float, float) \
+  JAGGED_DETAIL_NORMALIZE(each, softmax_backward<true>, float, float) \
+  JAGGED_DETAIL_COLUMNS(each, scanning<sum, float, float>) \
+  JAGGED_DETAIL_COLUMNS(each, combining<sum, float, float, float>) \
+  JAGGED_DETAIL_COLUMNS(each, combining<prod, float, float, float>)
+
+#define JAGGED_DETAIL_OTHER_REALS(each) \
+  JAGGED_DETAIL_POOLING(each, double) \
+  JAGGED_DETAIL_POOLING(each, fp16) \
+  JAGGED_DETAIL_POOLING(each, bf16)
+
+#define JAGGED_DETAIL_INTEGERS_OF(each, T) \
+  JAGGED_DETAIL_REDUCE(each, sum, T) \
+  JAGGED_DETAIL_REDUCE(each, jagged::min, T) \
+  JAGGED_DETAIL_REDUCE(each, jagged::max, T) \
+  JAGGED_DETAIL_COLUMNS(each, scanning<sum, T, T>)
+
+#define JAGGED_DETAIL_INTEGERS(each) JAGGED_DETAIL_INTEGERS_OF(each, std::int32_t) JAGGED_DETAIL_INTEGERS_OF(each, index_t)
+#define JAGGED_DETAIL_SORTS(each) JAGGED_DETAIL_SORT(each, std::int32_t) JAGGED_DETAIL_SORT(each, index_t)
+// clang-format on
+
+#if defined(JAGGED_COMPILED)
+namespace jagged::detail {
+JAGGED_DETAIL_COPIES(JAGGED_DETAIL_DECLARE)
+JAGGED_DETAIL_INDICES(JAGGED_DETAIL_DECLARE)
+JAGGED_DETAIL_FLOAT_REDUCTIONS(JAGGED_DETAIL_DECLARE)
+JAGGED_DETAIL_FLOAT_TOKENS(JAGGED_DETAIL_DECLARE)
+JAGGED_DETAIL_OTHER_REALS(JAGGED_DETAIL_DECLARE)
+JAGGED_DETAIL_INTEGERS(JAGGED_DETAIL_DECLARE)
+JAGGED_DETAIL_SORTS(JAGGED_DETAIL_DECLARE)
+}  // namespace jagged::detail
+#endif

@@ -1,0 +1,157 @@
+// Kernels for segments whose destination rows are adjacent, compiled once for each instruction set.
+//
+// A source yields the vectors of a segment, `at` bytes into it: `whole(at)`, and `part(at, left)` of which only `left`
+// bytes exist. `write_short(to, bytes)` writes a segment that is less than a vector.
+
+struct forward_source {
+  index_t from;
+
+  JAGGED_DETAIL_INLINE forward_source(index_t first, index_t /*delta*/) : from(first) {}
+  JAGGED_DETAIL_INLINE words whole(index_t at) const { return load_vector(from + at); }
+  JAGGED_DETAIL_INLINE words part(index_t at, index_t left) const {
+    return masks_bytes ? load_bytes(from + at, left) : load_masked(from + at, lanes_below(lane_numbers(), left >> 2));
+  }
+  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+    if (vector_bytes > 16 && bytes >= 16) return write_both_ends<bytes16>(to, memory_source{from}, bytes);
+    write_below_16(to, memory_source{from}, bytes);
+  }
+};
+
+/// Rows of 1, 2, 4, 8 or 16 bytes, read from the last to the first.
+struct backward_source {
+  index_t row;
+  index_t end;
+
+  JAGGED_DETAIL_INLINE backward_source(index_t first, index_t delta) : row(-delta), end(first - delta) {}
+  JAGGED_DETAIL_INLINE words mirror(words v) const {
+    constexpr int last = lane_count<std::int32_t> - 1;
+    if constexpr (permutes) {
+      v = permute(v, lane_numbers() ^ (last ^ static_cast<std::int32_t>((row - 1) >> 2)));
+    } else if (row < 16) {
+      v = row == 8 ? permute(v, lane_numbers() ^ 2) : permute(v, lane_numbers() ^ last);
+    }
+    if (__builtin_expect(row >= 4, 1)) return v;
+    auto bits = bits_as<vector<std::uint32_t>>(v);
+    bits = bits << 16 | bits >> 16;
+    const auto pairs = bits_as<vector<std::uint16_t>>(bits);
+    return row == 2 ? bits_as<words>(bits) : bits_as<words>(pairs << 8 | pairs >> 8);
+  }
+  JAGGED_DETAIL_INLINE words whole(index_t at) const { return mirror(load_vector(end - at - vector_bytes)); }
+  JAGGED_DETAIL_INLINE words part(index_t at, index_t left) const {
+    return mirror(load_last(end - at - vector_bytes, left));
+  }
+  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const { mirror_few(to, end, bytes, row); }
+};
+
+/// The source addresses themselves, as unsigned integers of type `T`.
+template <class T>
+struct number_source {
+  T first;
+  T delta;
+
+  JAGGED_DETAIL_INLINE number_source(index_t from, index_t by)
+      : first(static_cast<T>(from)), delta(static_cast<T>(by)) {}
+  JAGGED_DETAIL_INLINE T advance(index_t at) const { return static_cast<T>(to_size(at) / sizeof(T)) * delta; }
+  JAGGED_DETAIL_INLINE words whole(index_t at) const {
+    return bits_as<words>((lane_numbers<T>() * delta + first) + (vector<T>{} + advance(at)));
+  }
+  JAGGED_DETAIL_INLINE words part(index_t at, index_t /*left*/) const { return whole(at); }
+  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+    for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, static_cast<T>(first + advance(at)));
+  }
+};
+
+struct fill_source {
+  words pattern;
+
+  JAGGED_DETAIL_INLINE explicit fill_source(bytes16 first) {
+    for (int i = 0; i < lane_count<std::int32_t>; ++i) pattern[i] = static_cast<std::int32_t>(first[i % 4]);
+  }
+  JAGGED_DETAIL_INLINE words whole(index_t /*at*/) const { return pattern; }
+  JAGGED_DETAIL_INLINE words part(index_t /*at*/, index_t /*left*/) const { return pattern; }
+  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+    write_bytes(to, pattern_source{resized<bytes16>(pattern)}, bytes);
+  }
+};
+
+/// Lengths are unpredictable, so where masks are cheap, up to `usual` bytes take no branch. That is 1, 2 or 4 vectors.
+template <class Source>
+JAGGED_DETAIL_INLINE void write_segment(index_t to, const Source& source, index_t bytes, index_t usual) {
+  constexpr index_t size = vector_bytes;
+  if constexpr (masks_bytes) {
+    if (__builtin_expect(bytes <= usual, 1)) {
+      store_bytes(to, bytes, source.part(0, bytes));
+      if (usual == size) return;
+      store_bytes(to + size, bytes - size, source.part(size, bytes - size));
+      if (usual == 2 * size) return;
+      store_bytes(to + 2 * size, bytes - 2 * size, source.part(2 * size, bytes - 2 * size));
+      store_bytes(to + 3 * size, bytes - 3 * size, source.part(3 * size, bytes - 3 * size));
+      return;
+    }
+  } else if (bytes < size) {
+    return source.write_short(to, bytes);
+  }
+  index_t at = 0;
+  if (bytes > 16 * size) {  // a store that splits a cache line costs two
+    store_vector(to, source.whole(0));
+    at = -to & (size - 1) & -static_cast<index_t>((to & 15) == 0);
+  }
+  for (; at + 2 * size < bytes; at += 2 * size) {
+    store_vector(to + at, source.whole(at));
+    store_vector(to + at + size, source.whole(at + size));
+  }
+  at = min(at, bytes - size);
+  store_vector(to + at, source.whole(at));
+  store_vector(to + bytes - size, source.whole(bytes - size));
+}
+
+template <class Source>
+void write_segments(const move_format& shared, const segment* segments, index_t count) {
+  const move_format f = shared;
+  for (const segment* s = segments; s != segments + count; ++s) {
+    const index_t to = s->to + s->to_token * f.bytes;
+    if (s->from_token == none) {
+      shared.fill(f.stream, to, s->count * f.bytes);
+    } else {
+      write_segment(to, Source(s->from + s->from_token * f.from_stride, f.from_stride * f.direction),
+                    s->count * f.bytes, 2 * vector_bytes);
+    }
+  }
+}
+
+template <payload What>
+void write_dense_segments(const move_format& f, const segment* segments, index_t count) {
+  if constexpr (What == payload::numbers) {
+    if (f.bytes == 4) return write_segments<number_source<std::uint32_t>>(f, segments, count);
+    write_segments<number_source<std::uint64_t>>(f, segments, count);
+  } else {
+    if (f.from_stride * f.direction > 0) return write_segments<forward_source>(f, segments, count);
+    write_segments<backward_source>(f, segments, count);
+  }
+}
+
+/// A plane whose rows are adjacent elements of `bytes` bytes, which the source has in reverse.
+template <class Plane>
+void mirror_plane(const Plane p, index_t bytes) {
+  for (index_t i = 0; i < p.rows; ++i) {
+    write_segment(p.to + i * p.to_row, backward_source(p.from + i * p.from_row, -bytes), p.columns * bytes,
+                  vector_bytes);
+  }
+}
+
+/// Copies `count` rows of at least 64 bytes between listed addresses, prefetching both sides of a later row.
+template <class Address>
+void copy_listed(const Address* to, const Address* from, index_t count, index_t bytes, index_t lookahead) {
+  const index_t reach = min(bytes, 512);
+  for (index_t i = 0; i < count; ++i) {
+    if (const index_t later = i + lookahead; later < count) {
+      for (index_t at = 0; at < reach; at += cache_line) {
+        prefetch(from[later] + at);
+        prefetch(to[later] + at);
+      }
+      prefetch(from[later] + reach - 1);
+      prefetch(to[later] + reach - 1);
+    }
+    write_segment(to[i], forward_source(from[i], 0), bytes, 0);
+  }
+}

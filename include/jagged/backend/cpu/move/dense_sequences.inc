@@ -1,0 +1,137 @@
+// Whole sequences between layouts whose tokens are adjacent, compiled once for each instruction set.
+// At a few tokens a sequence, queueing segments would cost more than moving them.
+
+/// The numbers of a rolled sequence as one segment: the first `shift` of them wrap around.
+template <class Numbers>
+struct rolled_source {
+  using T = decltype(Numbers::first);
+  using S = std::make_signed_t<T>;
+
+  Numbers unwrapped;
+  T lap;
+  S shift;
+
+  JAGGED_DETAIL_INLINE rolled_source(index_t from, index_t delta, index_t by, index_t n)
+      : unwrapped(from - by * delta, delta), lap(static_cast<T>(n * delta)), shift(static_cast<S>(by)) {}
+  JAGGED_DETAIL_INLINE words whole(index_t at) const {
+    const auto numbers = bits_as<vector<T>>(unwrapped.whole(at));
+    return bits_as<words>(lane_numbers<S>() < shift - static_cast<S>(to_size(at) / sizeof(T)) ? numbers + lap
+                                                                                              : numbers);
+  }
+  JAGGED_DETAIL_INLINE words part(index_t at, index_t /*left*/) const { return whole(at); }
+  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+    for (index_t at = 0; at < bytes; at += size_of<T>) {
+      store(to + at, static_cast<T>(unwrapped.first + unwrapped.advance(at) + (at < shift * size_of<T> ? lap : 0)));
+    }
+  }
+};
+
+/// The source of a sequence's one segment, whose first token is mapped token `first` and source token `token`.
+template <class Source, class Map>
+JAGGED_DETAIL_INLINE auto source_of([[maybe_unused]] const Map& map, index_t from, index_t stride,
+                                    [[maybe_unused]] index_t token, [[maybe_unused]] index_t first,
+                                    [[maybe_unused]] index_t n) {
+  if constexpr (std::is_same_v<Map, roll>) {
+    return rolled_source<Source>(from, stride, wrap(map.shift, n) - first, n);
+  } else {
+    return Source(from + token * stride, stride * map_traits<Map>::direction);
+  }
+}
+
+/// Where masked stores are slow, whole vectors serve instead, with the fill after the segment's end. That is right
+/// for padding, and elsewhere the next sequence overwrites it.
+template <class Source>
+JAGGED_DETAIL_INLINE void spill_vector(index_t to, const Source& source, index_t at, index_t bytes, words fill) {
+  const words part = source.part(at, bytes - at);
+  store_vector(to + at, lane_numbers() < static_cast<std::int32_t>((bytes - at) >> 2) ? part : fill);
+}
+
+/// Sequences [begin, end), whose padding has been filled. Whole vectors may be stored up to `limit`.
+template <class Source, class Map>
+void write_sequences(const move_format& f, const Map map, index_t begin, index_t end, index_t limit) {
+  constexpr index_t size = vector_bytes;
+  constexpr bool rolls_numbers = std::is_same_v<Map, roll> && !std::is_same_v<Source, forward_source>;
+  constexpr int segments = rolls_numbers ? 1 : map_traits<Map>::most_segments;
+  const move_job& job = *f.job;
+  const origins to_origin(job.to);
+  const origins from_origin(job.from);
+  const index_t* const offsets = job.from.offsets;
+  const index_t bytes = f.bytes;
+  const index_t from_stride = f.from_stride;
+  const index_t delta = from_stride * map_traits<Map>::direction;
+  const bool uneven = job.fit.uneven;
+  const index_t all = (job.to.offsets[end] - job.to.offsets[begin]) * bytes;
+  const index_t one_each = (end - begin) * size;
+  const index_t usual = 2 * all > 3 * one_each ? 4 * size : 3 * all > 2 * one_each ? 2 * size : size;
+  const index_t last_spill = limit == no_slack || bytes % 4 != 0 ? no_slack : limit - usual;
+  const fill_source fill(f.fill.pattern);
+  for (index_t b = begin; b < end; ++b) {
+    const index_t n = offsets[b + 1] - offsets[b];
+    if (n == 0) continue;
+    index_t to = to_origin(b);
+    index_t first = 0;
+    index_t last = map.length(n);
+    if (__builtin_expect(uneven, 0)) {
+      const placement p = place(job.fit.keep_last, job.to.length(b), last);
+      to += p.begin * bytes;
+      first = p.begin + p.shift;
+      last = p.end + p.shift;
+    }
+    const index_t from = from_origin(b);
+    const segment_list<Map> list(map, first, last, n);
+    if constexpr (segments == 1) {
+      const index_t total = (last - first) * bytes;
+      const auto source = source_of<Source>(map, from, from_stride, list.source[0], first, n);
+      if (masks_words && !masks_bytes && total <= usual && to <= last_spill) {
+        spill_vector(to, source, 0, total, fill.pattern);
+        if (usual == size) continue;
+        spill_vector(to, source, size, total, fill.pattern);
+        if (usual == 2 * size) continue;
+        spill_vector(to, source, 2 * size, total, fill.pattern);
+        spill_vector(to, source, 3 * size, total, fill.pattern);
+      } else {
+        write_segment(to, source, total, usual);
+      }
+    } else {
+      write_segment(to + (list.t[0] - first) * bytes, Source(from + list.source[0] * from_stride, delta),
+                    list.count[0] * bytes, usual);
+      for (int k = 1; k < segments; ++k) {
+        write_segment(to + (list.t[k] - first) * bytes, Source(from + list.source[k] * from_stride, delta),
+                      list.count[k] * bytes, size);
+      }
+    }
+  }
+}
+
+template <payload What, class Map>
+void move_dense_sequences(const move_format& f, const Map& map, index_t begin, index_t end, index_t limit) {
+  if constexpr (What == payload::numbers) {
+    if (f.bytes == 4) return write_sequences<number_source<std::uint32_t>>(f, map, begin, end, limit);
+    write_sequences<number_source<std::uint64_t>>(f, map, begin, end, limit);
+  } else {
+    using source = std::conditional_t<(map_traits<Map>::direction > 0), forward_source, backward_source>;
+    write_sequences<source>(f, map, begin, end, limit);
+  }
+}
+
+/// Fills at least the cells of sequences [begin, end) of a padded destination that no token will take.
+/// A few tokens are cheaper to fill over than to step around.
+JAGGED_DETAIL_NOINLINE inline void fill_padding(const move_format& f, index_t begin, index_t end) {
+  const addressing& to = f.job->to;
+  const index_t row = to.width * f.bytes;
+  const bool whole =
+      f.job->fit.uneven || (to.offsets[end] - to.offsets[begin]) * f.bytes <= (end - begin) * tuning::overfilled_bytes;
+  const bool together = whole && to.sequence_stride == row;
+  // The processor's own prefetching does not follow sequences that lie apart, such as those of one channel.
+  const index_t ahead = to.sequence_stride == row ? 0 : min(row, tuning::prefetch_bytes);
+  const fill_source fill(f.fill.pattern);
+  for (index_t b = begin; b < end; b = together ? end : b + 1) {
+    const index_t cells = to.base + b * to.sequence_stride;
+    for (index_t at = 0; at < ahead; at += cache_line) prefetch(cells + tuning::block_rows * to.sequence_stride + at);
+    const index_t taken = whole ? 0 : to.length(b) * f.bytes;
+    const index_t first = cells + (to.pads_front ? 0 : taken);
+    const index_t size = together ? (end - begin) * row : row - taken;
+    !whole&& streams(f.stream, size) ? f.fill(f.stream, first, size)
+                                     : write_segment(first, fill, size, 2 * vector_bytes);
+  }
+}

@@ -1,0 +1,207 @@
+// The general way to move rows: the walk over a batch queues segments, and the kernel that suits their rows and strides
+// carries them out. The walk is compiled once for each map, and the kernels only once.
+#pragma once
+
+#include <jagged/backend/cpu/move/strided.hpp>
+
+namespace jagged::detail {
+
+JAGGED_DETAIL_NOINLINE inline void fill_segment(const move_format& f, const segment& s) {
+  if (f.to_steps == nullptr && f.to_stride == f.bytes) return f.fill(f.stream, f.to_address(s), s.count * f.bytes);
+  for (index_t i = 0; i < s.count; ++i) f.fill(f.stream, f.to_address(s, i), f.bytes);
+}
+
+/// Narrow rows, one at a time.
+template <bool ToSteps, bool FromSteps, class Copy>
+JAGGED_DETAIL_NOINLINE void move_narrow(const move_format& f, const segment* segments, index_t count, Copy copy) {
+  const index_t to_stride = f.to_stride;
+  const index_t from_stride = f.from_stride;
+  const index_t direction = f.direction;
+  const index_t* const to_steps = f.to_steps;
+  const index_t* const from_steps = f.from_steps;
+  for (const segment* next = segments; next != segments + count; ++next) {
+    const segment s = *next;
+    if (s.from_token == none) {
+      fill_segment(f, *next);
+      continue;
+    }
+    index_t t = s.to_token;
+    index_t source = s.from_token;
+    do {
+      copy(s.to + (ToSteps ? to_steps[t] : t) * to_stride,
+           s.from + (FromSteps ? from_steps[source] : source) * from_stride);
+      source += direction;
+    } while (++t < s.to_token + s.count);
+  }
+}
+
+inline void move_wide(const move_format& shared, const segment* segments, index_t count) {
+  const move_format f = shared;
+  listed_rows rows(shared);
+  for (const segment* next = segments; next != segments + count; ++next) {
+    const segment s = *next;
+    if (s.from_token == none) {
+      fill_segment(shared, s);
+    } else {
+      for (index_t i = 0; i < s.count; ++i) rows.add(f.to_address(s, i), f.from_address(s, i));
+    }
+  }
+  rows.flush();
+}
+
+/// Segments that are one block of bytes on both sides.
+inline void move_blocks(const move_format& f, const segment* segments, index_t count) {
+  for (const segment* s = segments; s != segments + count; ++s) {
+    s->from_token == none ? fill_segment(f, *s)
+                          : copy_bytes(f.stream, f.to_address(*s), f.from_address(*s), s->count * f.bytes);
+  }
+}
+
+/// Segments of one number of 1 or 2 bytes, as in a mask.
+inline void repeat_numbers(const move_format& f, const segment* segments, index_t count) {
+  for (const segment* s = segments; s != segments + count; ++s) {
+    const auto word =
+        static_cast<std::uint32_t>(f.bytes == 1 ? (s->from & 0xFF) * 0x01010101 : (s->from & 0xFFFF) * 0x10001);
+    write_bytes(f.to_address(*s), pattern_source{s->from_token == none ? f.fill.pattern : bytes16{} + word},
+                s->count * f.bytes);
+  }
+}
+
+enum class segment_kernel { blocks, vectors, repeated_number, wide_rows, narrow_rows };
+
+inline segment_kernel choose_segment_kernel(const move_format& f, payload what, index_t count) {
+  const bool rows = what == payload::rows;
+  if (rows && f.dense() && f.from_stride * f.direction == f.bytes && (f.stream != streaming::off || count == 1))
+    return segment_kernel::blocks;
+  if (f.suits_vectors(what)) return segment_kernel::vectors;
+  if (!rows && f.dense() && f.from_stride == 0) return segment_kernel::repeated_number;
+  return f.narrow() ? segment_kernel::narrow_rows : segment_kernel::wide_rows;
+}
+
+/// Rows of one piece.
+template <payload What>
+JAGGED_DETAIL_NOINLINE void move_segments(const move_format& f, const segment* segments, index_t count) {
+  const segment_kernel kernel = choose_segment_kernel(f, What, count);
+  if constexpr (What == payload::rows) {
+    if (kernel == segment_kernel::blocks) return move_blocks(f, segments, count);
+    if (kernel == segment_kernel::wide_rows) return move_wide(f, segments, count);
+  } else if (kernel == segment_kernel::repeated_number) {
+    return repeat_numbers(f, segments, count);
+  }
+  if (kernel == segment_kernel::vectors)
+    return JAGGED_DETAIL_DISPATCH(f.vectors, write_dense_segments<What>(f, segments, count));
+  with_narrow_copier<What>(f.bytes, [&](auto copy) {
+    if (f.to_steps != nullptr) {
+      (f.from_steps != nullptr ? move_narrow<true, true, decltype(copy)>
+                               : move_narrow<true, false, decltype(copy)>)(f, segments, count, copy);
+    } else {
+      (f.from_steps != nullptr ? move_narrow<false, true, decltype(copy)>
+                               : move_narrow<false, false, decltype(copy)>)(f, segments, count, copy);
+    }
+  });
+}
+
+/// Rows whose pieces lie near one another, such as flipped columns: each segment is a plane of tokens and pieces.
+inline void move_planes(const move_format& f, const segment* segments, index_t count) {
+  const move_job& job = *f.job;
+  const int axis = job.row.axes - 1;
+  const index_t columns = job.row.extents[axis];
+  const index_t to_column = job.to.inner_strides_of(f.sequence)[axis];
+  const index_t from_column = job.from.inner_strides_of(f.sequence)[axis];
+  const bool by_step = f.to_steps != nullptr || f.from_steps != nullptr;
+  for (index_t piece = 0; piece < job.row.pieces; piece += columns) {
+    const index_t to = job.row.offset(job.to, f.sequence, piece);
+    const index_t from = job.row.offset(job.from, f.sequence, piece);
+    for (const segment* s = segments; s != segments + count; ++s) {
+      const index_t rows = by_step ? 1 : s->count;
+      for (index_t i = 0; i < s->count; i += rows) {
+        plane p{to + f.to_address(*s, i), address_of(&f.fill.pattern), rows, f.to_stride, 0, columns, to_column, 0};
+        if (s->from_token != none) {
+          p.from = from + f.from_address(*s, i);
+          p.from_row = f.from_stride * f.direction;
+          p.from_column = from_column;
+        }
+        copy_plane(p, f.bytes, f.vectors);
+      }
+    }
+  }
+}
+
+/// Rows whose pieces lie far apart, such as channel-first ones: a piece at a time, over few enough tokens to stay in
+/// cache.
+inline void move_pieces(const move_format& f, const segment* segments, index_t count) {
+  constexpr index_t block_tokens = 128;
+  const move_job& job = *f.job;
+  segment block[block_tokens];
+  index_t listed = 0;
+  index_t tokens = 0;
+  const auto flush = [&] {
+    segment moved[block_tokens];
+    for (index_t piece = 0; piece < job.row.pieces && listed > 0; ++piece) {
+      const index_t to = job.row.offset(job.to, f.sequence, piece);
+      const index_t from = job.row.offset(job.from, f.sequence, piece);
+      for (index_t i = 0; i < listed; ++i) {
+        moved[i] = {block[i].to + to, block[i].from + from, block[i].to_token, block[i].from_token, block[i].count};
+      }
+      move_segments<payload::rows>(f, moved, listed);
+    }
+    listed = tokens = 0;
+  };
+  for (const segment* s = segments; s != segments + count; ++s) {
+    const bool fills = s->from_token == none;
+    for (index_t done = 0; done < s->count;) {
+      const index_t part = min(s->count - done, block_tokens);
+      block[listed++] = {s->to, s->from, s->to_token + done, fills ? none : s->from_token + done * f.direction, part};
+      done += part;
+      tokens += part;
+      if (tokens >= block_tokens) flush();
+    }
+  }
+  flush();
+}
+
+/// Collects segments and carries them out when it is full. A loop that adds many borrows the `cursor` into a local.
+template <payload What>
+class segment_queue {
+ public:
+  explicit segment_queue(const move_format& first) : format(first) {}
+  segment_queue(const segment_queue&) = delete;
+  segment_queue& operator=(const segment_queue&) = delete;
+  ~segment_queue() { finish_streaming(format.stream); }
+
+  /// Drops an empty segment without a branch.
+  JAGGED_DETAIL_INLINE void add(segment*& at, const segment& s) {
+    *at = s;
+    at += s.count > 0;
+    if (at == segments_ + capacity) at = carry_out(at);
+  }
+
+  void flush() { cursor = carry_out(cursor); }
+
+  move_format format;
+  segment* cursor = segments_;
+
+ private:
+  static constexpr index_t capacity = 256;
+
+  JAGGED_DETAIL_NOINLINE segment* carry_out(const segment* end) {
+    const index_t count = end - segments_;
+    if (count == 0) return segments_;
+    if constexpr (What == payload::rows) {
+      const row_shape& row = format.job->row;
+      if (row.pieces > 1) {
+        const bool close =
+            format.bytes <= 16 && format.fill.repeats() && row.extents[row.axes - 1] >= 4 &&
+            magnitude(format.job->to.inner_strides_of(format.sequence)[row.axes - 1]) < magnitude(format.to_stride);
+        close ? move_planes(format, segments_, count) : move_pieces(format, segments_, count);
+        return segments_;
+      }
+    }
+    move_segments<What>(format, segments_, count);
+    return segments_;
+  }
+
+  segment segments_[capacity];
+};
+
+}  // namespace jagged::detail

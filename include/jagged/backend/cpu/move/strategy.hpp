@@ -1,0 +1,113 @@
+// Chooses how the CPU moves a batch. Nothing else does.
+#pragma once
+
+#include <jagged/backend/cpu/move/rank_group.hpp>
+#include <jagged/backend/cpu/move/segments.hpp>
+#include <jagged/backend/cpu/partition.hpp>
+#include <jagged/backend/cpu/simd/targets.hpp>
+
+namespace jagged::detail {
+
+/// The first that applies wins. What a strategy leaves, such as a thread's part of a sequence or the last few ranks of
+/// a group, goes to the queue.
+enum class move_strategy {
+  one_block,     // both sides are one array in the same order: a memcpy
+  vectors,       // tokens are adjacent on both sides: a few vectors for each sequence, with no branch on its length
+  repeats,       // a broadcast to adjacent tokens: the row is repeated through a vector
+  by_sequence,   // a packed side, where the batch is tiny, or the sequences are short or go to padding: a typed loop
+  bands,         // both sides are packed in one order: ranks of one length are adjacent at each step
+  number_steps,  // an index array in packed order: each step is the step before it, plus a number
+  transposes,    // a packed side with rows of 4 or 8 bytes, if masked stores are cheap: square tiles in registers
+  by_step,       // a packed side: a typed loop over a group of ranks, step after step
+  tiles,         // any other transpose: the queue, in tiles that stay in the cache
+  row_by_row,    // narrow rows under a user's map, or of a size that vectors cannot reverse: a typed loop
+  queue,         // anything else
+};
+
+/// What the choice needs to know of a map.
+struct map_facts {
+  bool is_identity;
+  bool keeps_length;
+  int segments;  // 0 if it is not made of them
+};
+
+template <class Map>
+inline constexpr map_facts facts_of{std::is_same_v<Map, identity>, map_traits<Map>::keeps_length,
+                                    map_traits<Map>::most_segments};
+
+struct move_plan {
+  move_strategy strategy;
+  visit_order visits;
+  index_t tile_slots;        // for the queue. 0: each sequence in one go
+  const addressing* ranked;  // the packed side whose order is followed, if any
+};
+
+inline move_plan plan_move(const move_format& f, payload what, const map_facts& map) {
+  const move_job& job = *f.job;
+  const addressing& to = job.to;
+  const addressing& from = job.from;
+  move_plan plan{
+      move_strategy::queue, {to.count, nullptr, to.padded() ? nullptr : to.offsets, to.width, 1}, 0, nullptr};
+  const auto with = [&plan](move_strategy strategy) {
+    plan.strategy = strategy;
+    return plan;
+  };
+  if (to.strides_vary() || from.strides_vary()) return plan;
+
+  const bool rows = what == payload::rows;
+  const bool even = !job.fit.uneven;
+  const bool same_ranks = even && to.ranked() && from.ranked() &&
+                          (to.sorted == from.sorted || std::memcmp(to.sorted, from.sorted, to_size(to.count * 8)) == 0);
+  if (map.is_identity && (same_ranks || (even && to.abutting && from.abutting))) return with(move_strategy::one_block);
+
+  // The strategies that take a sequence at a time have its padding filled first.
+  const bool simple = job.row.pieces == 1 && !to.starts_late() && !from.starts_late();
+  const bool in_turn =
+      simple && f.stream != streaming::all && (!to.padded() || (f.to_stride == f.bytes && f.fill.repeats()));
+  if (in_turn && (even || to.padded()) && map.segments > 0 && f.from_stride >= 0 && f.suits_vectors(what))
+    return with(move_strategy::vectors);
+  if (in_turn && even && rows && map.is_identity && f.dense() && f.from_stride == 0 && from.start_stride == 0)
+    return with(move_strategy::repeats);
+
+  const bool narrow = f.narrow();
+  const addressing* const packed = to.ranked() ? &to : from.ranked() && narrow ? &from : nullptr;
+  if (packed != nullptr) {
+    const addressing& other = packed == &to ? from : to;
+    const index_t busy = packed->max_length > 0 ? packed->step_offsets[1] : 0;
+    const bool tiny = to.slots * f.bytes <= tuning::tiny_bytes && to.count <= tuning::tiny_bytes && !f.large;
+    const bool few_tokens = packed == &from && !to.by_step() && from.slots < tuning::least_ranked_length * busy;
+    if (in_turn && even && narrow && map.is_identity && !other.by_step() && (tiny || few_tokens || to.padded()))
+      return with(move_strategy::by_sequence);
+    const bool direct = simple && even && map.segments > 0 && !to.padded();
+    if (packed == &to || (direct && !few_tokens)) {
+      // By rank, neighbours have like lengths and adjacent rows, and the empty sequences come last.
+      plan.visits = {busy, packed->sorted, packed->sorted_offsets, 0, rank_group::capacity};
+      plan.tile_slots = narrow ? tuning::tile_slots : 1;
+      plan.ranked = packed;
+      if (!direct) return with(move_strategy::tiles);
+      const bool adjacent = f.to_stride == f.bytes && (!rows || f.from_stride == f.bytes);
+      if (same_ranks && adjacent && (rows || f.bytes >= 4) && f.stream != streaming::all)
+        return with(move_strategy::bands);
+      if (!narrow) return with(move_strategy::by_step);
+      if (other.by_step() || map.segments > 1 || (packed == &from && !map.keeps_length))
+        return with(move_strategy::tiles);
+      if (!rows && packed == &to && adjacent && f.bytes >= 4) return with(move_strategy::number_steps);
+      const bool square = rows && adjacent && f.direction > 0 && (f.bytes == 4 || f.bytes == 8) &&
+                          JAGGED_DETAIL_DISPATCH(f.vectors, masks_bytes);
+      return with(square ? move_strategy::transposes : move_strategy::by_step);
+    }
+  }
+
+  const auto time_major = [](const addressing& side) {
+    return side.padded() && magnitude(side.sequence_stride) < magnitude(side.token_stride);
+  };
+  if (time_major(to) || (narrow && time_major(from))) {
+    plan.visits.group = narrow ? tuning::tile_sequences : 2 * tuning::tile_sequences;
+    plan.tile_slots = narrow ? tuning::tile_slots : 1;
+    return with(move_strategy::tiles);
+  }
+  const bool typed = in_turn && even && narrow && !to.by_step() && !from.by_step() && (rows || f.from_stride != 0);
+  return with(typed ? move_strategy::row_by_row : move_strategy::queue);
+}
+
+}  // namespace jagged::detail

@@ -1,0 +1,10 @@
+# Defines jagged::compiled from the sources beside this file. They are built only if something links it.
+if(NOT TARGET jagged_compiled)
+  file(GLOB jagged_compiled_sources ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
+  add_library(jagged_compiled STATIC EXCLUDE_FROM_ALL ${jagged_compiled_sources})
+  add_library(jagged::compiled ALIAS jagged_compiled)
+  target_link_libraries(jagged_compiled PUBLIC jagged::jagged)
+  target_compile_definitions(jagged_compiled PUBLIC JAGGED_COMPILED)
+  set_target_properties(jagged_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(jagged_compiled PRIVATE -fno-semantic-interposition)
+endif()
