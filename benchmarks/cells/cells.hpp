@@ -124,7 +124,7 @@ class report {
         "worst:\n",
         mean_of([](const cell&) { return true; }), sorted.size(), below);
     for (std::size_t i = 0; i < std::min(count, sorted.size()); ++i) {
-      std::printf("%6.2f  %s (ours %.0f us)\n", sorted[i].ratio, name_of(sorted[i].labels).c_str(),
+      std::printf("%6.2f  %s (ours %.3g us)\n", sorted[i].ratio, name_of(sorted[i].labels).c_str(),
                   sorted[i].ours * 1e6);
     }
   }

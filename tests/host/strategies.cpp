@@ -1,0 +1,89 @@
+// Each kind of job reaches the kernel that was written for it. The other tests would pass on the slowest path too.
+#include "../support/harness.hpp"
+
+namespace {
+
+namespace inside = jagged::detail;
+using inside::move_strategy;
+
+struct mirror {
+  static i64 length(i64 n) { return n; }
+  static i64 source(i64 t, i64 n) { return n - 1 - t; }
+};
+
+/// Layouts of the same lengths, over memory that is never touched.
+struct shapes {
+  jagged::cpu dev;
+  jagged::catted<> catted;
+  jagged::packed<> packed = jagged::packed_from_lengths(dev, catted);
+  jagged::padded<> padded = jagged::padded_from_lengths(dev, catted, catted.max_length());
+  std::vector<float> memory = std::vector<float>(1 << 21);
+
+  shapes(const jagged::cpu& given, i64 count, i64 length)
+      : dev(given), catted(jagged::catted_from_lengths(dev, filled(count, length))) {}
+
+  template <class Layout>
+  auto over(const Layout& layout, i64 columns) {
+    if constexpr (std::is_same_v<Layout, jagged::padded<>>) {
+      return layout.over(jagged::view(memory.data(), catted.count(), layout.max_length(), columns));
+    } else {
+      return layout.over(jagged::view(memory.data(), layout.total(), columns));
+    }
+  }
+  template <class Map = jagged::identity, class From, class To>
+  move_strategy of_batches(const From& from, const To& to) const {
+    const float fill = 0;
+    const inside::move_job job =
+        inside::batch_job(inside::batch_input(dev, from), inside::batch_input(dev, to), &fill, {});
+    return inside::plan_move({dev, job, inside::map_traits<Map>::direction}, inside::payload::rows,
+                             inside::facts_of<Map>)
+        .strategy;
+  }
+  template <class Map = jagged::identity, class From, class To>
+  move_strategy of_copy(const From& from, const To& to, i64 columns) {
+    return of_batches<Map>(over(from, columns), over(to, columns));
+  }
+};
+
+}  // namespace
+
+TEST_CASE("each kind of copy takes its own strategy") {
+  for (const named_device& each : devices()) {
+    if (settings_of(each.dev).threads != nullptr) continue;
+    INFO(each.name);
+    shapes s(each.dev, 500, 20);
+    REQUIRE(s.of_copy(s.catted, s.catted, 3) == move_strategy::one_block);
+    REQUIRE(s.of_copy(s.packed, s.packed, 3) == move_strategy::one_block);
+    REQUIRE(s.of_copy(s.catted, s.padded, 3) == move_strategy::vectors);
+    REQUIRE(s.of_copy<jagged::reverse>(s.padded, s.catted, 2) == move_strategy::vectors);
+    REQUIRE(s.of_copy<jagged::reverse>(s.catted, s.catted, 3) == move_strategy::row_by_row);
+    REQUIRE(s.of_copy<mirror>(s.catted, s.catted, 1) == move_strategy::row_by_row);
+    REQUIRE(s.of_copy<mirror>(s.catted, s.catted, 64) == move_strategy::queue);
+    REQUIRE(s.of_copy<jagged::reverse>(s.packed, s.packed, 1) == move_strategy::bands);
+    REQUIRE(s.of_copy(s.catted, s.packed, 1) ==
+            (each.name == "avx512" ? move_strategy::transposes : move_strategy::by_step));
+    REQUIRE(s.of_copy(s.catted, s.packed, 4) == move_strategy::by_step);
+    REQUIRE(s.of_copy(s.catted, s.packed, 64) == move_strategy::by_step);
+    REQUIRE(s.of_copy<jagged::roll>(s.catted, s.packed, 1) == move_strategy::tiles);
+    REQUIRE(s.of_copy(s.packed, s.padded, 1) == move_strategy::by_sequence);
+    const auto time_major = s.padded.over(jagged::transpose(jagged::view(s.memory.data(), 20, 500, 1), {1, 0, 2}));
+    REQUIRE(s.of_batches(s.over(s.catted, 1), time_major) == move_strategy::tiles);
+    shapes tiny(each.dev, 4, 20);
+    REQUIRE(tiny.of_copy(tiny.catted, tiny.packed, 1) == move_strategy::by_sequence);
+  }
+}
+
+TEST_CASE("each kind of reduction takes its own loop shape") {
+  shapes s({}, 50, 20);
+  const auto shape_of = [&](const auto& batch) {
+    const inside::reducing<jagged::sum, float, float> op{};
+    inside::erased_op erased = inside::erase(op);
+    inside::portable::set_vector_kernels<std::decay_t<decltype(op)>>(erased);
+    const inside::operand x = inside::batch_input(s.dev, batch);
+    return inside::choose_fold(inside::job_of(inside::rows_of(x), {}, {}, x, 0, 1000), erased);
+  };
+  REQUIRE(shape_of(s.over(s.catted, 1)) == inside::fold_strategy::narrow_rows);
+  REQUIRE(shape_of(s.over(s.padded, 1)) == inside::fold_strategy::narrow_rows);
+  REQUIRE(shape_of(s.over(s.catted, 40)) == inside::fold_strategy::wide_rows);
+  REQUIRE(shape_of(s.over(s.packed, 1)) == inside::fold_strategy::packed_tiles);
+}

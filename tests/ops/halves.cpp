@@ -28,6 +28,15 @@ void try_halves(const device& dev) {
   const auto mixed = jagged::to_device(dev, std::vector<Half>{Half(0.5F), Half(-2.0F), Half(-1.0F)});
   REQUIRE(fetch<float>(dev, jagged::sort(dev, jagged::catted_from_lengths(dev, ints{3}).over(mixed))) ==
           floats{-2, -1, 0.5});
+
+  // A weight need not fit in 16 bits.
+  const auto table = jagged::to_device(dev, std::vector<Half>{Half(1.0F), Half(2.0F)});
+  const auto ids = upload(dev, {0, 1});
+  const auto weights = jagged::to_device(dev, floats{100'000, 0.5});
+  auto bag = jagged::make_buffer<float>(dev, 1);
+  jagged::weighted_gather_reduce(dev, table, jagged::catted_from_lengths(dev, ints{2}).over(ids), weights, bag,
+                                 jagged::sum{});
+  REQUIRE(fetch<float>(dev, bag) == floats{100'001});
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // Softmax, scans, broadcast, combination and sorts against a long double model, between any layouts.
-// With e = (8 + min(n, 2100)) epsilon: softmax is within 2e relative, log_softmax and scans within e times their scale.
+// The bounds are those that docs/computing.md states.
 #include "../support/numbers.hpp"
 
 namespace {
@@ -29,9 +29,13 @@ void require_entry(long double got, long double want, long double bound) {
 template <class T, bool Log>
 void check_softmax(const reals& x, const reals& got) {
   const long double total = std::isfinite(model::peak(x)) ? model::logsumexp(x) : not_a_number;
+  const long double e = model::roundings<T>(x);
+  const long double peak = model::peak(x);
   for (std::size_t t = 0; t < x.size(); ++t) {
     const long double want = Log ? x[t] - total : std::exp(x[t] - total);
-    require_entry(got[t], want, model::roundings<T>(x) * (Log ? 1 + std::abs(want) : 2 * want));
+    require_entry(
+        got[t], want,
+        Log ? e * (1 + std::abs(want)) : (e + (want > 0 ? peak - x[t] : 0) * std::numeric_limits<T>::epsilon()) * want);
   }
 }
 
@@ -116,7 +120,7 @@ TEST_CASE("scans match the model") {
         long double running = 0;
         long double scale = 0;
         for (std::size_t t = 0; t < x.size(); ++t)
-          require_entry(got[t], running += x[t], model::roundings<float>(x) * (scale += std::abs(x[t])));
+          require_entry(got[t], running += x[t], 8 * std::numeric_limits<float>::epsilon() * (scale += std::abs(x[t])));
       });
   on_each_device([](const device& dev) {
     const auto x = upload<std::int32_t>(dev, {3, 1, 4, 1, 5});

@@ -116,10 +116,10 @@ inline long double logsumexp(const reals& x) {
       std::accumulate(x.begin(), x.end(), 0.0L, [](long double s, long double v) { return s + std::exp(v); }));
 }
 
-/// The rounding errors that a fold of n elements may make, in units of the accumulator's epsilon.
+/// The relative error of a fold that adds at most `in_turn` of its elements one after another.
 template <class T>
-long double roundings(const reals& x) {
-  return (8 + std::min<long double>(static_cast<long double>(x.size()), 2100)) * std::numeric_limits<T>::epsilon();
+long double roundings(const reals& x, long double in_turn = on_cpu ? 256 : 2100) {
+  return (8 + std::min<long double>(static_cast<long double>(x.size()), in_turn)) * std::numeric_limits<T>::epsilon();
 }
 
 }  // namespace model

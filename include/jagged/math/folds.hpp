@@ -13,6 +13,11 @@ inline constexpr bool is_one_of = (std::is_same_v<Op, Any> || ...);
 template <class Op>
 inline constexpr bool gives_position = is_one_of<Op, argmin, argmax>;
 
+template <class Op>
+inline constexpr bool is_monoid = false;
+template <class Identity, class Operation>
+inline constexpr bool is_monoid<monoid<Identity, Operation>> = true;
+
 /// A running sum or mean of floating-point numbers, which carries its rounding error along.
 template <class Op>
 struct running {};

@@ -40,9 +40,9 @@ struct fold : fold_defaults {
     } else if constexpr (std::is_same_v<Op, prod>) {
       return a * b;
     } else if constexpr (std::is_same_v<Op, jagged::max>) {
-      return b != b ? b : (b > a ? b : a);  // NOLINT(misc-redundant-expression): NaN
+      return b != b ? b : higher(b, a);  // NOLINT(misc-redundant-expression): NaN
     } else {
-      return b != b ? b : (b < a ? b : a);  // NOLINT(misc-redundant-expression): NaN
+      return b != b ? b : lower(b, a);  // NOLINT(misc-redundant-expression): NaN
     }
   }
   template <class Count>
@@ -183,10 +183,10 @@ struct fold<logsumexp, W, N, Given> : fold_defaults {
   /// exp(x - peak), which is 1 where both are the same infinity.
   JAGGED_DETAIL_LANES static value share(value x, value peak) { return exp_of<W, N>(x == peak ? value{} : x - peak); }
   JAGGED_DETAIL_LANES static state merge(const state& a, const state& b) {
-    const value peak = b.peak > a.peak ? b.peak : a.peak;
-    const value lower = b.peak > a.peak ? a.peak : b.peak;
+    const value peak = higher(b.peak, a.peak);
+    const value other = lower(a.peak, b.peak);
     return {peak,
-            mul_add(b.peak > a.peak ? a.total : b.total, share(lower, peak), b.peak > a.peak ? b.total : a.total)};
+            mul_add(b.peak > a.peak ? a.total : b.total, share(other, peak), b.peak > a.peak ? b.total : a.total)};
   }
   template <class Count>
   JAGGED_DETAIL_LANES static value finish(const state& s, Count /*n*/) {
@@ -288,7 +288,7 @@ struct fold<last, W, N, Given> : end_fold<false, W, N> {
   JAGGED_DETAIL_LANES explicit fold(last /*op*/) {}
 };
 
-/// The user's operation sees one lane at a time, so every lane must hold a real element.
+/// The user's operation sees one lane at a time, so every lane must hold a real element or the identity.
 template <class Identity, class Operation, class W, int N, class Given>
 struct fold<monoid<Identity, Operation>, W, N, Given> : fold_defaults {
   using state = pack<W, N>;
@@ -302,15 +302,20 @@ struct fold<monoid<Identity, Operation>, W, N, Given> : fold_defaults {
   JAGGED_DETAIL_LANES static state lift(const state& x, Position /*t*/) {
     return x;
   }
-  template <int... Lane>
-  JAGGED_DETAIL_LANES state merge(const state& a, const state& b, std::integer_sequence<int, Lane...> /*lanes*/) const {
-    return state{static_cast<W>(op.operation(static_cast<W>(a[Lane]), static_cast<W>(b[Lane])))...};
-  }
   JAGGED_DETAIL_LANES state merge(const state& a, const state& b) const {
     if constexpr (N == 1) {
       return static_cast<W>(op.operation(a, b));
     } else {
-      return merge(a, b, std::make_integer_sequence<int, N>{});
+      // A loop of constant length on local arrays is one that g++ vectorises at -O2.
+      W left[N];
+      W right[N];
+      __builtin_memcpy(left, &a, sizeof a);
+      __builtin_memcpy(right, &b, sizeof b);
+      for (int lane = 0; lane < N; ++lane)
+        left[lane] = static_cast<W>(op.operation(std::as_const(left[lane]), std::as_const(right[lane])));
+      state merged;
+      __builtin_memcpy(&merged, left, sizeof merged);
+      return merged;
     }
   }
   template <class Count>

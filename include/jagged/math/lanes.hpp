@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jagged/math/operators.hpp>
+#include <utility>
 
 namespace jagged::detail::scalar {
 
@@ -16,6 +17,16 @@ JAGGED_HOST_DEVICE T splat(T x) {
 template <class V>
 JAGGED_HOST_DEVICE V mul_add(V a, V b, V c) {
   return a * b + c;
+}
+
+/// Both give b if either is NaN.
+template <class V>
+JAGGED_HOST_DEVICE V higher(V a, V b) {
+  return a > b ? a : b;
+}
+template <class V>
+JAGGED_HOST_DEVICE V lower(V a, V b) {
+  return a < b ? a : b;
 }
 
 template <class T, int N, bool MayBePositive = false>

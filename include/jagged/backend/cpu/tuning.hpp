@@ -64,8 +64,17 @@ inline constexpr index_t least_ranked_length = 6;
 /// chunks, which threads can share.
 inline constexpr index_t chunk_rows = 256;
 
-/// A row that is wider than the registers is folded this many rows at a time, so that memory is read almost in order.
+/// Rows are folded a block at a time, so that memory is read almost in order. Up to `streamed_row_bytes` a tall block
+/// is still within the prefetched distance.
 inline constexpr index_t block_rows = 8;
+inline constexpr index_t tall_block_rows = 32;
+inline constexpr index_t streamed_row_bytes = 256;
+
+/// Sequences with fewer elements than this, on average, leave so many lanes unwritten that a plain loop is faster.
+inline constexpr index_t least_vector_elements = 8;
+
+/// Narrow rows that need no rounding take chunks this many times as long, since each costs as much as 50 vectors.
+inline constexpr index_t exact_chunk_factor = 16;
 
 /// A running sum is settled after this many additions to each lane. It sets the bound of 8 epsilon.
 inline constexpr index_t settle_rows = 8;
@@ -77,7 +86,7 @@ inline constexpr index_t state_bytes = 16384;
 inline constexpr index_t tile_bytes = 4096;
 
 /// Rows that are gathered or repeated ahead of a kernel take this much of the stack.
-inline constexpr index_t staged_bytes = 8192;
+inline constexpr index_t buffered_bytes = 8192;
 
 /// A scatter adds floats in float unless a target gets more rows than this, and then in double.
 inline constexpr index_t crowded_rows = 2048;

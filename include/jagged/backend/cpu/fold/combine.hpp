@@ -4,6 +4,7 @@
 #include <jagged/backend/cpu/fold/strips.hpp>
 #include <jagged/backend/cpu/move/repeat_rows.hpp>
 #include <jagged/backend/cpu/move/row_copiers.hpp>
+#include <numeric>
 
 namespace jagged::detail {
 
@@ -26,7 +27,12 @@ class combine_schedule {
                  start_of(job_.out) + begin * job_.out.at.token_stride, end - begin);
       });
     }
-    if (one_array && x.ranked() && y_repeats) return by_steps(token_bytes);
+    if (one_array && x.ranked() && y_repeats && (job_.total >= 2 * x.max_length || job_.columns > 4))
+      return by_steps(token_bytes);
+    // Repeating the rows pays where it makes one loop of many sequences, or they fill a few vectors each.
+    const bool repeats = y_repeats && job_.columns * op_.y_bytes < tuning::unrepeated_row_bytes &&
+                         ((x.abutting && job_.out.at.abutting) || job_.columns > 4 ||
+                          job_.total * job_.columns >= tuning::least_vector_elements * x.count);
     share_sequences(dev_, x.count, x.offsets, token_bytes * job_.pieces,
                     [&](index_t begin, index_t end, index_t low, index_t high) {
                       const bool one_by_one =
@@ -37,8 +43,7 @@ class combine_schedule {
                           column_task task = describe(piece, b);
                           task.low = low;
                           task.high = high;
-                          if (y_repeats && task.x.adjacent && task.out.adjacent &&
-                              job_.columns * op_.y_bytes < tuning::unrepeated_row_bytes) {
+                          if (repeats && task.x.adjacent && task.out.adjacent) {
                             with_repeated_rows(task, b, stop);
                           } else {
                             task.begin = b;
@@ -118,11 +123,11 @@ class combine_schedule {
 
   /// Repeats the rows of a few sequences at a time into a buffer, so that the loop over their elements is flat.
   JAGGED_DETAIL_NOINLINE void with_repeated_rows(column_task task, index_t begin, index_t end) const {
-    alignas(cache_line) char buffer[tuning::staged_bytes + 6 * cache_line];
+    alignas(cache_line) char buffer[tuning::buffered_bytes + 6 * cache_line];
     index_t busy[tuning::listed_sequences];
     const index_t* const offsets = task.offsets;
     const index_t bytes = job_.columns * op_.y_bytes;
-    const index_t room = tuning::staged_bytes / bytes;
+    const index_t room = tuning::buffered_bytes / bytes;
     const index_t count = job_.count();
     const origins rows = task.y.origin;
     const bool abutting = job_.x.at.abutting && job_.out.at.abutting;
@@ -139,8 +144,25 @@ class combine_schedule {
                        0,
                        room,
                        sparse ? 0 : 3 * job_.total / (2 * count)};
-    repeat.to.start_stride = task.y.stride = bytes;
     task.folds = true;
+    // Longer sequences need only as many copies as make whole vectors.
+    const index_t period = std::lcm(bytes, cache_line);
+    if (!sparse && period <= tuning::buffered_bytes / 8 &&
+        (offsets[end] - offsets[begin]) * bytes >= (end - begin) * max(period, 4 * cache_line)) {
+      repeat.most = repeat.usual_length = period / bytes;
+      repeat.to.sequence_stride = period;
+      task.y_period = period / op_.y_bytes;
+      for (task.end = begin; task.end < end;) {
+        task.begin = repeat.begin = task.end;
+        task.end = repeat.end = min(task.begin + tuning::buffered_bytes / period, end);
+        repeat.to.base = address_of(buffer) - task.begin * period;
+        task.y.origin = repeat.to;
+        JAGGED_DETAIL_DISPATCH(settings_of(dev_).vectors, repeat_rows(repeat));
+        kernel_(task, op_.op);
+      }
+      return;
+    }
+    repeat.to.start_stride = task.y.stride = bytes;
     for (index_t stop = 0; begin < end; begin = stop) {
       const index_t last =
           task.low > 0 || task.high < size_limit ? begin : min(end, begin + (sparse ? tuning::listed_sequences : end));

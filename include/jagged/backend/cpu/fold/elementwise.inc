@@ -5,7 +5,7 @@ template <int N, bool Loops = true, class Step>
 JAGGED_DETAIL_INLINE void cover(const Step& step, index_t i, index_t n) {
   if constexpr (Loops) {
     for (; i + N <= n; i += N) step.template at<N>(i);
-  } else if ((n & N) != 0) {
+  } else if (i + N <= n) {
     step.template at<N>(i);
     i += N;
   }
@@ -33,24 +33,19 @@ class combiner {
  public:
   static void run(const column_task& task, const void* erased) {
     const F& f = static_cast<const ColumnOp*>(erased)->op;
-    const bool flat = task.folds;
+    if (task.folds) return each_flat(f, task);
+    const bool indexed = (task.x.index_stride | task.y.index_stride | task.out.index_stride) != 0;
     for (index_t place = task.begin; place < task.end; ++place) {
       const index_t b = task.order != nullptr ? task.order[place] : place;
       const index_t high = min(task.high, task.offsets[b + 1] - task.offsets[b]);
-      const row_cursor x = task.x.cursor(b);
-      const row_cursor y = task.y.cursor(b);
-      const row_cursor out = task.out.cursor(b);
-      const index_t size = flat ? (high - task.low) * task.columns : task.columns;
-      for (index_t t = task.low, stop = flat ? min(t + 1, high) : high; t < stop; ++t) {
-        const combiner row{f, x(t), y(t), out(t)};
-        if constexpr (ours && masks_bytes) {
-          index_t i = 0;
-          for (; i + N < size; i += N) row.template at<N>(i);
-          row.last(i, size - i);
-        } else {
-          cover<N>(row, 0, size);
-        }
+      if (task.columns <= 4) {
+        indexed ? few<any_index>(f, task, b, high) : few<no_index>(f, task, b, high);
+        continue;
       }
+      row_walk<any_index> x(task.x, b, task.low);
+      row_walk<any_index> y(task.y, b, task.low);
+      row_walk<any_index> out(task.out, b, task.low);
+      for (index_t t = task.low; t < high; ++t) combiner(f, x.next(), y.next(), out.next()).from(0, task.columns);
     }
   }
 
@@ -67,11 +62,16 @@ class combiner {
     } else if constexpr (Lanes == 1) {
       pointer_to<Out>(out_)[i] = number_as<Out>(f_(pointer_to<const X>(x_)[i], pointer_to<const Y>(y_)[i]));
     } else {
-      // A loop of constant length that stores to no input is one that g++ vectorises at -O2.
+      // A loop of constant length on local arrays is one that g++ vectorises at -O2.
+      X xs[Lanes];
+      Y ys[Lanes];
       Out results[Lanes];
-      const X* const xs = pointer_to<const X>(x_) + i;
-      const Y* const ys = pointer_to<const Y>(y_) + i;
-      for (int lane = 0; lane < Lanes; ++lane) results[lane] = number_as<Out>(f_(xs[lane], ys[lane]));
+      const auto a = load_vector<pack<X, Lanes>>(x_ + i * size_of<X>);
+      const auto b = load_vector<pack<Y, Lanes>>(y_ + i * size_of<Y>);
+      __builtin_memcpy(xs, &a, sizeof a);
+      __builtin_memcpy(ys, &b, sizeof b);
+      for (int lane = 0; lane < Lanes; ++lane)
+        results[lane] = number_as<Out>(f_(std::as_const(xs[lane]), std::as_const(ys[lane])));
       __builtin_memcpy(pointer_to<Out>(out_) + i, results, sizeof results);
     }
   }
@@ -79,6 +79,54 @@ class combiner {
   JAGGED_DETAIL_INLINE combiner(const F& f, index_t x, index_t y, index_t out) : f_(f), x_(x), y_(y), out_(out) {}
 
  private:
+  /// Elements [i, size).
+  JAGGED_DETAIL_INLINE void from(index_t i, index_t size) const {
+    if constexpr (ours && masks_bytes) {
+      for (; i + N < size; i += N) at<N>(i);
+      last(i, size - i);
+    } else {
+      cover<N>(*this, i, size);
+    }
+  }
+
+  /// Each sequence is one array in all three operands, except that y may start again after `y_period` elements.
+  JAGGED_DETAIL_INLINE static void each_flat(const F& f, const column_task& task) {
+    const index_t skipped = task.low * task.columns;
+    const index_t period = task.y_period;
+    for (index_t place = task.begin; place < task.end; ++place) {
+      const index_t b = __builtin_expect(task.order != nullptr, 0) ? task.order[place] : place;
+      const index_t size = min(task.high, task.offsets[b + 1] - task.offsets[b]) * task.columns;
+      combiner all(f, task.x.origin(b), task.y.origin(b), task.out.origin(b));
+      index_t i = skipped;
+      if (period != 0) {
+        all.y_ -= skipped * size_of<Y>;
+        for (index_t again = i + period; i + N <= size;) {
+          all.template at<N>(i);
+          const index_t wrapped = (i += N) == again ? period : 0;
+          again += wrapped;
+          all.y_ -= wrapped * size_of<Y>;
+        }
+      }
+      all.from(i, size);
+    }
+  }
+
+  /// Rows that are too short for a loop over their columns.
+  template <class Index>
+  JAGGED_DETAIL_INLINE static void few(const F& f, const column_task& task, index_t b, index_t high) {
+    row_walk<Index> x(task.x, b, task.low);
+    row_walk<Index> y(task.y, b, task.low);
+    row_walk<Index> out(task.out, b, task.low);
+    const index_t columns = task.columns;
+    for (index_t t = task.low; t < high; ++t) {
+      const combiner row{f, x.next(), y.next(), out.next()};
+      row.template at<1>(0);
+      if (columns == 1) continue;
+      row.template at<1>(1);
+      if (columns > 2) row.template at<1>(2);
+      if (columns > 3) row.template at<1>(3);
+    }
+  }
   template <int Lanes>
   JAGGED_DETAIL_INLINE static pack<accumulated<X>, Lanes> apply(pack<W, Lanes> a, pack<W, Lanes> b) {
     return bits_as<pack<accumulated<X>, Lanes>>(fold<F, W, Lanes>::merge(a, b));
@@ -107,16 +155,12 @@ class scatterer {
  public:
   /// Returns how many rows had a key outside the task's range.
   static index_t run(const scatter_task& task) {
-    if (task.columns == 1) return each_row<1>(task);
-    if constexpr (N >= 4) {
-      if (task.columns < 8) return each_row<7>(task);
-    }
-    return each_row<0>(task);
+    return task.narrow_keys ? by_width<std::int32_t>(task) : by_width<index_t>(task);
   }
 
   template <int Lanes>
   JAGGED_DETAIL_INLINE void at(index_t i) const {
-    if constexpr (Lanes == N && N > 1) prefetch(from_ + i * size_of<X> + tuning::prefetch_bytes);
+    if constexpr (Lanes == N && N > 4) prefetch(from_ + i * size_of<X> + tuning::prefetch_bytes);
     const index_t to = to_ + i * size_of<Held>;
     const auto term =
         term_of<Op, ColumnOp::has_y>(load_elements<X, W, Lanes>(from_ + i * size_of<X>), splat<W, Lanes>(weight_));
@@ -126,44 +170,53 @@ class scatterer {
  private:
   JAGGED_DETAIL_INLINE scatterer(index_t to, index_t from, W weight) : to_(to), from_(from), weight_(weight) {}
 
-  JAGGED_DETAIL_INLINE static index_t key_at(const scatter_task& task, index_t i) {
-    return task.narrow_keys ? pointer_to<const std::int32_t>(task.keys)[i] : pointer_to<const index_t>(task.keys)[i];
+  template <class Key>
+  JAGGED_DETAIL_INLINE static index_t by_width(const scatter_task& task) {
+    using plain = std::conditional_t<std::is_same_v<X, fp16>, scatterer, portable::scatterer<ColumnOp, Held>>;
+    if (task.columns == 1) return plain::template each_row<Key, 1>(task);
+    if (task.columns == 2) return plain::template each_row<Key, 2>(task);
+    if (task.columns == 3) return plain::template each_row<Key, 3>(task);
+    return task.columns == 4 ? plain::template each_row<Key, 4>(task) : each_row<Key, 0>(task);
   }
 
-  /// Rows have at most `Most` columns, or any number if that is 0.
-  template <int Most>
-  JAGGED_DETAIL_INLINE static index_t each_row(const scatter_task& given) {
+ public:
+  /// Rows have `Columns` columns, or any number if that is 0.
+  template <class Key, int Columns>
+  JAGGED_DETAIL_NOINLINE static index_t each_row(const scatter_task& given) {
     const scatter_task task = given;
+    const auto low = static_cast<std::uint64_t>(task.low);
     const index_t rows = task.high - task.low;
     const index_t first = task.to + task.low * task.to_stride;
+    const Key* const end = pointer_to<const Key>(task.keys) + task.count;
     index_t skipped = 0;
-    for (index_t i = 0, from = task.from; i < task.count; ++i, from += task.from_stride) {
-      const auto key =
-          static_cast<index_t>(static_cast<std::uint64_t>(key_at(task, i)) - static_cast<std::uint64_t>(task.low));
+    index_t from = task.from;
+    index_t weights = task.weights;
+    for (const Key* next = end - task.count; next != end;
+         ++next, from += task.from_stride, weights += task.weight_stride) {
+      const auto key = static_cast<index_t>(static_cast<std::uint64_t>(*next) - low);
       if (__builtin_expect(outside(key, rows), 0)) {
         ++skipped;
         continue;
       }
-      if constexpr (Most == 0) {
-        const index_t later =
-            task.to +
-            clamp(key_at(task, min(i + tuning::block_rows, task.count - 1)), task.low, task.high) * task.to_stride;
-        for (index_t at = 0; at < min(task.columns * size_of<Held>, 8 * cache_line); at += cache_line)
-          prefetch(later + at);
-      }
       W weight{};
-      if constexpr (ColumnOp::has_y) weight = load_elements<Y, W, 1>(task.weights + i * task.weight_stride);
+      if constexpr (ColumnOp::has_y) weight = load_elements<Y, W, 1>(weights);
       const scatterer row(first + key * task.to_stride, from, weight);
-      if constexpr (Most == 1)
-        row.template at<1>(0);
-      else if constexpr (Most == 7)
-        cover<4, false>(row, 0, task.columns);
-      else
+      if constexpr (Columns > 0) {
+        cover<(N >= 4 ? 4 : N)>(row, 0, Columns);
+      } else {
+        if (task.large) {
+          const index_t later =
+              task.to + clamp(next[min(tuning::block_rows, end - 1 - next)], task.low, task.high) * task.to_stride;
+          for (index_t at = 0; at < min(task.columns * size_of<Held>, 8 * cache_line); at += cache_line)
+            prefetch(later + at);
+        }
         cover<N>(row, 0, task.columns);
+      }
     }
     return skipped;
   }
 
+ private:
   index_t to_;
   index_t from_;
   W weight_;

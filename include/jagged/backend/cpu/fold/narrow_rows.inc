@@ -76,6 +76,9 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   using typename base::Y;
   using period = row_period<W>;
   static constexpr bool sums_exponentials = is_one_of<Op, logsumexp, softmaxing<false>, softmaxing<true>>;
+  static constexpr bool folds_unwidened = is_one_of<Op, sum, prod, jagged::min, jagged::max> && is_integer<X> &&
+                                          sizeof(X) < 4 && sizeof(typename ColumnOp::work) == sizeof(X) &&
+                                          sizeof(W) == 4 && !ColumnOp::has_y;
 
  public:
   using typename base::state;
@@ -87,9 +90,16 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     if constexpr (kind == pass::reduce) {
       self.reduce(task, op);
     } else {
+      [[maybe_unused]] const bool plain = task.writes && !op.exclusive && task.before == 0 && task.states == 0;
       for (index_t place = task.begin; place < task.end; ++place) {
-        const sequence q = self.find(task, task.order != nullptr ? task.order[place] : place);
+        const sequence q = self.find(task, __builtin_expect(task.order != nullptr, 0) ? task.order[place] : place);
         if constexpr (kind == pass::scan) {
+          if constexpr (is_one_of<Op, sum, prod, jagged::min, jagged::max, running<sum>>) {
+            if (plain && q.size <= 2 * self.p_.used()) {
+              self.scan_short(op, q);
+              continue;
+            }
+          }
           self.scan(task, op, q);
         } else {
           self.normalize(task, q);
@@ -117,6 +127,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
         p_(task.columns),
         usual_(min(task.usual_length * p_.columns, (sums_exponentials ? 1 : 4) * p_.used())) {
     prepare_level<0>();
+    last_row_ = p_.from_row(words{} + static_cast<std::int32_t>(p_.rows() - 1));
     if constexpr (sizeof(W) == 4) {
       token_ = p_.row;
     } else {
@@ -138,17 +149,16 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   JAGGED_DETAIL_INLINE sequence find(const column_task& task, index_t b) const {
     sequence q{task.x.origin(b), 0, 0, task.low, task.offsets[b + 1] - task.offsets[b], 0, 0, 0, 0};
     const index_t high = min(task.high, q.length);
-    const index_t skipped = q.low * p_.columns;
-    q.size = high * p_.columns - skipped;
+    q.size = high * p_.columns;
     q.x_limit = task.x.limit_of(q.x, high);
-    q.x += skipped * size_of<X>;
-    if constexpr (ColumnOp::has_y) {
-      q.y_limit = task.y.limit_of(task.y.origin(b), high);
-      q.y = task.y.origin(b) + skipped * size_of<Y>;
-    }
-    if constexpr (kind != pass::reduce) {
-      q.out_limit = task.out.limit_of(task.out.origin(b), high);
-      q.out = task.out.origin(b) + skipped * size_of<Out>;
+    if constexpr (ColumnOp::has_y) q.y_limit = task.y.limit_of(q.y = task.y.origin(b), high);
+    if constexpr (kind != pass::reduce) q.out_limit = task.out.limit_of(q.out = task.out.origin(b), high);
+    if (__builtin_expect(q.low > 0, 0)) {
+      const index_t skipped = q.low * p_.columns;
+      q.size -= skipped;
+      q.x += skipped * size_of<X>;
+      q.y += skipped * size_of<Y>;
+      q.out += skipped * size_of<Out>;
     }
     return q;
   }
@@ -189,7 +199,10 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     if (__builtin_expect(q.size >= 4 * used + N, 0)) {
       // Two chains hide the latency of a merge.
       state other = f_.lift(term<true>(q, i), t);
-      for (i += used, t += rows; i + used + N <= q.size; i += 2 * used, t += 2 * rows) {
+      i += used;
+      t += rows;
+      if constexpr (folds_unwidened) other = fold_unwidened(q, i, other);
+      for (; i + used + N <= q.size; i += 2 * used, t += 2 * rows) {
         prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
         if constexpr (2 * N * sizeof(X) > cache_line)
           prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes + cache_line);
@@ -201,6 +214,22 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     for (const index_t end = max(q.size, usual_); i < end; i += used, t += rows) {
       s = base::with_first(q.size - i, with_element(f_, s, term(q, i), t), s);
     }
+    return s;
+  }
+
+  /// Small integers fill more lanes as they are. This takes most of what follows element i into `s`, and moves i on.
+  JAGGED_DETAIL_INLINE state fold_unwidened(const sequence& q, index_t& i, state s) const {
+    using small_type = typename ColumnOp::work;
+    constexpr int lanes = lane_count<small_type>;
+    const index_t step = p_.used() * (lanes / N);
+    if (i + 3 * step + lanes > q.size) return s;
+    auto folded = load_vector<vector<small_type>>(q.x + i * size_of<X>);
+    for (i += step; i + lanes <= q.size; i += step) {
+      prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
+      folded = fold<Op, small_type, lanes>::merge(folded, load_vector<vector<small_type>>(q.x + i * size_of<X>));
+    }
+    for (index_t at = 0; at < step; at += p_.used())
+      s = f_.merge(s, load_elements<small_type, W, N>(address_of(&folded) + at * size_of<X>));
     return s;
   }
 
@@ -216,7 +245,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   /// A maximum for when NaN reaches the result by another way.
   struct highest {
     using state = value;
-    JAGGED_DETAIL_INLINE static value merge(value a, value b) { return b > a ? b : a; }
+    JAGGED_DETAIL_INLINE static value merge(value a, value b) { return higher(b, a); }
   };
 
   JAGGED_DETAIL_INLINE state across(const state& s) const {
@@ -339,27 +368,42 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     return s;
   }
 
+  /// An inclusive scan of at most two vectors, which has no state to carry.
+  JAGGED_DETAIL_INLINE void scan_short(const ColumnOp& op, const sequence& q) const {
+    const scan_type steps(op.op);
+    const index_t used = p_.used();
+    prefetch(q.x + tuning::prefetch_bytes);
+    prefetch(q.out + tuning::prefetch_bytes);
+    const value first = prefixes<0>(steps.part, term(q, 0));
+    if (max(q.size, usual_) <= used) return put(q, 0, first);
+    const value second = steps.part.merge(zip(last_row_, first, first), prefixes<0>(steps.part, term(q, used)));
+    put(q, 0, first);
+    put(q, used, second);
+  }
+
   JAGGED_DETAIL_INLINE void scan(const column_task& task, const ColumnOp& op, const sequence& q) const {
     const scan_type steps(op.op);
     const auto rows = static_cast<position_in<W, N>>(p_.rows());
-    const permuted last_row = p_.from_row(words{} + static_cast<std::int32_t>(rows - 1));
     const permuted previous_row = p_.from_row(p_.row - 1);
     state s = f_.identity();
     position t = token_ + base::position_of(q.low);
+    const bool writes = task.writes;
+    const bool exclusive = op.exclusive;
+    const state* const before = pointer_to<const state>(task.before);
     const index_t end = max(q.size, min(usual_, 2 * p_.used()));
     // The levels have made up to four of the additions that may pass between settlings.
     for (index_t i = 0, added = 1; i < end; i += p_.used(), t += rows, ++added) {
       prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
       prefetch(q.out + i * size_of<Out> + tuning::prefetch_bytes);
       const auto few = prefixes<0>(steps.part, steps.part.lift(term(q, i), t));
-      if (task.writes) {
+      if (__builtin_expect(writes, 1)) {
         state shown = steps.extend(s, few);
-        if (op.exclusive) shown = zip(chosen{p_.row}, zip(previous_row, shown, shown), s);
-        if (task.before != 0) shown = steps.after(*pointer_to<const state>(task.before), shown);
-        put(q, i, base::finish_each(f_, shown, op.exclusive ? t : t + 1));
+        if (__builtin_expect(exclusive, 0)) shown = zip(chosen{p_.row}, zip(previous_row, shown, shown), s);
+        if (__builtin_expect(before != nullptr, 0)) shown = steps.after(*before, shown);
+        put(q, i, base::finish_each(f_, shown, exclusive ? t : t + 1));
       }
-      s = steps.extend(s, zip(last_row, few, few));
-      if (fold_type::settles && added % (tuning::settle_rows / 2) == 0) s = settled(f_, s);
+      s = steps.extend(s, zip(last_row_, few, few));
+      if (fold_type::settles && __builtin_expect((added & (tuning::settle_rows / 2 - 1)) == 0, 0)) s = settled(f_, s);
     }
     if (task.states != 0) *pointer_to<state>(task.states) = s;
   }
@@ -369,5 +413,6 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   index_t usual_;   // elements that are read whatever the length
   position token_;  // each lane's row
   chosen upper_[period::most_levels];
+  permuted last_row_;
   permuted partner_[period::most_levels];
 };

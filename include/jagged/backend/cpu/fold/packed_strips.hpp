@@ -7,9 +7,9 @@
 namespace jagged::detail {
 
 /// A tile of neighbouring ranks is one strip, whose rows are its steps and whose columns are those of all its ranks
-/// side by side. It narrows as sequences end, so the kernel gets it a band of equal width at a time:
+/// side by side. It narrows as sequences end:
 ///
-///   lengths 4 2 2, 1 column:   steps 0 and 1 are a band of 3 columns, and steps 2 and 3 a band of 1.
+///   lengths 4 2 2, 1 column:   steps 0 and 1 have 3 columns, and steps 2 and 3 have 1.
 class packed_strips final : public strips {
  public:
   /// Whether all operands are the same packed layout, with rows that are adjacent and fit in a tile.
@@ -76,12 +76,11 @@ class packed_strips final : public strips {
   }
 
   JAGGED_DETAIL_NOINLINE void chunk(index_t tile, index_t k, const stages& what) const override {
-    alignas(cache_line) char own[tuning::state_bytes];
     const index_t first = first_ranks_[tile];
     const auto steps_of = [&](const token_rows& rows, index_t bytes) {
       task_rows side = task_rows_of(rows, {0, 0, job_.columns}, bytes);
       side.origin = {x_.offsets, rows.at.base + first * rows.at.token_stride};
-      side.ahead = tuning::block_rows * size_of<index_t>;
+      side.last_entry = no_slack;  // each step is a stream that the processor follows
       return side;
     };
     column_task task;
@@ -96,15 +95,15 @@ class packed_strips final : public strips {
     task.folds = what.folds;
     task.concludes = false;
     task.writes = what.writes;
-    task.states = what.states != 0 ? what.states : address_of(own);
+    task.states = what.states;
     task.before = what.before;
-    const index_t stop = min((k + 1) * cut.size, bounds[1]);
-    for (task.low = k * cut.size; task.low < stop; task.low = task.high, task.resumes = true) {
-      const index_t end = alive_end(tile, task.low);
-      task.high = min(length(end - 1), stop);
-      task.columns = (end - first) * job_.columns;
-      kernels.run(task, op.op);
-    }
+    task.low = k * cut.size;
+    task.high = task.low + cut.size;
+    task.columns = columns(tile, k);
+    task.steps = x_.step_offsets;
+    task.first_rank = first;
+    task.rank_columns = job_.columns;
+    if (bounds[1] > 0) kernels.run(task, op.op);
   }
 
   JAGGED_DETAIL_NOINLINE void conclude(index_t tile, index_t states) const override {

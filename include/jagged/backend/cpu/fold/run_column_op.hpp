@@ -2,7 +2,8 @@
 #pragma once
 
 #include <jagged/backend/cpu/fold/combine.hpp>
-#include <jagged/backend/cpu/fold/kernels.hpp>
+#include <jagged/backend/cpu/fold/copy_ends.hpp>
+#include <jagged/backend/cpu/fold/few_columns.hpp>
 #include <jagged/backend/cpu/fold/packed_strips.hpp>
 #include <jagged/backend/cpu/fold/sequence_strips.hpp>
 
@@ -12,29 +13,34 @@ namespace jagged::detail {
 enum class fold_strategy {
   narrow_rows,   // each sequence is one flat array, and a vector holds at least two of its rows
   packed_tiles,  // all operands are one packed layout
+  few_columns,   // rows of up to four columns that lie apart: a plain loop
   wide_rows,     // anything else
 };
 
 inline fold_strategy choose_fold(const column_job& job, const erased_op& op) {
   const auto flat = [&](const token_rows& rows, index_t bytes) { return rows.is_dense(job.columns * bytes); };
-  if (job.columns <= op.most_narrow_columns && job.x.at.max_length <= INT32_MAX && flat(job.x, op.x_bytes) &&
+  const addressing& at = job.x.at;
+  const bool few = op.few.run != nullptr && job.columns <= 4 &&
+                   !(job.columns == op.wide.lanes && op.kind == pass::scan && !at.by_step());
+  if (job.columns <= op.most_narrow_columns && at.max_length <= INT32_MAX && flat(job.x, op.x_bytes) &&
       (op.y_bytes == 0 || flat(job.y, op.y_bytes)) && (op.kind == pass::reduce || flat(job.out, op.out_bytes))) {
     return fold_strategy::narrow_rows;
   }
-  return packed_strips::suit(job, op, op.ragged) ? fold_strategy::packed_tiles : fold_strategy::wide_rows;
+  // Steps that mostly hold one sequence are no wider than its rows.
+  const bool thin = few && job.total < 2 * at.max_length;
+  if (!thin && packed_strips::suit(job, op, op.wide)) return fold_strategy::packed_tiles;
+  return few ? fold_strategy::few_columns : fold_strategy::wide_rows;
 }
 
 JAGGED_DETAIL_NOINLINE inline void run_folds(const cpu& dev, const column_job& job, const erased_op& op) {
   const fold_strategy strategy = choose_fold(job, op);
-  if (strategy == fold_strategy::packed_tiles) return packed_strips(dev, job, op, op.ragged).run(dev);
+  if (strategy == fold_strategy::packed_tiles) return packed_strips(dev, job, op, op.wide).run(dev);
+  const fold_kernels& kernels = strategy == fold_strategy::wide_rows     ? op.wide
+                                : strategy == fold_strategy::few_columns ? op.few
+                                                                         : op.narrow;
   for (column_slab slab{0, 0, 0}; slab.piece < job.pieces; ++slab.piece) {
     for (slab.first = 0; slab.first < job.columns; slab.first += slab.columns) {
-      const index_t left = job.columns - slab.first;
-      const index_t whole = op.whole.run != nullptr ? left / op.whole.lanes * op.whole.lanes : 0;
-      const fold_kernels& kernels = strategy == fold_strategy::narrow_rows ? op.narrow
-                                    : whole > 0                            ? op.whole
-                                                                           : op.ragged;
-      slab.columns = min(whole > 0 ? whole : left, kernels.most_columns());
+      slab.columns = min(job.columns - slab.first, kernels.most_columns());
       sequence_strips(job, op, kernels, slab).run(dev);
     }
   }
@@ -47,20 +53,17 @@ erased_op erase(const ColumnOp& op) {
                    ColumnOp::kind,
                    ColumnOp::tokens,
                    false,
+                   false,
                    size_of<typename ColumnOp::x>,
                    ColumnOp::has_y ? size_of<typename ColumnOp::y> : 0,
                    size_of<typename ColumnOp::out>};
   if constexpr (ColumnOp::kind != pass::map) {
     erased.if_empty = &op.if_empty;
     erased.counts = ColumnOp::fold_type::counts;
+    erased.exact = std::is_integral_v<typename ColumnOp::work>;
   }
   return erased;
 }
-
-template <class Op>
-inline constexpr bool is_monoid = false;
-template <class Identity, class Operation>
-inline constexpr bool is_monoid<monoid<Identity, Operation>> = true;
 
 /// For an operation whose 16-bit floats have become `fp16` or `bf16`, if they can. `jagged::compiled` has the common
 /// ones.
@@ -76,16 +79,30 @@ void run_kernels(const cpu& dev, const column_job& job, const ColumnOp& op) {
     constexpr bool vectors = has_lanes<typename ColumnOp::x> && has_lanes<W> && has_lanes<typename ColumnOp::out> &&
                              (!ColumnOp::has_y || has_lanes<typename ColumnOp::y>)&&!(
                                  is_monoid<Op> && sizeof(W) < sizeof(typename ColumnOp::x));
-    if constexpr (vectors && !is_monoid<Op>) {
+    if constexpr (is_monoid<Op>) {
+      // The operator may not vectorise, so no more than half of the lanes are wasted.
+      erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
+      if constexpr (vectors) {
+        const addressing& at = job.x.at;
+        const index_t columns = job.columns * (at.ranked() ? max(job.total / max(at.max_length, 1), 1) : 1);
+        const fold_kernels widest = JAGGED_DETAIL_DISPATCH(set, monoid_kernels<ColumnOp>());
+        if (columns >= 4 && 2 * columns >= portable::lane_count<W>)
+          erased.wide = 2 * columns > widest.lanes ? widest : portable::monoid_kernels<ColumnOp>();
+      }
+    } else if constexpr (vectors) {
       JAGGED_DETAIL_DISPATCH(set, set_vector_kernels<ColumnOp>(erased));
+      if constexpr (gives_position<Op>) {  // vectors hold positions in 32 bits
+        if (job.x.at.max_length > INT32_MAX) erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
+      }
+    } else {
+      erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
     }
-    // Vectors hold positions and a running count in 32 bits.
-    if constexpr (!vectors || is_monoid<Op> || gives_position<Op>) {
-      if (!vectors || is_monoid<Op> || job.x.at.max_length > INT32_MAX)
-        erased.ragged = portable::wide_kernels<ColumnOp, W, 1>();
+    // Costlier folds are faster in vectors however few lanes they fill, and so is the conversion of fp16.
+    if constexpr (vectors && ColumnOp::kind != pass::normalize &&
+                  !is_one_of<fp16, typename ColumnOp::x, typename ColumnOp::out> &&
+                  (is_monoid<Op> || is_one_of<Op, sum, mean, jagged::min, jagged::max, running<sum>>)) {
+      erased.few = portable::few_columns<ColumnOp>::kernels();
     }
-    if constexpr (vectors && is_monoid<Op>)
-      erased.whole = JAGGED_DETAIL_DISPATCH(set, whole_vector_kernels<ColumnOp>());
     run_folds(dev, job, erased);
   }
 }
@@ -113,6 +130,13 @@ void with_standard_types(const column_op<Kind, Op, X, Y, Out>& op, const Use& us
 template <pass Kind, class Op, class X, class Y, class Out>
 void run_column_op(const cpu& dev, const column_job& job, const column_op<Kind, Op, X, Y, Out>& op) {
   if (job.count() == 0 || job.row_elements() == 0) return;
+  if constexpr (column_op<Kind, Op, X, Y, Out>::tokens != token_scope::all && std::is_same_v<X, Out> &&
+                std::is_same_v<Y, nothing>) {
+    const addressing& at = job.x.at;
+    if (job.pieces == 1 && job.x.pick_bytes == 0 && !at.strides_vary() && !at.starts_late()) {
+      return copy_ends(dev, job, std::is_same_v<Op, last>, &op.if_empty, size_of<Out>);
+    }
+  }
   with_standard_types(op, [&](const auto& standard) { run_kernels(dev, job, standard); });
 }
 

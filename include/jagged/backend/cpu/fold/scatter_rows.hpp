@@ -4,6 +4,7 @@
 
 #include <jagged/backend/cpu/fold/run_column_op.hpp>
 #include <jagged/backend/cpu/index/sorts.hpp>
+#include <jagged/backend/cpu/move/streaming.hpp>
 
 namespace jagged::detail {
 
@@ -28,7 +29,7 @@ JAGGED_DETAIL_NOINLINE inline bool scatter_pieces(const cpu& dev, const scatter_
                                 part_begin(to.shape[0], parts, end),
                                 job.from.address + job.row.offset(job.from.strides + 1, piece), job.from.strides[0],
                                 job.weights, job.weight_stride, to.address + job.row.offset(to.strides + 1, piece),
-                                to.strides[0], job.row.bytes});
+                                to.strides[0], job.row.bytes, outgrows_cache(dev, to.size() * to.element / 2)});
     }
   });
   return merged == count * job.row.pieces;

@@ -14,7 +14,9 @@ class sequence_strips final : public strips {
         slab_(slab),
         one_by_one_(job.x.at.strides_vary() || job.y.at.strides_vary() || job.out.at.strides_vary()),
         in_place_(is_same(job.x, job.out) || (given.y_bytes > 0 && is_same(job.y, job.out))) {
-    cut = {job.x.at.offsets, job.count(), tuning::chunk_rows * kernels.rows_at_once(slab.columns)};
+    cut = {job.x.at.offsets, job.count(),
+           tuning::chunk_rows * kernels.rows_at_once(slab.columns) *
+               (op.exact && slab.columns * op.x_bytes <= 32 ? tuning::exact_chunk_factor : 1)};
     any_long = op.tokens == token_scope::all && job.x.at.max_length > cut.size;
     token_bytes = slab.columns * op.x_bytes * (op.kind == pass::reduce ? 1 : 4) + 2 * size_of<index_t>;
     row_bytes = kernels.row_bytes(slab.columns);

@@ -163,6 +163,8 @@ JAGGED_DETAIL_NOINLINE inline task_rows task_rows_of(const token_rows& rows, con
   const index_t rows_ahead = divide_up(tuning::prefetch_bytes, max(slab.columns * bytes, 2 * cache_line));
   if (side.index_stride != 0) {
     side.ahead = max(rows_ahead, tuning::block_rows) * side.index_stride;
+  } else if (slab.columns * bytes >= tuning::prefetch_bytes / 2) {
+    side.ahead = tuning::prefetch_bytes / 4;  // along the row, as another block of them would not fit the cache
   } else {
     side.ahead = side.adjacent && side.stride <= 512 ? tuning::prefetch_bytes
                                                      : max(rows_ahead, tuning::block_rows) * side.stride;

@@ -3,6 +3,7 @@
 
 #include <jagged/backend/cpu/simd/memory.hpp>
 #include <jagged/backend/cpu/tuning.hpp>
+#include <jagged/core/allocator.hpp>
 #include <jagged/layout/token_rows.hpp>
 #include <jagged/math/column_ops.hpp>
 
@@ -45,6 +46,86 @@ struct task_rows {
   }
 };
 
+struct no_index {};
+struct any_index {};
+
+/// The rows of one sequence in turn, from row t. `Index` is the type of their index's entries, if that is known.
+template <class Index>
+class row_walk {
+ public:
+  JAGGED_DETAIL_INLINE row_walk(const task_rows& side, index_t b, index_t t)
+      : indexed_(std::is_same_v<Index, any_index> ? side.index_stride != 0 : std::is_integral_v<Index>),
+        rows_{side.origin(b), side.stride, 0, 0,
+              std::is_same_v<Index, any_index> ? side.narrow_index : sizeof(Index) == 4},
+        step_(indexed_ ? side.index_stride : side.stride),
+        at_((indexed_ ? side.index(b) : rows_.origin) + t * step_) {}
+  JAGGED_DETAIL_INLINE index_t next() {
+    const index_t at = std::exchange(at_, at_ + step_);
+    return indexed_ ? rows_.row_at(at) : at;
+  }
+
+ private:
+  bool indexed_;
+  row_cursor rows_;
+  index_t step_;
+  index_t at_;
+};
+
+/// How many rows of this size are taken at a time. Each of several wide ones is another stream for the memory to
+/// follow.
+inline index_t block_height(pass kind, index_t row_bytes) {
+  if (kind == pass::scan) return tuning::settle_rows;
+  return row_bytes > tuning::streamed_row_bytes ? tuning::block_rows : tuning::tall_block_rows;
+}
+
+/// A few consecutive rows of one operand: row r is at `first + table[r]`.
+struct block_rows {
+  index_t first = 0;
+  index_t limit = no_slack;
+  index_t ahead = 0;
+  index_t origin = 0;
+  index_t index = 0;
+  index_t table[tuning::tall_block_rows];
+
+  /// Evenly spaced rows have one table for all their blocks.
+  JAGGED_DETAIL_INLINE void prepare(const task_rows& side, index_t most) {
+    if (side.index_stride != 0) return;
+    for (index_t r = 0; r < most; ++r) table[r] = r * side.stride;
+    ahead = side.ahead;
+  }
+  /// For the first n rows of sequence b.
+  JAGGED_DETAIL_INLINE void start(const task_rows& side, index_t b, index_t n) {
+    origin = side.origin(b);
+    limit = side.limit_of(origin, n);
+    if (__builtin_expect(side.index_stride != 0, 0)) index = side.index(b);
+  }
+  /// Rows [t, t + count). If they have an index, the first `bytes` of later ones are prefetched now.
+  JAGGED_DETAIL_INLINE void open(const task_rows& side, index_t t, index_t count, index_t bytes) {
+    first = origin;
+    if (__builtin_expect(side.index_stride == 0, 1)) {
+      first += t * side.stride;
+    } else {
+      list(side, index + t * side.index_stride, count, min(bytes, tuning::streamed_row_bytes));
+    }
+  }
+
+ private:
+  JAGGED_DETAIL_NOINLINE void list(const task_rows& side, index_t entry, index_t count, index_t bytes) {
+    const row_cursor rows{0, side.stride, 0, 0, side.narrow_index};
+    const index_t step = side.index_stride;
+    const index_t later = side.ahead;
+    const index_t last = side.last_entry;
+    const index_t from = origin;
+    for (index_t r = 0; r < count; ++r, entry += step) {
+      table[r] = rows.row_at(entry);
+      if (entry + later > last) continue;
+      const index_t row = from + rows.row_at(entry + later);
+      for (index_t at = 0; at < bytes; at += cache_line) prefetch(row + at);
+      prefetch(row + bytes - 1);
+    }
+  }
+};
+
 /// Tokens [low, high) of `columns` adjacent columns of some sequences.
 /// Whole sequences take all the stages at once. The chunks of a long one take them apart, by way of `states`.
 struct column_task {
@@ -58,6 +139,7 @@ struct column_task {
   index_t columns = 0;
   index_t low = 0;
   index_t high = size_limit;
+  index_t y_period = 0;      // for `combine`: if not 0, y starts again after this many elements
   index_t usual_length = 0;  // sequences up to this long should take no branch on their length
 
   bool resumes = false;   // starts from `states`, not from the identity
@@ -66,6 +148,15 @@ struct column_task {
   bool writes = true;     // writes each token's result
   index_t states = 0;     // the address of a row of them, or 0 if none outlive the task
   index_t before = 0;     // for a later chunk of a scan, the address of the states before it
+
+  // A packed tile narrows as its sequences end. Its ranks begin at `first_rank`, and each has `rank_columns` columns.
+  const index_t* steps = nullptr;
+  index_t first_rank = 0;
+  index_t rank_columns = 0;
+
+  JAGGED_DETAIL_INLINE index_t columns_at(index_t t) const {
+    return min((steps[t + 1] - steps[t] - first_rank) * rank_columns, columns);
+  }
 };
 
 /// The kernels of one column operation for one instruction set and loop shape.
@@ -95,12 +186,13 @@ struct erased_op {
   pass kind;
   token_scope tokens;
   bool counts;
+  bool exact;  // nothing is rounded, so chunks need not be short
   index_t x_bytes;
   index_t y_bytes;  // 0 if there is no y
   index_t out_bytes;
-  fold_kernels ragged{};  // wide rows of any width
-  fold_kernels whole{};   // if it is set: a faster one for wide rows, which takes only whole vectors
+  fold_kernels wide{};
   fold_kernels narrow{};
+  fold_kernels few{};  // if the operation has a plain loop for few columns
   index_t most_narrow_columns = 0;
 };
 
@@ -118,6 +210,7 @@ struct scatter_task {
   index_t to;
   index_t to_stride;
   index_t columns;
+  bool large;  // the targets are worth prefetching
 };
 
 }  // namespace jagged::detail

@@ -1,13 +1,11 @@
-// The loop shape for wide rows, compiled once for each instruction set: lanes go across the columns, and the states
-// stay in registers while the tokens go by. It takes any layout and strides, and with one lane any element type.
+// The loop shape for wide rows, compiled once for each instruction set: lanes go across the columns. It takes any
+// layout and strides, and with one lane any element type.
+//
+// A sequence goes by in blocks of a few rows, whose addresses are worked out first. Then, for two vectors of columns at
+// a time, the states are in registers while a tight loop runs down the block.
 
-/// A row is cut into groups of up to `sizeof...(K)` vectors. One loop serves groups of every size: it tests the size
-/// before each further vector, which is predicted and costs less than a loop for each size would take to compile.
-template <class ColumnOp, class W, int N, class Group>
-class wide_rows;
-
-template <class ColumnOp, class W, int N, int... K>
-class wide_rows<ColumnOp, W, N, std::integer_sequence<int, K...>> : public lane_op<ColumnOp, W, N> {
+template <class ColumnOp, class W, int N>
+class wide_rows : public lane_op<ColumnOp, W, N> {
   using base = lane_op<ColumnOp, W, N>;
   using base::kind;
   using typename base::fold_type;
@@ -19,7 +17,6 @@ class wide_rows<ColumnOp, W, N, std::integer_sequence<int, K...>> : public lane_
   using typename base::value;
   using typename base::X;
   using typename base::Y;
-  static constexpr index_t most_vectors = sizeof...(K);
 
  public:
   using typename base::state;
@@ -27,219 +24,217 @@ class wide_rows<ColumnOp, W, N, std::integer_sequence<int, K...>> : public lane_
   /// `fold_kernels::run`.
   static void run(const column_task& task, const void* erased) {
     const ColumnOp& op = *static_cast<const ColumnOp*>(erased);
-    const fold_type f(op.op);
     alignas(state) char own[to_size(max(tuning::state_bytes, size_of<state>))];
-    state* const states = pointer_to<state>(task.states != 0 ? task.states : address_of(own));
-    const index_t vectors = divide_up(task.columns, N);
-    const index_t tail = task.columns - (vectors - 1) * N;
-    const index_t block = vectors > most_vectors ? tuning::block_rows : size_limit;
-    const bool folds = kind != pass::scan && (task.folds || task.concludes);
+    const wide_rows self(task, op, pointer_to<state>(task.states != 0 ? task.states : address_of(own)));
+    const index_t most = block_height(kind, task.columns * size_of<X>);
+    block k;
+    k.x.prepare(task.x, most);
+    if constexpr (ColumnOp::has_y) k.y.prepare(task.y, most);
+    if constexpr (kind != pass::reduce) k.out.prepare(task.out, most);
     for (index_t place = task.begin; place < task.end; ++place) {
       const index_t b = task.order != nullptr ? task.order[place] : place;
-      sequence q{task.x.cursor(b), {}, task.out.cursor(b), task.offsets[b + 1] - task.offsets[b], 0, 0, 0};
-      if (q.length == 0) {
-        if constexpr (kind == pass::reduce) std::fill_n(pointer_to<Out>(q.out.origin), task.columns, op.if_empty);
+      k.length = task.offsets[b + 1] - task.offsets[b];
+      if constexpr (kind == pass::reduce) {
+        k.out.first = task.out.origin(b);
+        k.out.limit = task.out.limit;
+      }
+      if (k.length == 0) {
+        if constexpr (kind == pass::reduce) std::fill_n(pointer_to<Out>(k.out.first), task.columns, op.if_empty);
         continue;
       }
-      const index_t high = ColumnOp::tokens == token_scope::first ? 1 : min(task.high, q.length);
+      const index_t high = ColumnOp::tokens == token_scope::first ? 1 : min(task.high, k.length);
       const index_t low = ColumnOp::tokens == token_scope::last ? high - 1 : task.low;
-      if constexpr (ColumnOp::has_y) {
-        q.y = task.y.cursor(b);
-        q.y_limit = task.y.limit_of(q.y.origin, high);
-      }
-      q.x_limit = task.x.limit_of(q.x.origin, high);
-      // What a store spills is overwritten by the next row's, unless another group has written that already.
-      q.out_limit = vectors > most_vectors && kind != pass::reduce
-                        ? no_slack
-                        : task.out.limit_of(q.out.origin, kind == pass::reduce ? 0 : high);
-      if constexpr (kind != pass::scan) {
-        for (index_t t = low, stop = low - 1; folds && stop < high; t = stop) {
-          stop = task.folds ? min(t + block, high) : high;
-          for (index_t v = 0; v < vectors; v += most_vectors) {
-            fold_group(f, task, q, group(v, vectors, tail, states), task.folds ? t : stop, stop,
-                       task.resumes || t > low, task.concludes && stop == high);
-          }
-        }
+      k.x.start(task.x, b, high);
+      if constexpr (ColumnOp::has_y) k.y.start(task.y, b, high);
+      if constexpr (kind != pass::reduce) k.out.start(task.out, b, high);
+      if (kind != pass::scan && (task.folds || task.concludes)) {
+        const index_t end = task.folds ? high : low;
+        k.t = low;
+        do {
+          open<false>(task, k, min(most, end - k.t));
+          k.resumes = task.resumes || k.t > low;
+          k.concludes = task.concludes && k.t + most >= end;
+          self.template each_group<pass::reduce>(k);
+        } while ((k.t += most) < end);
       }
       if constexpr (kind != pass::reduce) {
-        for (index_t t = low, stop = 0; (kind == pass::scan || task.writes) && t < high; t = stop) {
-          stop = min(t + block, high);
-          for (index_t v = 0; v < vectors; v += most_vectors) {
-            if constexpr (kind == pass::scan) {
-              scan_group(f, op, task, q, group(v, vectors, tail, states), t, stop, task.resumes || t > low,
-                         stop < high || task.states != 0);
-            } else {
-              normalize_group(task, q, group(v, vectors, tail, states), t, stop);
-            }
-          }
+        for (k.t = low; (kind == pass::scan || task.writes) && k.t < high; k.t += most) {
+          open<true>(task, k, min(most, high - k.t));
+          k.resumes = task.resumes || k.t > low;
+          k.concludes = task.states == 0 && k.t + most >= high;
+          self.template each_group<kind>(k);
         }
       }
     }
   }
 
  private:
-  struct sequence {
-    row_cursor x;
-    row_cursor y;
-    row_cursor out;
+  /// Tokens [t, t + rows) of a sequence.
+  struct block {
+    block_rows x;
+    block_rows y;
+    block_rows out;
+    index_t t;
+    index_t rows;
     index_t length;
-    index_t x_limit;
-    index_t y_limit;
-    index_t out_limit;
+    bool resumes;
+    bool concludes;
   };
 
-  /// Register 0 holds the group's last vector, which has `tail` columns. Register k > 0 holds its vector k - 1.
-  struct group {
-    index_t first;
-    index_t size;
-    index_t tail;
-    state* states;
+  JAGGED_DETAIL_INLINE wide_rows(const column_task& task, const ColumnOp& op, state* states)
+      : task_(task), op_(op), f_(op.op), states_(states), columns_(task.columns) {}
 
-    JAGGED_DETAIL_INLINE group(index_t v, index_t vectors, index_t row_tail, state* row)
-        : first(v), size(min(vectors - v, most_vectors)), tail(v + size == vectors ? row_tail : N), states(row + v) {}
-    JAGGED_DETAIL_INLINE index_t vector(int k) const { return k == 0 ? size - 1 : k - 1; }
-
-    template <class T>
-    JAGGED_DETAIL_INLINE row_cursor columns_of(row_cursor rows) const {
-      rows.origin += first * N * size_of<T>;
-      return rows;
-    }
-    template <class T>
-    JAGGED_DETAIL_INLINE value get(int k, index_t row, index_t limit) const {
-      const index_t address = row + vector(k) * N * size_of<T>;
-      return k == 0 ? load_elements<T, W, N>(address, tail, limit) : load_elements<T, W, N>(address);
-    }
-    JAGGED_DETAIL_INLINE void put(int k, index_t row, index_t limit, const result& v) const {
-      const index_t address = row + vector(k) * N * size_of<Out>;
-      k == 0 ? store_elements<Out, result_lane, N>(address, v, tail, limit)
-             : store_elements<Out, result_lane, N>(address, v);
-    }
-    /// Prefetches the part of a row that register k covers, unless another register of its cache line does.
-    template <class T>
-    JAGGED_DETAIL_INLINE void expect(int k, index_t row) const {
-      if (k == 0) {
-        prefetch(row + (size * N - 1) * size_of<T>);
-      } else if ((k - 1) * N * size_of<T> % cache_line == 0) {
-        prefetch(row + (k - 1) * N * size_of<T>);
-      }
-    }
-  };
-
-// Evaluates the expression for each register K that the group `g` uses.
-#define JAGGED_DETAIL_EACH(...) \
-  static_cast<void>((((K == 0 || K < g.size) && (static_cast<void>(__VA_ARGS__), true)) && ...))
-
-  /// A row that will be needed some time after row t, which is at `row`.
-  JAGGED_DETAIL_INLINE static index_t later(const task_rows& side, const row_cursor& rows, index_t t, index_t row) {
-    if (__builtin_expect(rows.index_stride == 0, 1)) return row + side.ahead;
-    const index_t entry = rows.index + t * rows.index_stride + side.ahead;
-    const index_t found = entry <= side.last_entry ? rows.row_at(entry) : row;
-    prefetch(found);
-    return found;
+  template <bool Writes>
+  JAGGED_DETAIL_INLINE static void open(const column_task& task, block& k, index_t rows) {
+    k.rows = rows;
+    k.x.open(task.x, k.t, rows, task.columns * size_of<X>);
+    if constexpr (ColumnOp::has_y) k.y.open(task.y, k.t, rows, ColumnOp::one_y ? 0 : task.columns * size_of<Y>);
+    if constexpr (Writes) k.out.open(task.out, k.t, rows, task.columns * size_of<Out>);
   }
 
-  /// Register k's second operand, from the row of y or, for a reduction, from its one weight.
-  JAGGED_DETAIL_INLINE static value second([[maybe_unused]] const sequence& q, [[maybe_unused]] const group& g,
-                                           [[maybe_unused]] int k, [[maybe_unused]] index_t y_row) {
+  /// How much of a group's columns each row of a block has.
+  enum class extent { whole, part, stairs };
+
+  /// The last vectors come first, so that what their stores spill into the next row is then overwritten.
+  template <pass Stage>
+  JAGGED_DETAIL_INLINE void each_group(const block& k) const {
+    const bool tiled = task_.steps != nullptr;
+    const index_t widest = tiled ? task_.columns_at(k.t) : columns_;
+    const index_t narrowest = tiled ? task_.columns_at(k.t + k.rows - 1) : columns_;
+    const auto paired = static_cast<index_t>(to_size(narrowest) / (2 * N) * 2);
+    for (index_t v = divide_up(widest, N) - 1; v >= paired; --v) {
+      if (tiled && narrowest < (v + 1) * N) {
+        group<Stage, extent::stairs>(k, v, N, std::integer_sequence<int, 0>{});
+      } else {
+        group<Stage, extent::part>(k, v, min(widest - v * N, N), std::integer_sequence<int, 0>{});
+      }
+    }
+    for (index_t v = 0; v < paired; v += 2) group<Stage, extent::whole>(k, v, N, std::integer_sequence<int, 0, 1>{});
+  }
+
+  /// Vectors v + K of the block. Unless they are whole, there is one, with `count` columns or those that its step has.
+  template <pass Stage, extent Extent, int... K>
+  JAGGED_DETAIL_INLINE void group(const block& k, index_t v, index_t count,
+                                  std::integer_sequence<int, K...> /*vectors*/) const {
+    constexpr bool whole = Extent == extent::whole;
+    lanes_of<X, whole> x(k.x, v, count);
+    lanes_of<Y, whole> y(k.y, ColumnOp::one_y ? 0 : v, count);
+    lanes_of<Out, whole> out(k.out, v, count);
+    state* const kept = states_ + v;
+    const index_t rows = k.rows;
+    const index_t t = k.t;
+    state s[] = {(Stage == pass::normalize || k.resumes ? kept[K] : f_.identity())...};
+    if constexpr (Stage == pass::reduce) {
+      if constexpr (fold_type::primes) {
+        if (!k.resumes && exists<Extent>(x, y, out, t, v))
+          ((s[K] = f_.prime(term(x, y, 0, K), base::position_of(t))), ...);
+      }
+      for (index_t r = 0; r < rows && exists<Extent>(x, y, out, t + r, v); ++r) {
+        (x.expect(r, K), ...);
+        if constexpr (ColumnOp::has_y && !ColumnOp::one_y) (y.expect(r, K), ...);
+        const state next[] = {with_element(f_, s[K], term(x, y, r, K), base::position_of(t + r))...};
+        ((s[K] = Extent == extent::stairs ? base::with_first(x.count, next[K], s[K]) : next[K]), ...);
+      }
+      if constexpr (kind == pass::reduce) {
+        if (k.concludes) return (out.put(out.first, K, base::finish(f_, s[K], k.length)), ...);
+      } else if constexpr (kind == pass::normalize) {
+        if (k.concludes) ((s[K] = f_.conclude(s[K])), ...);
+      }
+      ((kept[K] = s[K]), ...);
+    } else if constexpr (Stage == pass::normalize) {
+      for (index_t r = 0; r < rows && exists<Extent>(x, y, out, t + r, v); ++r) {
+        (out.expect(r, K), ...);
+        const result results[] = {fold_type::apply(s[K], x.get(r, K), second(y, r, K))...};
+        (out.put(out.row(r), K, results[K]), ...);
+      }
+    } else {
+      const scan_type steps(op_.op);
+      const bool later = task_.before != 0;
+      const state before[] = {(later ? pointer_to<const state>(task_.before)[v + K] : f_.identity())...};
+      const bool usual = task_.writes && !op_.exclusive;
+      for (index_t r = 0; r < rows && exists<Extent>(x, y, out, t + r, v); ++r) {
+        (x.expect(r, K), ...);
+        (out.expect(r, K), ...);
+        // Every token is read before any is written, as `out` may be `x`.
+        const state next[] = {steps.extend(s[K], steps.part.lift(term(x, y, r, K), base::position_of(t + r)))...};
+        state shown[] = {next[K]...};
+        if (__builtin_expect(!usual, 0)) ((shown[K] = s[K]), ...);
+        ((s[K] = next[K]), ...);
+        if (__builtin_expect(!usual, 0) && !task_.writes) continue;
+        if (later) ((shown[K] = steps.after(before[K], shown[K])), ...);
+        const index_t to = out.row(r);
+        (out.put(to, K, base::finish(f_, shown[K], t + r + usual)), ...);
+      }
+      if (!k.concludes) ((kept[K] = settled(f_, s[K])), ...);
+    }
+  }
+
+  /// On stairs, narrows the operands to step t, and says whether any of vector v is left.
+  template <extent Extent, class A, class B, class C>
+  JAGGED_DETAIL_INLINE bool exists([[maybe_unused]] A& x, [[maybe_unused]] B& y, [[maybe_unused]] C& out,
+                                   [[maybe_unused]] index_t t, [[maybe_unused]] index_t v) const {
+    if constexpr (Extent == extent::stairs)
+      return (x.count = y.count = out.count = min(task_.columns_at(t) - v * N, N)) > 0;
+    return true;
+  }
+
+  /// One operand's part of a group, in locals that no store can change.
+  template <class T, bool Whole>
+  struct lanes_of {
+    index_t first;
+    const index_t* table;
+    index_t count;
+    index_t limit;
+    index_t ahead;
+
+    JAGGED_DETAIL_INLINE lanes_of(const block_rows& rows, index_t v, index_t lanes)
+        : first(rows.first + v * N * size_of<T>),
+          table(rows.table),
+          count(lanes),
+          limit(rows.limit),
+          ahead(rows.ahead) {}
+    JAGGED_DETAIL_INLINE index_t row(index_t r) const { return first + table[r]; }
+    JAGGED_DETAIL_INLINE value get(index_t r, int vector) const {
+      if constexpr (Whole) return load_elements<T, W, N>(row(r) + vector * N * size_of<T>);
+      return load_elements<T, W, N>(row(r), count, limit);
+    }
+    JAGGED_DETAIL_INLINE void put(index_t to, int vector, const result& results) const {
+      if constexpr (Whole) {
+        store_elements<T, result_lane, N>(to + vector * N * size_of<T>, results);
+      } else {
+        store_elements<T, result_lane, N>(to, results, count, limit);
+      }
+    }
+    /// Prefetches for a later row, unless the other vector of its cache line does.
+    JAGGED_DETAIL_INLINE void expect(index_t r, int vector) const {
+      if (N > 1 && (vector == 0 || N * size_of<T> >= cache_line)) prefetch(row(r) + ahead + vector * N * size_of<T>);
+    }
+  };
+
+  /// The second operand, from the row of y or, for a reduction, from its one weight.
+  template <class Lanes>
+  JAGGED_DETAIL_INLINE static value second([[maybe_unused]] const Lanes& y, [[maybe_unused]] index_t r,
+                                           [[maybe_unused]] int vector) {
     if constexpr (!ColumnOp::has_y) {
       return value{};
     } else if constexpr (ColumnOp::one_y) {
-      return splat<W, N>(load_elements<Y, W, 1>(y_row));
+      return splat<W, N>(load_elements<Y, W, 1>(y.row(r)));
     } else {
-      return g.template get<Y>(k, y_row + g.first * N * size_of<Y>, q.y_limit);
+      return y.get(r, vector);
     }
   }
 
-  JAGGED_DETAIL_INLINE static value term(const sequence& q, const group& g, int k, index_t row, index_t y_row) {
-    return term_of<Op, ColumnOp::has_y>(g.template get<X>(k, row, q.x_limit), second(q, g, k, y_row));
+  template <bool Whole>
+  JAGGED_DETAIL_INLINE value term(const lanes_of<X, Whole>& x, const lanes_of<Y, Whole>& y, index_t r,
+                                  int vector) const {
+    const value element = term_of<Op, ColumnOp::has_y>(x.get(r, vector), second(y, r, vector));
+    if constexpr (is_monoid<Op> && !Whole) return base::with_first(x.count, element, f_.identity());
+    return element;
   }
 
-  JAGGED_DETAIL_INLINE static void fold_group(const fold_type& f, const column_task& task, const sequence& q,
-                                              const group& g, index_t begin, index_t end, bool resumes,
-                                              bool concludes) {
-    const row_cursor x = g.template columns_of<X>(q.x);
-    state s[] = {(static_cast<void>(K), f.identity())...};
-    if (resumes) {
-      JAGGED_DETAIL_EACH(s[K] = g.states[g.vector(K)]);
-    } else if constexpr (fold_type::primes) {
-      const index_t row = x(begin);
-      JAGGED_DETAIL_EACH(s[K] =
-                             f.prime(term(q, g, K, row, ColumnOp::has_y ? q.y(begin) : 0), base::position_of(begin)));
-    }
-    for (index_t t = begin; t < end; ++t) {
-      const index_t row = x(t);
-      const index_t y_row = ColumnOp::has_y ? q.y(t) : 0;
-      const index_t ahead = later(task.x, x, t, row);
-      const auto at = base::position_of(t);
-      JAGGED_DETAIL_EACH(g.template expect<X>(K, ahead), s[K] = with_element(f, s[K], term(q, g, K, row, y_row), at));
-    }
-    if (concludes) {
-      if constexpr (kind == pass::reduce) {
-        const index_t row = g.template columns_of<Out>(q.out).origin;
-        JAGGED_DETAIL_EACH(g.put(K, row, q.out_limit, base::finish(f, s[K], q.length)));
-        return;
-      } else {
-        JAGGED_DETAIL_EACH(s[K] = f.conclude(s[K]));
-      }
-    }
-    // In a packed tile, the lanes past the tail are sequences that have ended.
-    if (task.resumes) s[0] = base::with_first(g.tail, s[0], g.states[g.vector(0)]);
-    JAGGED_DETAIL_EACH(g.states[g.vector(K)] = s[K]);
-  }
-
-  JAGGED_DETAIL_INLINE static void normalize_group(const column_task& task, const sequence& q, const group& g,
-                                                   index_t begin, index_t end) {
-    const row_cursor x = g.template columns_of<X>(q.x);
-    const row_cursor out = g.template columns_of<Out>(q.out);
-    for (index_t t = begin; t < end; ++t) {
-      const index_t row = x(t);
-      const index_t y_row = ColumnOp::has_y ? q.y(t) : 0;
-      const index_t to = out(t);
-      const index_t ahead = later(task.out, out, t, to);
-      JAGGED_DETAIL_EACH(
-          g.template expect<Out>(K, ahead),
-          g.put(K, to, q.out_limit,
-                fold_type::apply(g.states[g.vector(K)], g.template get<X>(K, row, q.x_limit), second(q, g, K, y_row))));
-    }
-  }
-
-  JAGGED_DETAIL_INLINE static void scan_group(const fold_type& f, const ColumnOp& op, const column_task& task,
-                                              const sequence& q, const group& g, index_t begin, index_t end,
-                                              bool resumes, bool keeps) {
-    const scan_type steps(op.op);
-    const row_cursor x = g.template columns_of<X>(q.x);
-    const row_cursor out = g.template columns_of<Out>(q.out);
-    const state* const before = task.before != 0 ? pointer_to<const state>(task.before) + g.first : nullptr;
-    const bool writes = task.writes;
-    // An exclusive scan writes its state before it takes in a token, but reads the token first, as `out` may be `x`.
-    const bool exclusive = op.exclusive;
-    state s[] = {(static_cast<void>(K), f.identity())...};
-    if (resumes) JAGGED_DETAIL_EACH(s[K] = g.states[g.vector(K)]);
-    for (index_t t = begin; t < end; ++t) {
-      const index_t row = x(t);
-      const index_t to = out(t);
-      const index_t ahead = later(task.x, x, t, row);
-      const index_t out_ahead = later(task.out, out, t, to);
-      const auto at = base::position_of(t);
-      JAGGED_DETAIL_EACH(g.template expect<X>(K, ahead), g.template expect<Out>(K, out_ahead),
-                         scan_step(f, steps, q, g, K, s[K], steps.part.lift(term(q, g, K, row, 0), at), before, writes,
-                                   exclusive, to, t));
-      if (fold_type::settles && (t + 1) % tuning::settle_rows == 0) JAGGED_DETAIL_EACH(s[K] = settled(f, s[K]));
-    }
-    if (keeps) JAGGED_DETAIL_EACH(g.states[g.vector(K)] = s[K]);
-  }
-
-  template <class Element>
-  JAGGED_DETAIL_INLINE static void scan_step(const fold_type& f, const scan_type& steps, const sequence& q,
-                                             const group& g, int k, state& s, const Element& element,
-                                             const state* before, bool writes, bool exclusive, index_t to, index_t t) {
-    state shown = s;
-    s = steps.extend(s, element);
-    if (!writes) return;
-    if (!exclusive) shown = s;
-    if (before != nullptr) shown = steps.after(before[g.vector(k)], shown);
-    g.put(k, to, q.out_limit, base::finish(f, shown, t + !exclusive));
-  }
-
-#undef JAGGED_DETAIL_EACH
+  const column_task& task_;
+  const ColumnOp& op_;
+  fold_type f_;
+  state* states_;
+  index_t columns_;
 };

@@ -1,16 +1,21 @@
 // Range checks of integer arrays, compiled once for each instruction set.
 
-/// Whether each of n unsigned integers, less `low`, is at most `span`.
+/// True only if each of n unsigned integers, less `low`, is at most `span`.
 template <class T>
 bool all_within(index_t address, index_t n, T low, T span) {
   constexpr index_t lanes = lane_count<T>;
-  decltype(vector<T>{} < vector<T>{}) above{};
-  index_t i = 0;
-  for (; i + lanes <= n; i += lanes) above |= load_vector<vector<T>>(address + i * size_of<T>) - low > span;
   bool bad = false;
-  for (int lane = 0; lane < lanes; ++lane) bad |= above[lane] != 0;
-  for (; i < n; ++i) bad |= static_cast<T>(*pointer_to<const T>(address + i * size_of<T>) - low) > span;
-  return !bad;
+  if (n < lanes) {
+    for (index_t i = 0; i < n; ++i) bad |= static_cast<T>(load<T>(address + i * size_of<T>) - low) > span;
+    return !bad;
+  }
+  // While `span` is below half the range, a number is within it just if it and `span` less it are too.
+  vector<T> signs{};
+  for (index_t i = 0; i < n; i += lanes) {
+    const vector<T> v = load_vector<vector<T>>(address + min(i, n - lanes) * size_of<T>) - low;
+    signs |= v | (span - v);
+  }
+  return span <= static_cast<T>(~T{0} >> 1) && word_bits(bits_as<words>(signs >> (8 * sizeof(T) - 1)) != 0) == 0;
 }
 
 /// Surveys n unsigned integers or, if `Differences`, the n steps between n + 1 of them.

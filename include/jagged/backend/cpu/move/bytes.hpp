@@ -133,6 +133,8 @@ struct filler {
       stream_bytes(to, from, 0, size, 0);
     } else if (streams(mode, size) && (to & (bytes - 1)) == 0) {
       stream_lines(to, from, size, 0);
+    } else if (size > 4 * cache_line && (pattern[0] | pattern[1] | pattern[2] | pattern[3]) == 0) {
+      std::memset(pointer_to(to), 0, to_size(size));
     } else {
       index_t at = 0;
       for (; at + cache_line < size; at += cache_line) {

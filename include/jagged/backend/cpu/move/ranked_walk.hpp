@@ -68,6 +68,8 @@ class ranked_walk {
   /// Moves ranks [begin, end) from step `low` for as long as going step by step pays. Returns where it stopped.
   index_t move_group([[maybe_unused]] move_strategy strategy, index_t begin, index_t end, index_t low, index_t high) {
     if constexpr (What == payload::rows) {
+      if (std::is_same_v<Map, identity> && strategy == move_strategy::repeated_steps)
+        return repeat_steps(begin, end, low, high);
       if (!f_.narrow()) return move_wide_steps(begin, end, low, high);
     }
     if constexpr (map_info::most_segments == 1) {
@@ -117,6 +119,20 @@ class ranked_walk {
       prefetch(group_.origins[j] + low * delta);
       prefetch(group_.origins[j] + low * delta + clamp((group_.lengths[j] - low - 1) * delta, -cache_line, cache_line));
     }
+  }
+
+  /// Every later step is the start of step t again.
+  index_t repeat_steps(index_t begin, index_t end, index_t t, index_t high) const {
+    const index_t* const steps = packed_.step_offsets;
+    const index_t first = packed_.base + (steps[t] + begin) * f_.bytes;
+    gather_listed<index_t>(first, other_.base, other_.sequence_stride, address_of(packed_.sorted + begin),
+                           size_of<index_t>, f_.bytes, end - begin);
+    for (++t; t < min(high, packed_.max_length); ++t) {
+      const index_t alive = min(steps[t + 1] - steps[t], end) - begin;
+      if (alive <= 1) break;
+      copy_bytes(f_.stream, packed_.base + (steps[t] + begin) * f_.bytes, first, alive * f_.bytes);
+    }
+    return t;
   }
 
   /// Wide rows are walked by rank only to a packed destination, which this writes in order.

@@ -11,17 +11,18 @@ namespace jagged::detail {
 /// The first that applies wins. What a strategy leaves, such as a thread's part of a sequence or the last few ranks of
 /// a group, goes to the queue.
 enum class move_strategy {
-  one_block,     // both sides are one array in the same order: a memcpy
-  vectors,       // tokens are adjacent on both sides: a few vectors for each sequence, with no branch on its length
-  repeats,       // a broadcast to adjacent tokens: the row is repeated through a vector
-  by_sequence,   // a packed side, where the batch is tiny, or the sequences are short or go to padding: a typed loop
-  bands,         // both sides are packed in one order: ranks of one length are adjacent at each step
-  number_steps,  // an index array in packed order: each step is the step before it, plus a number
-  transposes,    // a packed side with rows of 4 or 8 bytes, if masked stores are cheap: square tiles in registers
-  by_step,       // a packed side: a typed loop over a group of ranks, step after step
-  tiles,         // any other transpose: the queue, in tiles that stay in the cache
-  row_by_row,    // narrow rows under a user's map, or of a size that vectors cannot reverse: a typed loop
-  queue,         // anything else
+  one_block,       // both sides are one array in the same order: a memcpy
+  vectors,         // tokens are adjacent on both sides: a few vectors for each sequence, with no branch on its length
+  repeats,         // a broadcast to adjacent tokens: the row is repeated through a vector
+  by_sequence,     // a packed side, where the batch is tiny, or the sequences are short or go to padding: a typed loop
+  bands,           // both sides are packed in one order: ranks of one length are adjacent at each step
+  repeated_steps,  // a broadcast to a packed layout: each step is a copy of the first
+  number_steps,    // an index array in packed order: each step is the step before it, plus a number
+  transposes,      // a packed side with rows of 4 or 8 bytes, if masked stores are cheap: square tiles in registers
+  by_step,         // a packed side: a typed loop over a group of ranks, step after step
+  tiles,           // any other transpose: the queue, in tiles that stay in the cache
+  row_by_row,      // narrow rows under a user's map, or of a size that vectors cannot reverse: a typed loop
+  queue,           // anything else
 };
 
 /// What the choice needs to know of a map.
@@ -66,8 +67,8 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
       simple && f.stream != streaming::all && (!to.padded() || (f.to_stride == f.bytes && f.fill.repeats()));
   if (in_turn && (even || to.padded()) && map.segments > 0 && f.from_stride >= 0 && f.suits_vectors(what))
     return with(move_strategy::vectors);
-  if (in_turn && even && rows && map.is_identity && f.dense() && f.from_stride == 0 && from.start_stride == 0)
-    return with(move_strategy::repeats);
+  const bool broadcasts = rows && map.is_identity && !from.by_step() && f.from_stride == 0 && from.start_stride == 0;
+  if (in_turn && even && broadcasts && f.dense()) return with(move_strategy::repeats);
 
   const bool narrow = f.narrow();
   const addressing* const packed = to.ranked() ? &to : from.ranked() && narrow ? &from : nullptr;
@@ -88,6 +89,8 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
       const bool adjacent = f.to_stride == f.bytes && (!rows || f.from_stride == f.bytes);
       if (same_ranks && adjacent && (rows || f.bytes >= 4) && f.stream != streaming::all)
         return with(move_strategy::bands);
+      if (broadcasts && f.bytes <= tuning::streamed_row_bytes && f.to_stride == f.bytes)
+        return with(move_strategy::repeated_steps);
       if (!narrow) return with(move_strategy::by_step);
       if (other.by_step() || map.segments > 1 || (packed == &from && !map.keeps_length))
         return with(move_strategy::tiles);

@@ -49,25 +49,27 @@ JAGGED_DETAIL_INLINE pack<std::uint16_t, lane_count<float>> narrow_to_float16(fl
   } else {
     const words bits = bits_as<words>(v);
     const words size = bits & INT32_MAX;
-    const words finite = size > 0x7F800000 ? words{} + 0x7F800000 : size;
-    words rounded;
     if constexpr (std::is_same_v<Float16, bf16>) {
-      rounded = size > 0x7F800000 ? words{} + 0x7FC0 : (finite + 0x7FFF + ((finite >> 16) & 1)) >> 16;
-    } else {
-      const words normal = (finite - (112 << 23) + 0xFFF + ((finite >> 13) & 1)) >> 13;
-      const words subnormal = bits_as<words>(bits_as<floats>(finite) + 0.5F) - (126 << 23);  // its last bit is 2^-24
-      rounded = size > 0x7F800000    ? words{} + 0x7E00
-                : normal > 0x7C00    ? words{} + 0x7C00
-                : size < (113 << 23) ? subnormal
-                                     : normal;
+      const auto all = bits_as<vector<std::uint32_t>>(v);
+      return convert<std::uint16_t, std::uint32_t, lanes>(
+          (size > 0x7F800000 ? all | 0x400000 : all + 0x7FFF + (all >> 16 & 1)) >> 16);
     }
+    const words finite = size > 0x7F800000 ? words{} + 0x7F800000 : size;
+    const words normal = (finite - (112 << 23) + 0xFFF + ((finite >> 13) & 1)) >> 13;
+    const words subnormal = bits_as<words>(bits_as<floats>(finite) + 0.5F) - (126 << 23);  // its last bit is 2^-24
+    const words rounded = size > 0x7F800000    ? words{} + 0x7E00
+                          : normal > 0x7C00    ? words{} + 0x7C00
+                          : size < (113 << 23) ? subnormal
+                                               : normal;
     return convert<std::uint16_t, std::int32_t, lanes>(rounded | ((bits >> 16) & 0x8000));
   }
 }
 
 template <class T, class W, int N>
 JAGGED_DETAIL_INLINE pack<W, N> from_stored(const pack<stored_as<T>, N>& v) {
-  if constexpr (is_float16<T>) {
+  if constexpr (std::is_same_v<T, bf16> && N == 1) {
+    return static_cast<W>(bits_as<float>(std::uint32_t{v} << 16));
+  } else if constexpr (is_float16<T>) {
     const floats wide = widen_float16<T>(resized<pack<stored_as<T>, lane_count<float>>>(v));
     return convert<W, float, N>(resized<pack<float, N>>(wide));
   } else {
@@ -77,7 +79,11 @@ JAGGED_DETAIL_INLINE pack<W, N> from_stored(const pack<stored_as<T>, N>& v) {
 
 template <class T, class W, int N>
 JAGGED_DETAIL_INLINE pack<stored_as<T>, N> to_stored(const pack<W, N>& v) {
-  if constexpr (is_float16<T>) {
+  if constexpr (std::is_same_v<T, bf16> && N == 1) {
+    const auto bits = bits_as<std::uint32_t>(static_cast<float>(v));
+    return static_cast<std::uint16_t>(
+        ((bits & INT32_MAX) > 0x7F800000 ? bits | 0x400000 : bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+  } else if constexpr (is_float16<T>) {
     return resized<pack<stored_as<T>, N>>(
         narrow_to_float16<T>(resized<vector<accumulated<T>>>(convert<float, W, N>(v))));
   } else {

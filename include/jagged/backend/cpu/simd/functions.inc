@@ -9,6 +9,16 @@ JAGGED_DETAIL_INLINE V mul_add(V a, V b, V c) {
   }
 }
 
+/// Both give b if either is NaN. A set may overload them.
+template <class V>
+JAGGED_DETAIL_INLINE V higher(V a, V b) {
+  return a > b ? a : b;
+}
+template <class V>
+JAGGED_DETAIL_INLINE V lower(V a, V b) {
+  return a < b ? a : b;
+}
+
 /// The layout of a floating-point type, and ln 2 in two parts, of which the first has few bits.
 template <class T>
 struct float_format {

@@ -81,6 +81,13 @@ JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) {
   return static_cast<std::uint32_t>(both | both >> 32);
 }
 
+#if JAGGED_DETAIL_X86 && !defined(__clang__)  // g++ 12 would compare and then blend
+JAGGED_DETAIL_INLINE floats higher(floats a, floats b) { return __builtin_ia32_maxps(a, b); }
+JAGGED_DETAIL_INLINE doubles higher(doubles a, doubles b) { return __builtin_ia32_maxpd(a, b); }
+JAGGED_DETAIL_INLINE floats lower(floats a, floats b) { return __builtin_ia32_minps(a, b); }
+JAGGED_DETAIL_INLINE doubles lower(doubles a, doubles b) { return __builtin_ia32_minpd(a, b); }
+#endif
+
 }  // namespace jagged::detail::portable
 
 #if JAGGED_DETAIL_X86
@@ -138,6 +145,12 @@ JAGGED_DETAIL_INLINE floats fused(floats a, floats b, floats c) { return __built
 JAGGED_DETAIL_INLINE doubles fused(doubles a, doubles b, doubles c) { return __builtin_ia32_vfmaddpd256(a, b, c); }
 JAGGED_DETAIL_INLINE floats from_fp16(shorts v) { return __builtin_ia32_vcvtph2ps256(v); }
 JAGGED_DETAIL_INLINE shorts to_fp16(floats v) { return __builtin_ia32_vcvtps2ph256(v, 0); }
+#if !defined(__clang__)
+JAGGED_DETAIL_INLINE floats higher(floats a, floats b) { return __builtin_ia32_maxps256(a, b); }
+JAGGED_DETAIL_INLINE doubles higher(doubles a, doubles b) { return __builtin_ia32_maxpd256(a, b); }
+JAGGED_DETAIL_INLINE floats lower(floats a, floats b) { return __builtin_ia32_minps256(a, b); }
+JAGGED_DETAIL_INLINE doubles lower(doubles a, doubles b) { return __builtin_ia32_minpd256(a, b); }
+#endif
 
 }  // namespace jagged::detail::avx2
 JAGGED_DETAIL_END_TARGET
@@ -209,6 +222,20 @@ JAGGED_DETAIL_INLINE floats from_fp16(shorts v) {
   return __builtin_ia32_vcvtph2ps512_mask(v, floats{}, -1, current_rounding);
 }
 JAGGED_DETAIL_INLINE shorts to_fp16(floats v) { return __builtin_ia32_vcvtps2ph512_mask(v, 0, shorts{}, -1); }
+#if !defined(__clang__)
+JAGGED_DETAIL_INLINE floats higher(floats a, floats b) {
+  return __builtin_ia32_maxps512_mask(a, b, a, -1, current_rounding);
+}
+JAGGED_DETAIL_INLINE doubles higher(doubles a, doubles b) {
+  return __builtin_ia32_maxpd512_mask(a, b, a, 0xFF, current_rounding);
+}
+JAGGED_DETAIL_INLINE floats lower(floats a, floats b) {
+  return __builtin_ia32_minps512_mask(a, b, a, -1, current_rounding);
+}
+JAGGED_DETAIL_INLINE doubles lower(doubles a, doubles b) {
+  return __builtin_ia32_minpd512_mask(a, b, a, 0xFF, current_rounding);
+}
+#endif
 #pragma GCC diagnostic pop
 
 }  // namespace jagged::detail::avx512

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jagged/backend/cpu/fold/strips.hpp>
+#include <jagged/backend/cpu/move/bytes.hpp>
 #include <jagged/backend/cpu/simd/targets.hpp>
 
 namespace jagged::detail {
@@ -95,6 +96,12 @@ class sorted_writer {
     if (position_bytes_ != 0) write_position(i, position);
   }
   JAGGED_DETAIL_INLINE void fill(index_t begin, index_t end, const void* value) const {
+    if (begin >= end) return;
+    if (values_.stride == value_bytes_ && positions_.stride == position_bytes_) {
+      filler(value, value_bytes_)(streaming::off, values_(begin), (end - begin) * value_bytes_);
+      std::memset(pointer_to(positions_(begin)), none, to_size((end - begin) * position_bytes_));
+      return;
+    }
     for (index_t i = begin; i < end; ++i) {
       copy_element(values_(i), address_of(value), value_bytes_);
       write_position(i, none);

@@ -115,7 +115,7 @@ class sorter {
   /// Puts the first k of tokens [t, t + n) of sequence b in `best`, in order, and returns how many there are.
   /// It reads a block at a time, and looks only at keys that beat the k-th best so far.
   static index_t select(const sort_task& task, index_t b, index_t t, index_t n, keyed<Key> best) {
-    constexpr index_t block = tuning::staged_bytes / size_of<Key>;
+    constexpr index_t block = tuning::buffered_bytes / size_of<Key>;
     alignas(cache_line) Key keys[block + cache_line];
     keyed_array<Key, 3 * tuning::most_selected + 2 * N + 32> found;
     keyed_array<Key, 3 * tuning::most_selected + 2 * N + 32> spare;

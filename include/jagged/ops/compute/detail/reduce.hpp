@@ -94,8 +94,21 @@ struct indices_below {
 template <class Index>
 bool surely_passes(const cpu& dev, const indices_below<Index>& test, index_t begin, index_t end) {
   const addressing& at = test.indices.at;
-  if (!at.abutting || at.token_stride != size_of<Index> || begin == end) return false;
+  if (at.by_step() || at.strides_vary() || at.token_stride != size_of<Index> || begin == end) return false;
   const index_t tokens = at.offsets[at.count];
+  if (!at.abutting) {
+    const index_t low = begin * test.grain;
+    const index_t high = min(end * test.grain, tokens);
+    bool bad = false;
+    for (index_t b = segment_of(at.offsets, at.count, low); b < at.count && at.offsets[b] < high; ++b) {
+      const read_at<Index> entry{pointer_to<const Index>(at.origin(b)), 1};
+      const index_t stop = min(at.offsets[b + 1], high) - at.offsets[b];
+      index_t t = max(low - at.offsets[b], 0);
+      if (stop - t >= 32 && surely_within(dev, entry, t, stop, 0, test.rows)) continue;
+      for (; t < stop; ++t) bad |= outside(entry(t), test.rows);
+    }
+    return !bad;
+  }
   return surely_within(dev, read_at<Index>{pointer_to<const Index>(at.origin(0)), 1}, min(begin * test.grain, tokens),
                        min(end * test.grain, tokens), 0, test.rows);
 }
@@ -112,8 +125,6 @@ void reduce_gathered(const Device& dev, const Table& table, const Indices& indic
   require_single_elements("indices", tokens);
   require_apart("out", out, table);
   token_rows x = rows_of(tokens);
-  constexpr index_t grain = Device::space == memory::host ? 4096 : 2;
-  check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{x, table.extent(0), grain});
   scratch<Index> in_order;
   if constexpr (Device::space == memory::host && batch_traits<Indices>.by_step) {  // the CPU's picks are evenly spaced
     in_order = scratch<Index>(dev, tokens.layout.sizes.total);
@@ -123,6 +134,8 @@ void reduce_gathered(const Device& dev, const Table& table, const Indices& indic
                              identity{});
     x.at = catted;
   }
+  constexpr index_t grain = Device::space == memory::host ? 4096 : 2;
+  check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{x, table.extent(0), grain});
   x.pick_bytes = sizeof(Index);
   x.table = rows.values.address;
   x.table_stride = rows.values.strides[0];
