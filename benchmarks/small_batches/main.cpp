@@ -8,7 +8,7 @@ namespace {
 using cells::i64;
 using cells::ints;
 
-constexpr int batches = 2000;
+constexpr i64 sequences = 200'000;  // in all, which is more than a branch predictor can learn
 constexpr int longest = 64;
 constexpr i64 k = 4;
 
@@ -154,6 +154,7 @@ int main(int argc, char** argv) try {
   cells::report results({"job", "sequences"});
   std::mt19937_64 random(options["seed"].empty() ? 0 : std::stoull(options["seed"]));
   for (const i64 count : {1, 4, 32, 64}) {
+    const i64 batches = sequences / count;
     jobs state{cells::device_for(options["set"]), count};
     for (float& value : state.x_memory) value = static_cast<float>(random() % 100'000);
     for (std::uint8_t& keep : state.mask) keep = random() % 4 != 0;
@@ -178,7 +179,7 @@ int main(int argc, char** argv) try {
         };
       };
       const auto [ours, theirs] = cells::time_both(all_of(each.ours), all_of(each.loop));
-      results.add(labels, ours / batches, theirs / batches);
+      results.add(labels, ours / static_cast<double>(batches), theirs / static_cast<double>(batches));
     }
   }
   results.print_table(0, 1);

@@ -31,17 +31,17 @@ struct shapes {
     }
   }
   template <class Map = jagged::identity, class From, class To>
-  move_strategy of_batches(const From& from, const To& to) const {
+  move_strategy of_batches(const From& from, const To& to, const Map& map = {}) const {
     const float fill = 0;
     const inside::move_job job =
         inside::batch_job(inside::batch_input(dev, from), inside::batch_input(dev, to), &fill, {});
     return inside::plan_move({dev, job, inside::map_traits<Map>::direction}, inside::payload::rows,
-                             inside::facts_of<Map>)
+                             inside::facts_of(map))
         .strategy;
   }
   template <class Map = jagged::identity, class From, class To>
-  move_strategy of_copy(const From& from, const To& to, i64 columns) {
-    return of_batches<Map>(over(from, columns), over(to, columns));
+  move_strategy of_copy(const From& from, const To& to, i64 columns, const Map& map = {}) {
+    return of_batches(over(from, columns), over(to, columns), map);
   }
 };
 
@@ -64,7 +64,8 @@ TEST_CASE("each kind of copy takes its own strategy") {
             (each.name == "avx512" ? move_strategy::transposes : move_strategy::by_step));
     REQUIRE(s.of_copy(s.catted, s.packed, 4) == move_strategy::by_step);
     REQUIRE(s.of_copy(s.catted, s.packed, 64) == move_strategy::by_step);
-    REQUIRE(s.of_copy<jagged::roll>(s.catted, s.packed, 1) == move_strategy::tiles);
+    REQUIRE(s.of_copy(s.catted, s.packed, 4, jagged::roll{1}) == move_strategy::by_step);
+    REQUIRE(s.of_copy(s.catted, s.packed, 4, jagged::roll{-1}) == move_strategy::row_by_row);
     REQUIRE(s.of_copy(s.packed, s.padded, 1) == move_strategy::by_sequence);
     const auto time_major = s.padded.over(jagged::transpose(jagged::view(s.memory.data(), 20, 500, 1), {1, 0, 2}));
     REQUIRE(s.of_batches(s.over(s.catted, 1), time_major) == move_strategy::tiles);
@@ -77,7 +78,7 @@ TEST_CASE("each kind of reduction takes its own loop shape") {
   shapes s({}, 50, 20);
   const auto shape_of = [&](const auto& batch) {
     const inside::reducing<jagged::sum, float, float> op{};
-    inside::erased_op erased = inside::erase(op);
+    inside::erased_op erased(op);
     inside::portable::set_vector_kernels<std::decay_t<decltype(op)>>(erased);
     const inside::operand x = inside::batch_input(s.dev, batch);
     return inside::choose_fold(inside::job_of(inside::rows_of(x), {}, {}, x, 0, 1000), erased);

@@ -103,5 +103,27 @@ class scratch {
   allocation memory_;
 };
 
+/// As `scratch`, but on the host a few elements take the stack, which costs no lock.
+template <class T = index_t>
+class quick_scratch {
+ public:
+  template <class Device>
+  quick_scratch(const Device& dev, index_t count) {
+    if (Device::space != memory::host || count > size_of<decltype(few_)> / size_of<T>) {
+      many_ = scratch<T>(dev, count);
+      data_ = many_.data();
+    }
+  }
+  quick_scratch(const quick_scratch&) = delete;
+  quick_scratch& operator=(const quick_scratch&) = delete;
+
+  T* data() const { return data_; }
+
+ private:
+  alignas(T) char few_[1024];
+  T* data_ = pointer_to<T>(address_of(few_));
+  scratch<T> many_;
+};
+
 }  // namespace detail
 }  // namespace jagged

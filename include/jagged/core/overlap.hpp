@@ -26,6 +26,18 @@ inline byte_range hull(const raw_view& v, index_t period = 0) {
   return range;
 }
 
+/// As `hull`, in a few instructions for a view whose rank is known.
+template <class T, int Rank, memory Space>
+byte_range hull_of(const tensor_view<T, Rank, Space>& v) {
+  byte_range range{address_of(v.data()), address_of(v.data()) + size_of<T>};
+  for (int axis = 0; axis < Rank; ++axis) {
+    if (v.extent(axis) == 0) return {};
+    const index_t reach = (v.extent(axis) - 1) * v.stride(axis) * size_of<T>;
+    range = {range.begin + min(reach, 0), range.end + max(reach, 0)};
+  }
+  return range;
+}
+
 /// Whether a stride of `a` shows that the views keep to different columns, as two slices of one matrix do.
 JAGGED_DETAIL_NOINLINE inline bool interleave(const raw_view& a, const raw_view& b) {
   for (int axis = 0; axis < a.ndim; ++axis) {
@@ -70,7 +82,7 @@ inline void require_distinct_elements(const char* argument, const raw_view& v) {
 /// Refuses an output view that shares memory with any of `others`.
 template <class Out, class... Other>
 void require_apart(const char* argument, const Out& out, const Other&... others) {
-  if ((may_overlap(raw(out), raw(others)) || ...)) fail_on_overlap(argument);
+  if (((hull_of(out).meets(hull_of(others)) && may_overlap(raw(out), raw(others))) || ...)) fail_on_overlap(argument);
 }
 
 /// A writable view of an argument that must be in the memory of `Device`.
@@ -79,7 +91,7 @@ view_of<Array> output(const char* argument, Array& array) {
   static_assert(!std::is_const_v<typename view_of<Array>::element_type>, "jagged: an output must be writable");
   require_space<Device, view_of<Array>::space>();
   const auto v = as_view(array);
-  require_distinct_elements(argument, raw(v));
+  if (!v.is_contiguous()) require_distinct_elements(argument, raw(v));
   return v;
 }
 

@@ -62,7 +62,7 @@ class position_iterator {
 
 /// Row-major strides. Refuses negative extents and shapes too large to address, even if another extent is 0.
 template <std::size_t Rank>
-std::array<index_t, Rank> dense_strides(const std::array<index_t, Rank>& shape, index_t element_bytes) {
+inline std::array<index_t, Rank> dense_strides(const std::array<index_t, Rank>& shape, index_t element_bytes) {
   std::array<index_t, Rank> strides{};
   index_t step = 1;
   for (std::size_t axis = Rank; axis-- > 0;) {

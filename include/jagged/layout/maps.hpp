@@ -124,6 +124,13 @@ struct map_traits<roll> : single_segment<roll, true, 1> {
   }
 };
 
+/// The first token from which every sequence is one segment, or `none`.
+template <class Map>
+index_t steady_from([[maybe_unused]] const Map& map) {
+  if constexpr (std::is_same_v<Map, roll>) return max(map.shift, none);
+  return map_traits<Map>::most_segments == 1 ? 0 : none;
+}
+
 /// For tree plans: a token map from a sequence's nodes to its leaves: the deepest level, then those that no combine
 /// writes.
 struct leaves_of_tree {

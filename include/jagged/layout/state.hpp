@@ -57,6 +57,9 @@ struct layout_sizes {
   index_t bins = 0;
   stamp lengths{};
 
+  layout_sizes() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+  constexpr layout_sizes(layout_kind given) : kind(given) {}
+
   const layout_traits& traits() const { return traits_of(kind); }
   bool has_padding() const { return traits().has_padding; }
   index_t slots() const { return has_padding() ? rows : total; }
@@ -78,19 +81,22 @@ struct layout_arrays {
   index_t* gap_offsets = nullptr;  // binned: the running lengths of the bins' padding,
   index_t* gap_starts = nullptr;   // and where each starts
   fault* build_fault = nullptr;    // built on a GPU: the fault, if any, that left the arrays unwritten
+
+  JAGGED_HOST_DEVICE layout_arrays() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+  /// Those of an empty batch.
+  constexpr explicit layout_arrays(index_t* zero)
+      : offsets(zero), starts(zero), sorted(zero), sorted_offsets(zero), step_offsets(zero), batch_sizes(zero) {}
 };
 
-/// Lays the arrays out from `address`, and returns their size in bytes.
-inline index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays& arrays) {
-  index_t bytes = 0;
+/// The arrays that only some kinds have, from `bytes` past `address`. Returns where they end.
+JAGGED_DETAIL_NOINLINE inline index_t arrange_rest(const layout_sizes& sizes, index_t address, index_t bytes,
+                                                   layout_arrays& arrays) {
   const auto take = [&](bool needed, index_t words) {
     index_t* array = needed ? pointer_to<index_t>(address + bytes) : nullptr;
     bytes += needed ? words * size_of<index_t> : 0;
     return array;
   };
   const layout_traits& traits = sizes.traits();
-  arrays.offsets = take(true, sizes.count + 1);
-  arrays.starts = sizes.has_starts ? take(true, sizes.count + 1) : arrays.offsets;
   arrays.sorted =
       take(traits.ranked || traits.picks_rows || traits.own_views, traits.picks_rows ? sizes.total : sizes.count);
   arrays.sorted_offsets = take(traits.ranked, sizes.count + 1);
@@ -104,6 +110,17 @@ inline index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays
   arrays.gap_offsets = take(traits.has_padding && !traits.cells, sizes.bins + 1);
   arrays.gap_starts = take(traits.has_padding && !traits.cells, sizes.bins);
   return bytes;
+}
+
+/// Lays the arrays out from `address`, and returns their size in bytes. Those that the kind has not must be null.
+JAGGED_DETAIL_INLINE index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays& arrays) {
+  const index_t each = (sizes.count + 1) * size_of<index_t>;
+  const index_t bytes = sizes.has_starts ? 2 * each : each;
+  arrays.offsets = pointer_to<index_t>(address);
+  arrays.starts = pointer_to<index_t>(address + bytes - each);
+  const layout_traits& traits = sizes.traits();
+  const bool plain = !traits.by_step && !traits.own_views && !traits.picks_rows && traits.has_padding == traits.cells;
+  return plain ? bytes : arrange_rest(sizes, address, bytes, arrays);
 }
 
 struct layout_state {
@@ -161,7 +178,7 @@ class layout_handle {
 
   static const layout_state& empty(layout_kind kind) {
     static index_t zero = 0;
-    static constexpr layout_arrays a{&zero, &zero, &zero, &zero, &zero, &zero};
+    static constexpr layout_arrays a(&zero);
     static constexpr layout_state states[] = {{{layout_kind::catted}, a, a},       {{layout_kind::packed}, a, a},
                                               {{layout_kind::padded}, a, a},       {{layout_kind::spans}, a, a},
                                               {{layout_kind::list}, a, a},         {{layout_kind::grouped}, a, a},

@@ -33,6 +33,9 @@ struct token_rows {
   index_t table_inner[max_ndim] = {};
   row_shape row{};  // of which only the axes of its pieces matter here
 
+  JAGGED_HOST_DEVICE token_rows() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+  token_rows(const addressing& addresses) : at(addresses) {}
+
   JAGGED_HOST_DEVICE token_cursor cursor(index_t b, index_t piece = 0) const {
     const index_t offset = pick_bytes == 0 ? row.offset(at, b, piece) : row.offset(table_inner, piece);
     return {at.origin(b) + (pick_bytes == 0 ? offset : 0),
@@ -85,6 +88,8 @@ struct sort_job {
   index_t position_bytes = 0;
   index_t keep = index_max;    // the most results for a sequence
   const void* fill = nullptr;  // on the host. If not null, there are always `keep`, ending in this and `none`
+
+  sort_job(const token_rows& rows, index_t tokens, bool falling) : x(rows), total(tokens), descending(falling) {}
 };
 
 /// The last of `count` segments that starts at or before item i; so the one that holds i, if any does.

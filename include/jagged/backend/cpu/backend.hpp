@@ -8,4 +8,5 @@
 #include <jagged/backend/cpu/move/copy_views.hpp>
 #include <jagged/backend/cpu/move/gather_rows.hpp>
 #include <jagged/backend/cpu/move/move_rows.hpp>
+#include <jagged/backend/cpu/move/small_moves.hpp>
 #include <jagged/backend/cpu/sort/sort_sequences.hpp>

@@ -92,6 +92,11 @@ inline index_t task_count(const cpu& dev, index_t bytes) {
   return threads < 2 ? 1 : min(bytes / settings.task_bytes, 16 * threads);
 }
 
+/// Whether a call that touches this many bytes of this many sequences should skip the planning of its work.
+inline bool is_small(const cpu& dev, index_t count, index_t bytes) {
+  return count <= tuning::small_sequences && bytes <= min(tuning::small_bytes, settings_of(dev).task_bytes);
+}
+
 /// Where part `part` of `parts` nearly equal parts of [0, n) begins.
 inline index_t part_begin(index_t n, index_t parts, index_t part) { return n / parts * part + min(part, n % parts); }
 

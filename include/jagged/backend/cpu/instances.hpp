@@ -5,27 +5,36 @@
 #include <jagged/backend/cpu/fold/scatter_rows.hpp>
 #include <jagged/backend/cpu/move/gather_rows.hpp>
 #include <jagged/backend/cpu/move/move_rows.hpp>
+#include <jagged/backend/cpu/move/small_moves.hpp>
 #include <jagged/backend/cpu/sort/sort_sequences.hpp>
 
-#define JAGGED_DETAIL_DECLARE(...) extern template void __VA_ARGS__;
-#define JAGGED_DETAIL_DEFINE(...) template void __VA_ARGS__;
+#define JAGGED_DETAIL_DECLARE(...) extern template __VA_ARGS__;
+#define JAGGED_DETAIL_DEFINE(...) template __VA_ARGS__;
 
 // clang-format off
-#define JAGGED_DETAIL_MOVE(each, what, map) each(move_rows<payload::what, map>(const cpu&, const move_job&, const map&))
-#define JAGGED_DETAIL_GATHER(each, T) each(gather_rows<read_at<T>>(const cpu&, const move_job&, const read_at<T>&))
-#define JAGGED_DETAIL_COLUMNS(each, ...) each(run_kernels<__VA_ARGS__>(const cpu&, const column_job&, const __VA_ARGS__&))
-#define JAGGED_DETAIL_REDUCE(each, op, T) JAGGED_DETAIL_COLUMNS(each, reducing<op, T, result_of<op, T>>)
+#define JAGGED_DETAIL_MOVE(each, what, map) \
+  each(void move_rows<payload::what, map>(const cpu&, const move_job&, const map&))
+#define JAGGED_DETAIL_GATHER(each, T) \
+  each(void gather_rows<read_at<T>>(const cpu&, const move_job&, const read_at<T>&)) \
+  each(bool gather_small<T>(const cpu&, index_t, index_t, index_t, const T*, index_t, index_t))
+#define JAGGED_DETAIL_COLUMNS(each, ...) \
+  each(void run_kernels<__VA_ARGS__>(const cpu&, const column_job&, const __VA_ARGS__&))
+#define JAGGED_DETAIL_REDUCE(each, op, T) \
+  JAGGED_DETAIL_COLUMNS(each, reducing<op, T, result_of<op, T>>) \
+  each(bool reduce_small<reducing<op, T, result_of<op, T>>>(const cpu&, const small_reduction&, \
+                                                            const reducing<op, T, result_of<op, T>>&))
 #define JAGGED_DETAIL_NORMALIZE(each, op, T, Y) JAGGED_DETAIL_COLUMNS(each, column_op<pass::normalize, op, T, Y, T>)
 #define JAGGED_DETAIL_SCATTER(each, T, Y) \
-  each(scatter_kernels<column_op<pass::reduce, sum, T, Y, T>>(const cpu&, const scatter_job&, plain_keys, task_ref))
+  each(void scatter_kernels<column_op<pass::reduce, sum, T, Y, T>>(const cpu&, const scatter_job&, plain_keys, task_ref))
 #define JAGGED_DETAIL_SORT(each, Key) \
-  each(sort_by_keys<Key>(const cpu&, const sort_job&, const token_rows&, const key_format&))
+  each(void sort_by_keys<Key>(const cpu&, const sort_job&, const token_rows&, const key_format&))
 
 #define JAGGED_DETAIL_COPIES(each) \
   JAGGED_DETAIL_MOVE(each, rows, identity) \
   JAGGED_DETAIL_MOVE(each, rows, sliced) \
   JAGGED_DETAIL_MOVE(each, rows, reverse) \
   JAGGED_DETAIL_MOVE(each, rows, roll) \
+  each(void move_by_sequence<payload::rows>(const packed_pair&, bool, index_t, index_t, index_t)) \
   JAGGED_DETAIL_GATHER(each, std::int32_t) \
   JAGGED_DETAIL_GATHER(each, index_t)
 

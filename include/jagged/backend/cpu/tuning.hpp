@@ -10,6 +10,10 @@ namespace jagged::detail::tuning {
 /// Less memory traffic than this is not worth handing to another thread.
 inline constexpr index_t task_bytes = index_t{384} << 10;
 
+/// Describing and planning a call takes about 300 ns. That shows up to here, so such calls go straight to a kernel.
+inline constexpr index_t small_sequences = 128;
+inline constexpr index_t small_bytes = 32768;
+
 // Memory
 
 /// Larger outputs bypass the cache.
@@ -51,6 +55,9 @@ inline constexpr index_t plane_tile = 32;
 
 /// With fewer sequences than this alive in a group of ranks, they are faster moved one by one.
 inline constexpr index_t least_tile_sequences = 6;
+
+/// The most steps whose offsets are copied to the stack, in the type of an index array.
+inline constexpr index_t tabled_steps = 2048;
 
 /// Fewer steps leave most of a transpose in registers empty.
 inline constexpr index_t least_transposed_steps = 6;

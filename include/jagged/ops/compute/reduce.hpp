@@ -10,9 +10,12 @@ namespace jagged {
 template <class Device, class Batch, class Out, class Op,
           detail::when<detail::is_batch<Batch> && detail::is_array<Out>> = 0>
 void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op, const detail::value_of<Out>& if_empty) {
-  const detail::operand x = detail::batch_input(dev, batch);
   static_assert(detail::view_of<Out>::rank == Batch::rank, "jagged: the output is [count, ...], with the batch's rows");
   const auto to = detail::output<Device>("out", out);
+  if constexpr (Device::space == memory::host && detail::view_of<Out>::rank == Batch::rank) {
+    if (detail::reduce_if_small(dev, batch, to, op, if_empty)) return;
+  }
+  const detail::operand x = detail::batch_input(dev, batch);
   if (detail::reduce_in_row_order(dev, batch, to, op, if_empty)) return;
   detail::reduce_rows<typename Batch::fill_type, detail::nothing>(dev, x, x, detail::rows_of(x), {}, to, op, if_empty);
 }

@@ -29,28 +29,26 @@ class layout_writer {
   static constexpr bool on_device = Device::space == memory::device;
 
  public:
-  layout_writer(const Device& dev, layout_handle& target, lifetime life, const layout_sizes& sizes, const void* reads)
-      : dev_(dev), target_(target), life_(life), sizes_(sizes), from_itself_(target.holds(reads)) {
+  JAGGED_DETAIL_INLINE layout_writer(const Device& dev, layout_handle& target, lifetime life, const layout_sizes& sizes,
+                                     const void* reads)
+      : dev_(dev), target_(target), life_(life), sizes_(sizes), block_(target.exclusive()) {
     require_addressable("lengths", sizes.count);
-    bytes_ = arrange(sizes, 0, arrays);
-    if (from_itself_) fresh_ = target.take_spare();
-    block_ = (from_itself_ ? fresh_ : target).exclusive();
-    if (block_ == nullptr || (on_host && block_->host_memory.bytes() < bytes_) ||
-        (on_device && block_->device_memory.bytes() < bytes_ + size_of<fault>)) {
-      const index_t roomy = bytes_ + (block_ != nullptr ? bytes_ / 4 : 0);  // batches vary in size
-      fresh_ = layout_handle(host_allocator(host_of(dev), life));
-      block_ = fresh_.exclusive();
-      if (on_host) block_->host_memory = allocate(host_of(dev), roomy, life);
-      if (on_device) block_->device_memory = allocate(dev, roomy + size_of<fault>, life);
-    } else {
-      static_cast<layout_state&>(*block_) =
-          layout_handle::empty(sizes.kind);  // stays valid if the back end fails midway
-    }
-    arrange(sizes, on_host ? address_of(block_->host_memory.data()) : device_address(), arrays);
+    const bool reusable = block_ != nullptr && !target.holds(reads);
+    // Sizing and placing the arrays in one go serves if the old block turns out to be large enough.
+    bytes_ = arrange(sizes, reusable ? planner_address() : 0, arrays);
+    if (__builtin_expect(!reusable || !fits(), 0)) replace_block(reads);
+  }
+  layout_writer(const layout_writer&) = delete;
+  layout_writer& operator=(const layout_writer&) = delete;
+  JAGGED_DETAIL_INLINE ~layout_writer() {
+    if (block_ != nullptr) abandon();
   }
 
-  void commit() {
-    layout_state state{sizes_, arrays, on_host ? arrays : layout_arrays{}};
+  JAGGED_DETAIL_INLINE void commit() {
+    layout_state& state = *block_;
+    state.sizes = sizes_;
+    state.on_host = state.arrays = arrays;
+    if constexpr (!on_host) state.on_host = {};
     if constexpr (on_device && on_host) {
       arrange(sizes_, device_address(), state.arrays);
       transfer(dev_, state.arrays.offsets, arrays.offsets, bytes_);
@@ -58,26 +56,54 @@ class layout_writer {
       if (life_ == lifetime::result)
         record_fault(dev_, state.arrays.build_fault = block_->device_memory.template data<fault>());
     }
-    static_cast<layout_state&>(*block_) = state;
-    if (from_itself_) {
-      target_.alternate(std::move(fresh_));
-    } else if (fresh_.exclusive() != nullptr) {
-      target_ = std::move(fresh_);
-    }
+    block_ = nullptr;
+    if (__builtin_expect(replaces_, 0)) publish();
   }
 
   layout_arrays arrays;  // on the planner
 
  private:
   index_t device_address() const { return address_of(block_->device_memory.data()) + size_of<fault>; }
+  index_t planner_address() const { return on_host ? address_of(block_->host_memory.data()) : device_address(); }
+  bool fits() const {
+    return (!on_host || block_->host_memory.bytes() >= bytes_) &&
+           (!on_device || block_->device_memory.bytes() >= bytes_ + size_of<fault>);
+  }
+
+  JAGGED_DETAIL_NOINLINE void replace_block(const void* reads) {
+    replaces_ = true;
+    from_itself_ = target_.holds(reads);
+    if (from_itself_) fresh_ = target_.take_spare();
+    block_ = (from_itself_ ? fresh_ : target_).exclusive();
+    if (block_ == nullptr || !fits()) {
+      const index_t roomy = bytes_ + (block_ != nullptr ? bytes_ / 4 : 0);  // batches vary in size
+      fresh_ = layout_handle(host_allocator(host_of(dev_), life_));
+      block_ = fresh_.exclusive();
+      if (on_host) block_->host_memory = allocate(host_of(dev_), roomy, life_);
+      if (on_device) block_->device_memory = allocate(dev_, roomy + size_of<fault>, life_);
+    }
+    arrange(sizes_, planner_address(), arrays);
+  }
+
+  /// A layout whose back end failed midway is left empty.
+  JAGGED_DETAIL_NOINLINE void abandon() { static_cast<layout_state&>(*block_) = layout_handle::empty(sizes_.kind); }
+
+  JAGGED_DETAIL_NOINLINE void publish() {
+    if (from_itself_) {
+      target_.alternate(std::move(fresh_));
+    } else {
+      target_ = std::move(fresh_);
+    }
+  }
 
   const Device& dev_;
   layout_handle& target_;
   lifetime life_;
   const layout_sizes& sizes_;
-  bool from_itself_;
+  layout_handle::block* block_;
+  bool replaces_ = false;
+  bool from_itself_ = false;
   layout_handle fresh_;
-  layout_handle::block* block_ = nullptr;
   index_t bytes_ = 0;
 };
 
@@ -100,8 +126,8 @@ struct within_total {
 
 /// Checks each length, and returns the sizes of a layout of them. A GPU checks their total after the scan.
 template <class Planner, class Length>
-layout_sizes size_up(const Planner& planner, layout_kind kind, const given_lengths<Length>& source,
-                     fault_kind too_long = fault_kind::above) {
+JAGGED_DETAIL_INLINE layout_sizes size_up(const Planner& planner, layout_kind kind, const given_lengths<Length>& source,
+                                          fault_kind too_long = fault_kind::above) {
   const length_bounds& bounds = source.bounds;
   layout_sizes sizes;
   sizes.kind = kind;

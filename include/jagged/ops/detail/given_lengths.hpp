@@ -19,6 +19,9 @@ struct given_lengths {
   stamp lengths{};
   const index_t* tie_order = nullptr;  // how a packed layout orders equal lengths; null for the caller's order
   const void* reads = nullptr;         // memory that must stay as it is during the build
+
+  given_lengths(const char* argument, index_t sequences, const Length& given, const length_bounds& known)
+      : name(argument), count(sequences), length(given), bounds(known) {}
 };
 
 template <class Length>

@@ -21,7 +21,12 @@ void build_with_indices(const Device& dev, const Planner& planner, const given_l
     const auto write_all = [&](const auto& to) {
       write(a.offsets, to);
       const index_t sure = sizes.exact_total ? sizes.total : 0;
-      for_each_index(planner, to.size() - sure, clear_tail<write_at<Index>>{a.offsets + sizes.count, sure, writer(to)});
+      if (Planner::space == memory::host && sizes.exact_total && to.stride(0) == 1) {
+        if (to.size() > sure) std::memset(to.data() + sure, none, to_size(to.size() - sure) * sizeof(Index));
+      } else {
+        for_each_index(planner, to.size() - sure,
+                       clear_tail<write_at<Index>>{a.offsets + sizes.count, sure, writer(to)});
+      }
     };
     if constexpr (Planner::space == Device::space) {
       write_all(out);

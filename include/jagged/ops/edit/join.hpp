@@ -2,7 +2,7 @@
 // All parts are checked before any row moves. A GPU makes a few launches for each part.
 #pragma once
 
-#include <jagged/ops/edit/detail/join.hpp>
+#include <jagged/ops/edit/detail/concat.hpp>
 
 namespace jagged {
 
@@ -60,6 +60,9 @@ template <class Device, class Parts>
 /// token for each sequence, such as a broadcast class token.
 template <class Device, class Parts, class Destination>
 void concat_sequences(const Device& dev, const Parts& parts, const Destination& destination) {
+  if constexpr (Device::space == memory::host && detail::may_be_small<Destination>()) {
+    if (detail::concat_if_small(dev, parts, destination)) return;
+  }
   const detail::operand to = detail::batch_output(dev, destination);
   detail::concat_parts(dev, detail::source_parts<Destination>(dev, parts), to, &destination.fill());
   detail::write_padding(dev, to, destination);

@@ -14,10 +14,13 @@ template <
     detail::when<detail::is_batch<Source> && detail::is_batch<Destination> && !std::is_same_v<Map, truncation>> = 0>
 void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
           truncation cut = truncation::never) {
-  const detail::operand from = detail::batch_input(dev, source);
-  const detail::operand to = detail::batch_output(dev, destination);
   detail::require_like_elements<Source, Destination>();
   detail::require_movable<Source, Destination>();
+  if constexpr (Device::space == memory::host && std::is_same_v<Map, identity>) {
+    if (detail::copy_if_small(dev, source, destination)) return;
+  }
+  const detail::operand from = detail::batch_input(dev, source);
+  const detail::operand to = detail::batch_output(dev, destination);
   const detail::length_fit fit = detail::match_lengths(dev, from.layout, to.layout, map, cut);
   detail::require_same_rows("destination", from, to);
   detail::require_batches_apart(dev, from, to);
@@ -66,6 +69,9 @@ void gather(const Device& dev, const Values& values, const Indices& indices, Out
   const auto rows = detail::input<Device>(detail::integers(indices));
   const auto to = detail::output<Device>("out", out);
   detail::require_like_elements<decltype(from), decltype(to)>();
+  if constexpr (Device::space == memory::host) {
+    if (detail::gather_if_small(dev, from, rows, to)) return;
+  }
   detail::require_extent("out", 0, to.extent(0), rows.size());
   detail::require_apart("out", to, rows);
   const detail::move_job job = detail::view_job(detail::raw(from), detail::raw(to), &fill);

@@ -70,8 +70,10 @@ class combine_schedule {
   /// To the kernel, `folds` means that each sequence is one flat array in all three operands.
   column_task describe(index_t piece, index_t b) const {
     const column_slab slab{piece, 0, job_.columns};
-    column_task task{task_rows_of(job_.x, slab, op_.x_bytes, b), task_rows_of(job_.y, slab, op_.y_bytes, b),
-                     task_rows_of(job_.out, slab, op_.out_bytes, b)};
+    column_task task;
+    task.x = task_rows_of(job_.x, slab, op_.x_bytes, b);
+    task.y = task_rows_of(job_.y, slab, op_.y_bytes, b);
+    task.out = task_rows_of(job_.out, slab, op_.out_bytes, b);
     task.offsets = job_.x.at.offsets;
     task.columns = job_.columns;
     task.folds = task.x.adjacent && task.y.adjacent && task.out.adjacent;
@@ -107,16 +109,16 @@ class combine_schedule {
                         return side;
                       };
                       const index_t out_stride = job_.out.at.token_stride;
-                      column_task task{steps_from(x.base, x.token_stride, x.token_stride),
-                                       steps_from(address_of(ranked.data()), bytes, 0),
-                                       steps_from(job_.out.at.base, out_stride, out_stride),
-                                       x.step_offsets,
-                                       nullptr,
-                                       begin,
-                                       end,
-                                       job_.columns,
-                                       low,
-                                       high};
+                      column_task task;
+                      task.x = steps_from(x.base, x.token_stride, x.token_stride);
+                      task.y = steps_from(address_of(ranked.data()), bytes, 0);
+                      task.out = steps_from(job_.out.at.base, out_stride, out_stride);
+                      task.offsets = x.step_offsets;
+                      task.begin = begin;
+                      task.end = end;
+                      task.columns = job_.columns;
+                      task.low = low;
+                      task.high = high;
                       kernel_(task, op_.op);
                     });
   }

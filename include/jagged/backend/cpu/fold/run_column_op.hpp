@@ -46,32 +46,13 @@ JAGGED_DETAIL_NOINLINE inline void run_folds(const cpu& dev, const column_job& j
   }
 }
 
-template <class ColumnOp>
-erased_op erase(const ColumnOp& op) {
-  erased_op erased{&op,
-                   nullptr,
-                   ColumnOp::kind,
-                   ColumnOp::tokens,
-                   false,
-                   false,
-                   size_of<typename ColumnOp::x>,
-                   ColumnOp::has_y ? size_of<typename ColumnOp::y> : 0,
-                   size_of<typename ColumnOp::out>};
-  if constexpr (ColumnOp::kind != pass::map) {
-    erased.if_empty = &op.if_empty;
-    erased.counts = ColumnOp::fold_type::counts;
-    erased.exact = std::is_integral_v<typename ColumnOp::work>;
-  }
-  return erased;
-}
-
 /// For an operation whose 16-bit floats have become `fp16` or `bf16`, if they can. `jagged::compiled` has the common
 /// ones.
 template <class ColumnOp>
 void run_kernels(const cpu& dev, const column_job& job, const ColumnOp& op) {
   using Op = typename ColumnOp::operation;
   const isa set = settings_of(dev).vectors;
-  erased_op erased = erase(op);
+  erased_op erased(op);
   if constexpr (ColumnOp::kind == pass::map) {
     combine_schedule(dev, job, erased, JAGGED_DETAIL_DISPATCH(set, combiner<ColumnOp>::run)).run();
   } else {
@@ -105,6 +86,42 @@ void run_kernels(const cpu& dev, const column_job& job, const ColumnOp& op) {
     }
     run_folds(dev, job, erased);
   }
+}
+
+/// A few sequences of contiguous rows, none longer than a chunk, and their contiguous results.
+struct small_reduction {
+  origins x;
+  const index_t* offsets;
+  index_t count;
+  index_t columns;
+  bool abutting;
+  index_t out;
+};
+
+/// Runs the kernel that `run_kernels` would, without a schedule. Returns false if the rows are too wide for that.
+template <class ColumnOp>
+bool reduce_small(const cpu& dev, const small_reduction& job, const ColumnOp& op) {
+  erased_op erased(op);
+  JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors, set_vector_kernels<ColumnOp>(erased));
+  const bool narrow = job.columns <= erased.most_narrow_columns;
+  if (!narrow &&
+      (job.columns <= 4 || job.columns * erased.wide.state_bytes > tuning::state_bytes * erased.wide.lanes / 2))
+    return false;
+  column_task task;
+  const index_t total = job.offsets[job.count];
+  task.x.origin = job.x;
+  task.x.stride = job.columns * erased.x_bytes;
+  task.x.adjacent = true;
+  if (job.abutting) task.x.limit = job.x(0) + total * task.x.stride;
+  task.out.origin = {job.offsets, job.out};
+  task.out.origin.sequence_stride = job.columns * erased.out_bytes;
+  task.out.limit = job.out + job.count * task.out.origin.sequence_stride;
+  task.offsets = job.offsets;
+  task.end = job.count;
+  task.columns = job.columns;
+  task.usual_length = static_cast<std::uint32_t>(3 * total) / static_cast<std::uint32_t>(2 * job.count);
+  (narrow ? erased.narrow : erased.wide).run(task, &op);
+  return true;
 }
 
 /// Calls `use` with the operation on the types that stand for all those of one format.

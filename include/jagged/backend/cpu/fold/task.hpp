@@ -37,6 +37,8 @@ struct task_rows {
   index_t limit = no_slack;       // whole vectors may reach up to here, or else if `adjacent` to their sequence's end
   bool adjacent = false;          // each row follows the one before it
 
+  task_rows() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+
   JAGGED_DETAIL_INLINE row_cursor cursor(index_t b) const {
     return {origin(b), stride, index_stride != 0 ? index(b) : 0, index_stride, narrow_index};
   }
@@ -154,6 +156,8 @@ struct column_task {
   index_t first_rank = 0;
   index_t rank_columns = 0;
 
+  column_task() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+
   JAGGED_DETAIL_INLINE index_t columns_at(index_t t) const {
     return min((steps[t + 1] - steps[t] - first_rank) * rank_columns, columns);
   }
@@ -182,11 +186,11 @@ struct fold_kernels {
 /// A column operation without its types.
 struct erased_op {
   const void* op;
-  const void* if_empty;
+  const void* if_empty = nullptr;
   pass kind;
   token_scope tokens;
-  bool counts;
-  bool exact;  // nothing is rounded, so chunks need not be short
+  bool counts = false;
+  bool exact = false;  // nothing is rounded, so chunks need not be short
   index_t x_bytes;
   index_t y_bytes;  // 0 if there is no y
   index_t out_bytes;
@@ -194,6 +198,21 @@ struct erased_op {
   fold_kernels narrow{};
   fold_kernels few{};  // if the operation has a plain loop for few columns
   index_t most_narrow_columns = 0;
+
+  template <class ColumnOp>
+  explicit erased_op(const ColumnOp& given)
+      : op(&given),
+        kind(ColumnOp::kind),
+        tokens(ColumnOp::tokens),
+        x_bytes(size_of<typename ColumnOp::x>),
+        y_bytes(ColumnOp::has_y ? size_of<typename ColumnOp::y> : 0),
+        out_bytes(size_of<typename ColumnOp::out>) {
+    if constexpr (ColumnOp::kind != pass::map) {
+      if_empty = &given.if_empty;
+      counts = ColumnOp::fold_type::counts;
+      exact = std::is_integral_v<typename ColumnOp::work>;
+    }
+  }
 };
 
 /// Row i of `from`, times its weight, is merged into row `keys[i]` of `to` if that is in [low, high).

@@ -123,6 +123,7 @@ struct filler {
     }
   }
   bool repeats() const { return bytes <= 16 && (bytes & (bytes - 1)) == 0; }
+  bool is_zero() const { return (pattern[0] | pattern[1] | pattern[2] | pattern[3]) == 0; }
 
   /// Fills `size` bytes, a whole number of elements.
   JAGGED_DETAIL_NOINLINE void operator()(streaming mode, index_t to, index_t size) const {
@@ -133,7 +134,7 @@ struct filler {
       stream_bytes(to, from, 0, size, 0);
     } else if (streams(mode, size) && (to & (bytes - 1)) == 0) {
       stream_lines(to, from, size, 0);
-    } else if (size > 4 * cache_line && (pattern[0] | pattern[1] | pattern[2] | pattern[3]) == 0) {
+    } else if (size > 4 * cache_line && is_zero()) {
       std::memset(pointer_to(to), 0, to_size(size));
     } else {
       index_t at = 0;

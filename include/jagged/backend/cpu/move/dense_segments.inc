@@ -1,15 +1,15 @@
 // Kernels for segments whose destination rows are adjacent, compiled once for each instruction set.
 //
-// A source yields the vectors of a segment, `at` bytes into it: `whole(at)`, and `part(at, left)` of which only `left`
-// bytes exist. `write_short(to, bytes)` writes a segment that is less than a vector.
+// A source yields the vectors of a segment, `at` bytes into it: `whole(at)`, and `part(at, bytes)` if it may end
+// sooner, after `bytes`. `write_short(to, bytes)` writes a segment that is less than a vector.
 
 struct forward_source {
   index_t from;
 
   JAGGED_DETAIL_INLINE forward_source(index_t first, index_t /*delta*/) : from(first) {}
   JAGGED_DETAIL_INLINE words whole(index_t at) const { return load_vector(from + at); }
-  JAGGED_DETAIL_INLINE words part(index_t at, index_t left) const {
-    return masks_bytes ? load_bytes(from + at, left) : load_masked(from + at, lanes_below(lane_numbers(), left >> 2));
+  JAGGED_DETAIL_INLINE words part(int at, index_t bytes) const {
+    return load_masked(from + at, part_mask(false, at, bytes));
   }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
     if (vector_bytes > 16 && bytes >= 16) return write_both_ends<bytes16>(to, memory_source{from}, bytes);
@@ -37,8 +37,8 @@ struct backward_source {
     return row == 2 ? bits_as<words>(bits) : bits_as<words>(pairs << 8 | pairs >> 8);
   }
   JAGGED_DETAIL_INLINE words whole(index_t at) const { return mirror(load_vector(end - at - vector_bytes)); }
-  JAGGED_DETAIL_INLINE words part(index_t at, index_t left) const {
-    return mirror(load_last(end - at - vector_bytes, left));
+  JAGGED_DETAIL_INLINE words part(int at, index_t bytes) const {
+    return mirror(load_masked(end - at - vector_bytes, part_mask(true, at, bytes)));
   }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const { mirror_few(to, end, bytes, row); }
 };
@@ -55,7 +55,7 @@ struct number_source {
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
     return bits_as<words>((lane_numbers<T>() * delta + first) + (vector<T>{} + advance(at)));
   }
-  JAGGED_DETAIL_INLINE words part(index_t at, index_t /*left*/) const { return whole(at); }
+  JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
     for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, static_cast<T>(first + advance(at)));
   }
@@ -68,25 +68,29 @@ struct fill_source {
     for (int i = 0; i < lane_count<std::int32_t>; ++i) pattern[i] = static_cast<std::int32_t>(first[i % 4]);
   }
   JAGGED_DETAIL_INLINE words whole(index_t /*at*/) const { return pattern; }
-  JAGGED_DETAIL_INLINE words part(index_t /*at*/, index_t /*left*/) const { return pattern; }
+  JAGGED_DETAIL_INLINE words part(int /*at*/, index_t /*bytes*/) const { return pattern; }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
     write_bytes(to, pattern_source{resized<bytes16>(pattern)}, bytes);
   }
 };
+
+template <class Source>
+JAGGED_DETAIL_INLINE void write_part(index_t to, const Source& source, int at, index_t bytes) {
+  store_masked(to + at, source.part(at, bytes), part_mask(false, at, bytes));
+}
 
 /// Lengths are unpredictable, so where masks are cheap, up to `usual` bytes take no branch. That is 1, 2 or 4 vectors.
 template <class Source>
 JAGGED_DETAIL_INLINE void write_segment(index_t to, const Source& source, index_t bytes, index_t usual) {
   constexpr index_t size = vector_bytes;
   if constexpr (masks_bytes) {
-    if (__builtin_expect(bytes <= usual, 1)) {
-      store_bytes(to, bytes, source.part(0, bytes));
+    if (__builtin_expect(bytes <= min(usual, 255), 1)) {
+      write_part(to, source, 0, bytes);
       if (usual == size) return;
-      store_bytes(to + size, bytes - size, source.part(size, bytes - size));
+      write_part(to, source, size, bytes);
       if (usual == 2 * size) return;
-      store_bytes(to + 2 * size, bytes - 2 * size, source.part(2 * size, bytes - 2 * size));
-      store_bytes(to + 3 * size, bytes - 3 * size, source.part(3 * size, bytes - 3 * size));
-      return;
+      write_part(to, source, 2 * size, bytes);
+      return write_part(to, source, 3 * size, bytes);
     }
   } else if (bytes < size) {
     return source.write_short(to, bytes);

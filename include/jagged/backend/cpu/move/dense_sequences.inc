@@ -18,7 +18,7 @@ struct rolled_source {
     return bits_as<words>(lane_numbers<S>() < shift - static_cast<S>(to_size(at) / sizeof(T)) ? numbers + lap
                                                                                               : numbers);
   }
-  JAGGED_DETAIL_INLINE words part(index_t at, index_t /*left*/) const { return whole(at); }
+  JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
     for (index_t at = 0; at < bytes; at += size_of<T>) {
       store(to + at, static_cast<T>(unwrapped.first + unwrapped.advance(at) + (at < shift * size_of<T> ? lap : 0)));
@@ -26,39 +26,73 @@ struct rolled_source {
   }
 };
 
+/// The row numbers of a packed sequence: entries of a table of the steps' offsets, plus the number of its rank.
+template <class T, class Entries>
+struct table_source {
+  Entries entries;
+  T rank;
+
+  JAGGED_DETAIL_INLINE words shifted(words v) const { return bits_as<words>(bits_as<vector<T>>(v) + rank); }
+  JAGGED_DETAIL_INLINE words whole(index_t at) const { return shifted(entries.whole(at)); }
+  JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
+  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const { store_bytes(to, bytes, whole(0)); }
+};
+
+/// `maker(from, token)` is the source of a segment that starts at that token of the sequence at `from`.
+template <class Source, int Direction>
+struct evenly_spaced {
+  static constexpr bool counts = !std::is_same_v<Source, forward_source> && !std::is_same_v<Source, backward_source>;
+  using source = Source;
+  index_t stride;
+
+  JAGGED_DETAIL_INLINE Source operator()(index_t from, index_t token) const {
+    return {from + token * stride, stride * Direction};
+  }
+};
+
+template <class T, int Direction>
+struct by_table {
+  static constexpr bool counts = false;
+  using entries = std::conditional_t<(Direction > 0), forward_source, backward_source>;
+  index_t table;
+
+  JAGGED_DETAIL_INLINE table_source<T, entries> operator()(index_t from, index_t token) const {
+    return {{table + token * size_of<T>, Direction * size_of<T>}, static_cast<T>(from)};
+  }
+};
+
 /// The source of a sequence's one segment, whose first token is mapped token `first` and source token `token`.
-template <class Source, class Map>
-JAGGED_DETAIL_INLINE auto source_of([[maybe_unused]] const Map& map, index_t from, index_t stride,
+template <class Maker, class Map>
+JAGGED_DETAIL_INLINE auto source_of(const Maker& maker, [[maybe_unused]] const Map& map, index_t from,
                                     [[maybe_unused]] index_t token, [[maybe_unused]] index_t first,
                                     [[maybe_unused]] index_t n) {
   if constexpr (std::is_same_v<Map, roll>) {
-    return rolled_source<Source>(from, stride, wrap(map.shift, n) - first, n);
+    return rolled_source<typename Maker::source>(from, maker.stride, wrap(map.shift, n) - first, n);
   } else {
-    return Source(from + token * stride, stride * map_traits<Map>::direction);
+    return maker(from, token);
   }
 }
 
 /// Where masked stores are slow, whole vectors serve instead, with the fill after the segment's end. That is right
 /// for padding, and elsewhere the next sequence overwrites it.
 template <class Source>
-JAGGED_DETAIL_INLINE void spill_vector(index_t to, const Source& source, index_t at, index_t bytes, words fill) {
-  const words part = source.part(at, bytes - at);
-  store_vector(to + at, lane_numbers() < static_cast<std::int32_t>((bytes - at) >> 2) ? part : fill);
+JAGGED_DETAIL_INLINE void spill_vector(index_t to, const Source& source, int at, index_t bytes, words fill) {
+  const words part = source.part(at, bytes);
+  store_vector(to + at, lane_numbers() + at / 4 < static_cast<std::int32_t>(bytes >> 2) ? part : fill);
 }
 
 /// Sequences [begin, end), whose padding has been filled. Whole vectors may be stored up to `limit`.
-template <class Source, class Map>
-void write_sequences(const move_format& f, const Map map, index_t begin, index_t end, index_t limit) {
+template <class Maker, class Map>
+void write_sequences(const move_format& f, const Maker maker, const Map map, index_t begin, index_t end,
+                     index_t limit) {
   constexpr index_t size = vector_bytes;
-  constexpr bool rolls_numbers = std::is_same_v<Map, roll> && !std::is_same_v<Source, forward_source>;
+  constexpr bool rolls_numbers = std::is_same_v<Map, roll> && Maker::counts;
   constexpr int segments = rolls_numbers ? 1 : map_traits<Map>::most_segments;
   const move_job& job = *f.job;
   const origins to_origin(job.to);
   const origins from_origin(job.from);
   const index_t* const offsets = job.from.offsets;
   const index_t bytes = f.bytes;
-  const index_t from_stride = f.from_stride;
-  const index_t delta = from_stride * map_traits<Map>::direction;
   const bool uneven = job.fit.uneven;
   const index_t all = (job.to.offsets[end] - job.to.offsets[begin]) * bytes;
   const index_t one_each = (end - begin) * size;
@@ -81,7 +115,7 @@ void write_sequences(const move_format& f, const Map map, index_t begin, index_t
     const segment_list<Map> list(map, first, last, n);
     if constexpr (segments == 1) {
       const index_t total = (last - first) * bytes;
-      const auto source = source_of<Source>(map, from, from_stride, list.source[0], first, n);
+      const auto source = source_of(maker, map, from, list.source[0], first, n);
       if (masks_words && !masks_bytes && total <= usual && to <= last_spill) {
         spill_vector(to, source, 0, total, fill.pattern);
         if (usual == size) continue;
@@ -93,11 +127,9 @@ void write_sequences(const move_format& f, const Map map, index_t begin, index_t
         write_segment(to, source, total, usual);
       }
     } else {
-      write_segment(to + (list.t[0] - first) * bytes, Source(from + list.source[0] * from_stride, delta),
-                    list.count[0] * bytes, usual);
+      write_segment(to + (list.t[0] - first) * bytes, maker(from, list.source[0]), list.count[0] * bytes, usual);
       for (int k = 1; k < segments; ++k) {
-        write_segment(to + (list.t[k] - first) * bytes, Source(from + list.source[k] * from_stride, delta),
-                      list.count[k] * bytes, size);
+        write_segment(to + (list.t[k] - first) * bytes, maker(from, list.source[k]), list.count[k] * bytes, size);
       }
     }
   }
@@ -105,13 +137,32 @@ void write_sequences(const move_format& f, const Map map, index_t begin, index_t
 
 template <payload What, class Map>
 void move_dense_sequences(const move_format& f, const Map& map, index_t begin, index_t end, index_t limit) {
+  constexpr int direction = map_traits<Map>::direction;
   if constexpr (What == payload::numbers) {
-    if (f.bytes == 4) return write_sequences<number_source<std::uint32_t>>(f, map, begin, end, limit);
-    write_sequences<number_source<std::uint64_t>>(f, map, begin, end, limit);
+    if (f.bytes == 4)
+      return write_sequences(f, evenly_spaced<number_source<std::uint32_t>, direction>{f.from_stride}, map, begin, end,
+                             limit);
+    write_sequences(f, evenly_spaced<number_source<std::uint64_t>, direction>{f.from_stride}, map, begin, end, limit);
   } else {
-    using source = std::conditional_t<(map_traits<Map>::direction > 0), forward_source, backward_source>;
-    write_sequences<source>(f, map, begin, end, limit);
+    using source = std::conditional_t<(direction > 0), forward_source, backward_source>;
+    write_sequences(f, evenly_spaced<source, direction>{f.from_stride}, map, begin, end, limit);
   }
+}
+
+/// The table has room for the vectors that are read on either side of it.
+template <class T, class Map>
+void number_by_table_of(const move_format& f, const Map& map, index_t begin, index_t end, index_t limit) {
+  constexpr index_t margin = 4 * lane_count<T>;
+  T table[tuning::tabled_steps + 2 * margin];
+  for (index_t t = 0; t < f.job->from.max_length; ++t)
+    table[margin + t] = static_cast<T>(f.from_steps[t] * f.from_stride);
+  write_sequences(f, by_table<T, map_traits<Map>::direction>{address_of(table + margin)}, map, begin, end, limit);
+}
+
+template <class Map>
+void number_by_table(const move_format& f, const Map& map, index_t begin, index_t end, index_t limit) {
+  f.bytes == 4 ? number_by_table_of<std::uint32_t>(f, map, begin, end, limit)
+               : number_by_table_of<std::uint64_t>(f, map, begin, end, limit);
 }
 
 /// Fills at least the cells of sequences [begin, end) of a padded destination that no token will take.

@@ -39,6 +39,17 @@ inline void repeat_sequences(const move_format& f, index_t begin, index_t end, i
   }
 }
 
+/// Only maps that the queue serves badly get a typed loop for packed layouts, which takes time to compile.
+template <payload What, class Map>
+void move_rows_of(const move_format& f, const Map& map, const sequence_tile& tile) {
+  with_narrow_copier<What>(f.bytes, [&](auto copy) {
+    if constexpr (map_traits<Map>::most_segments != 1) {
+      if (f.to_steps != nullptr || f.from_steps != nullptr) return move_row_by_row<true>(f, map, tile, copy);
+    }
+    move_row_by_row<false>(f, map, tile, copy);
+  });
+}
+
 /// Tokens [low, high) of sequences [begin, end), if the strategy takes those a sequence at a time.
 template <payload What, class Map>
 JAGGED_DETAIL_NOINLINE bool move_in_turn(const move_format& f, const Map& map, move_strategy strategy, index_t begin,
@@ -47,12 +58,15 @@ JAGGED_DETAIL_NOINLINE bool move_in_turn(const move_format& f, const Map& map, m
   const addressing& to = f.job->to;
   const bool whole = low == 0 && high == size_limit;
   const bool takes_parts = strategy == move_strategy::row_by_row || strategy == move_strategy::repeats;
-  if (!takes_parts && strategy != move_strategy::vectors && strategy != move_strategy::by_sequence) return false;
+  if (!takes_parts && strategy != move_strategy::vectors && strategy != move_strategy::step_table &&
+      strategy != move_strategy::by_sequence)
+    return false;
   if (!whole && (to.padded() || !takes_parts)) return false;
   // Padding is filled a block ahead of the tokens, which then find it in the cache.
   const index_t row = to.width * f.bytes;
-  const index_t block =
-      !to.padded() || (end - begin) * row <= tuning::filled_bytes ? end - begin : divide_up(tuning::filled_bytes, row);
+  const index_t block = !to.padded() || (end - begin) * row <= tuning::filled_bytes
+                            ? end - begin
+                            : max(tuning::filled_bytes / row, strategy == move_strategy::step_table ? 64 : 1);
   for (index_t stop = 0; begin < end; begin = stop) {
     stop = min(begin + block, end);
     if (to.padded()) JAGGED_DETAIL_DISPATCH(f.vectors, fill_padding(f, begin, stop));
@@ -63,15 +77,21 @@ JAGGED_DETAIL_NOINLINE bool move_in_turn(const move_format& f, const Map& map, m
     if (strategy == move_strategy::vectors) {
       if constexpr (map_traits<Map>::has_segments)
         JAGGED_DETAIL_DISPATCH(f.vectors, move_dense_sequences<What>(f, map, begin, stop, limit));
+    } else if (strategy == move_strategy::step_table) {
+      if constexpr (What == payload::numbers && map_traits<Map>::has_segments)
+        JAGGED_DETAIL_DISPATCH(f.vectors, number_by_table(f, map, begin, stop, limit));
     } else if (strategy == move_strategy::repeats) {
       if constexpr (is_identity && What == payload::rows) repeat_sequences(f, begin, stop, low, high, limit);
+    } else if (strategy == move_strategy::by_sequence) {
+      const addressing& packed = to.ranked() ? to : f.job->from;
+      const addressing& other = to.ranked() ? f.job->from : to;
+      if constexpr (is_identity) {
+        move_by_sequence<What>({packed.offsets, packed.starts, packed.step_offsets, packed.base, packed.token_stride,
+                                origins(other), other.token_stride},
+                               to.ranked(), f.bytes, begin, stop);
+      }
     } else {
-      with_narrow_copier<What>(f.bytes, [&](auto copy) {
-        if (strategy == move_strategy::row_by_row) return move_row_by_row(f, map, begin, stop, low, high, copy);
-        if constexpr (is_identity)
-          (to.ranked() ? move_by_sequence<true, decltype(copy)> : move_by_sequence<false, decltype(copy)>)(f, begin,
-                                                                                                           stop, copy);
-      });
+      move_rows_of<What>(f, map, {nullptr, begin, stop, low, high});
     }
   }
   return true;
@@ -110,11 +130,15 @@ class walker {
   void visit_group(index_t begin, index_t end, index_t low, index_t high) {
     const visit_order& visits = plan_.visits;
     if constexpr (map_info::has_segments) {
-      if (plan_.strategy != move_strategy::tiles) {
+      if (plan_.strategy != move_strategy::tiles && plan_.strategy != move_strategy::row_by_row) {
         ranked_walk<What, Map> ranks(queue_.format, map_, *plan_.ranked);
         if (plan_.strategy == move_strategy::bands) end = ranks.move_bands(begin, end, low, high);
+        if (const index_t steady = min(steady_from(map_), high);
+            low < steady && plan_.strategy != move_strategy::bands && queue_.format.narrow()) {
+          low = ranks.move_unsteady(begin, end, low, steady);
+        }
         while (begin < end && visits.slots(end - 1) <= low) --end;
-        if (begin < end) low = ranks.move_group(plan_.strategy, begin, end, low, high);
+        if (begin < end && low < high) low = ranks.move_group(plan_.strategy, begin, end, low, high);
       }
     }
     while (low < high && (visits.order == nullptr || (begin < end && visits.slots(begin) > low))) {
@@ -123,7 +147,11 @@ class walker {
       if (begin == end) return;
       const index_t slots = end - begin < tuning::least_tile_sequences ? 16 * tuning::tile_slots : plan_.tile_slots;
       const index_t next = end - begin == 1 ? high : min(low + (plan_.tile_slots > 1 ? slots : 1), high);
-      queue_tile(begin, end, low, next);
+      const bool typed =
+          map_info::most_segments != 1 && (plan_.strategy == move_strategy::row_by_row ||
+                                           (plan_.strategy == move_strategy::bands && queue_.format.narrow()));
+      typed ? move_rows_of<What>(queue_.format, map_, {visits.order, begin, end, low, next})
+            : queue_tile(begin, end, low, next);
       low = next;
     }
   }
@@ -189,7 +217,7 @@ template <payload What, class Map>
 void move_rows(const cpu& dev, const move_job& job, const Map& map) {
   if (job.to.slots == 0 || job.row.bytes * job.row.pieces == 0) return;
   const move_format format(dev, job, map_traits<Map>::direction);
-  const move_plan plan = plan_move(format, What, facts_of<Map>);
+  const move_plan plan = plan_move(format, What, facts_of(map));
   if constexpr (std::is_same_v<Map, identity>) {
     if (plan.strategy == move_strategy::one_block) {
       const auto start = [](const addressing& side) { return side.ranked() ? side.base : side.origin(0); };
@@ -204,7 +232,8 @@ void move_rows(const cpu& dev, const move_job& job, const Map& map) {
                [&](index_t begin, index_t end, index_t low, index_t high) { walk.visit(begin, end, low, high); });
   };
   if (parts > 1) return run_shared(*settings_of(dev).threads, parts, walk_part);
-  if (!move_in_turn<What>(format, map, plan.strategy, 0, job.to.count, 0, size_limit)) walk_part(0);
+  if (plan.tile_slots > 0 || !move_in_turn<What>(format, map, plan.strategy, 0, job.to.count, 0, size_limit))
+    walk_part(0);
   finish_streaming(format.stream);
 }
 

@@ -81,7 +81,7 @@ struct origin_source {
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
     return bits_as<words>(load_vector<vector<T>>(origins + at) + plus);
   }
-  JAGGED_DETAIL_INLINE words part(index_t at, index_t /*left*/) const { return whole(at); }
+  JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
     for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, static_cast<T>(load<T>(origins + at) + plus));
   }

@@ -65,6 +65,24 @@ class ranked_walk {
     return end;
   }
 
+  /// Steps [low, high) of narrow rows, each with its own sources.
+  index_t move_unsteady(index_t begin, index_t end, index_t low, index_t high) {
+    if constexpr (map_info::most_segments > 1) {
+      for (; low < high && low < packed_.max_length; ++low) {
+        const index_t first = packed_.step_offsets[low];
+        const index_t alive = min(packed_.step_offsets[low + 1] - first, end);
+        if (alive <= begin) break;
+        gather(begin, alive, low, true);
+        with_narrow_copier<What>(f_.bytes, [&](auto copy) {
+          index_t to = packed_.base + (first + begin) * f_.to_stride;
+          for (index_t j = 0; j < alive - begin; ++j, to += f_.to_stride)
+            copy(to, group_.origins[j] + low * f_.from_stride);
+        });
+      }
+    }
+    return high;
+  }
+
   /// Moves ranks [begin, end) from step `low` for as long as going step by step pays. Returns where it stopped.
   index_t move_group([[maybe_unused]] move_strategy strategy, index_t begin, index_t end, index_t low, index_t high) {
     if constexpr (What == payload::rows) {
@@ -72,7 +90,7 @@ class ranked_walk {
         return repeat_steps(begin, end, low, high);
       if (!f_.narrow()) return move_wide_steps(begin, end, low, high);
     }
-    if constexpr (map_info::most_segments == 1) {
+    if constexpr (map_info::most_segments == 1 || std::is_same_v<Map, roll>) {
       if (strategy == move_strategy::bands || end - begin < tuning::least_tile_sequences) return low;
       gather(begin, end, low, true);
       const index_t delta = other_.token_stride * map_info::direction;
@@ -98,7 +116,7 @@ class ranked_walk {
   }
 
  private:
-  /// With `shifted`, an origin is that of the token that meets step 0.
+  /// With `shifted`, an origin is where step 0 would be if all the steps were like step `low`.
   void gather(index_t begin, index_t end, index_t low, bool shifted) {
     const origins origin(other_);
     const index_t* const sorted = packed_.sorted + begin;
@@ -112,7 +130,8 @@ class ranked_walk {
         n = group_.source_lengths[j] = f_.job->from.length(sorted[j]);
         group_.lengths[j] = map_.length(n);
       }
-      group_.origins[j] = origin(sorted[j]) + (shifted ? map_.source(0, n) * stride : 0);
+      group_.origins[j] =
+          origin(sorted[j]) + (shifted ? (map_.source(low, n) - low * map_info::direction) * stride : 0);
     }
     const index_t delta = stride * map_info::direction;
     for (index_t j = 0; What == payload::rows && shifted && f_.large && j < end - begin; ++j) {

@@ -85,8 +85,14 @@ template <class Index>
 JAGGED_DETAIL_NOINLINE void gather_listed(index_t to, index_t from, index_t stride, index_t places,
                                           index_t place_stride, index_t bytes, index_t count) {
   with_row_copier(bytes, [=](auto copy) {
-    for (index_t i = 0; i < count; ++i)
-      copy(to + i * copy.size(), from + static_cast<index_t>(load<Index>(places + i * place_stride)) * stride);
+    const auto row = [=](index_t i) {
+      return from + static_cast<index_t>(load<Index>(places + i * place_stride)) * stride;
+    };
+    for (index_t i = 1; i < count; i += 2) {
+      copy(to + (i - 1) * copy.size(), row(i - 1));
+      copy(to + i * copy.size(), row(i));
+    }
+    if (count > 0) copy(to + (count - 1) * copy.size(), row(count - 1));
   });
 }
 

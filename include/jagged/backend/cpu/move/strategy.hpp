@@ -13,6 +13,7 @@ namespace jagged::detail {
 enum class move_strategy {
   one_block,       // both sides are one array in the same order: a memcpy
   vectors,         // tokens are adjacent on both sides: a few vectors for each sequence, with no branch on its length
+  step_table,      // row numbers of a packed source: each sequence is the offsets of the steps, plus its rank
   repeats,         // a broadcast to adjacent tokens: the row is repeated through a vector
   by_sequence,     // a packed side, where the batch is tiny, or the sequences are short or go to padding: a typed loop
   bands,           // both sides are packed in one order: ranks of one length are adjacent at each step
@@ -21,7 +22,7 @@ enum class move_strategy {
   transposes,      // a packed side with rows of 4 or 8 bytes, if masked stores are cheap: square tiles in registers
   by_step,         // a packed side: a typed loop over a group of ranks, step after step
   tiles,           // any other transpose: the queue, in tiles that stay in the cache
-  row_by_row,      // narrow rows under a user's map, or of a size that vectors cannot reverse: a typed loop
+  row_by_row,      // other narrow rows, as under a user's map or of a size that vectors cannot reverse: a typed loop
   queue,           // anything else
 };
 
@@ -29,12 +30,15 @@ enum class move_strategy {
 struct map_facts {
   bool is_identity;
   bool keeps_length;
-  int segments;  // 0 if it is not made of them
+  int segments;    // 0 if it is not made of them
+  index_t steady;  // see `steady_from`
 };
 
 template <class Map>
-inline constexpr map_facts facts_of{std::is_same_v<Map, identity>, map_traits<Map>::keeps_length,
-                                    map_traits<Map>::most_segments};
+map_facts facts_of(const Map& map) {
+  return {std::is_same_v<Map, identity>, map_traits<Map>::keeps_length, map_traits<Map>::most_segments,
+          steady_from(map)};
+}
 
 struct move_plan {
   move_strategy strategy;
@@ -67,6 +71,9 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
       simple && f.stream != streaming::all && (!to.padded() || (f.to_stride == f.bytes && f.fill.repeats()));
   if (in_turn && (even || to.padded()) && map.segments > 0 && f.from_stride >= 0 && f.suits_vectors(what))
     return with(move_strategy::vectors);
+  const bool tabled = !rows && from.ranked() && from.max_length <= tuning::tabled_steps && !to.by_step() &&
+                      f.to_stride == f.bytes && f.bytes >= 4;
+  if (in_turn && even && map.segments > 0 && tabled) return with(move_strategy::step_table);
   const bool broadcasts = rows && map.is_identity && !from.by_step() && f.from_stride == 0 && from.start_stride == 0;
   if (in_turn && even && broadcasts && f.dense()) return with(move_strategy::repeats);
 
@@ -79,20 +86,25 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
     const bool few_tokens = packed == &from && !to.by_step() && from.slots < tuning::least_ranked_length * busy;
     if (in_turn && even && narrow && map.is_identity && !other.by_step() && (tiny || few_tokens || to.padded()))
       return with(move_strategy::by_sequence);
+    const bool typed = in_turn && even && narrow && map.segments != 1;
+    if (typed && (tiny || few_tokens || to.padded() || (packed == &from && !map.keeps_length)))
+      return with(move_strategy::row_by_row);
     const bool direct = simple && even && map.segments > 0 && !to.padded();
-    if (packed == &to || (direct && !few_tokens)) {
+    if (packed == &to || ((direct || typed) && !few_tokens)) {
       // By rank, neighbours have like lengths and adjacent rows, and the empty sequences come last.
       plan.visits = {busy, packed->sorted, packed->sorted_offsets, 0, rank_group::capacity};
       plan.tile_slots = narrow ? tuning::tile_slots : 1;
       plan.ranked = packed;
-      if (!direct) return with(move_strategy::tiles);
+      if (!direct) return with(typed ? move_strategy::row_by_row : move_strategy::tiles);
       const bool adjacent = f.to_stride == f.bytes && (!rows || f.from_stride == f.bytes);
       if (same_ranks && adjacent && (rows || f.bytes >= 4) && f.stream != streaming::all)
         return with(move_strategy::bands);
       if (broadcasts && f.bytes <= tuning::streamed_row_bytes && f.to_stride == f.bytes)
         return with(move_strategy::repeated_steps);
       if (!narrow) return with(move_strategy::by_step);
-      if (other.by_step() || map.segments > 1 || (packed == &from && !map.keeps_length))
+      const bool steadies = packed == &to && !other.by_step() && !outside(map.steady, tuning::tile_slots);
+      if (typed && !steadies) return with(move_strategy::row_by_row);
+      if (other.by_step() || (map.segments > 1 && !typed) || (packed == &from && !map.keeps_length))
         return with(move_strategy::tiles);
       if (!rows && packed == &to && adjacent && f.bytes >= 4) return with(move_strategy::number_steps);
       const bool square = rows && adjacent && f.direction > 0 && (f.bytes == 4 || f.bytes == 8) &&
@@ -109,8 +121,8 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
     plan.tile_slots = narrow ? tuning::tile_slots : 1;
     return with(move_strategy::tiles);
   }
-  const bool typed = in_turn && even && narrow && !to.by_step() && !from.by_step() && (rows || f.from_stride != 0);
-  return with(typed ? move_strategy::row_by_row : move_strategy::queue);
+  const bool plain = in_turn && even && narrow && !to.by_step() && !from.by_step() && (rows || f.from_stride != 0);
+  return with(plain ? move_strategy::row_by_row : move_strategy::queue);
 }
 
 }  // namespace jagged::detail

@@ -69,9 +69,10 @@ JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words valu
   store_up_to_16(address, bytes, reinterpret_cast<two_words>(value));
 }
 
-/// The last `bytes` of the vector at `address`. Unless `masks_bytes`, they are whole words.
-inline words load_last(index_t address, index_t bytes) {
-  return load_masked(address, lanes_below(words{3, 2, 1, 0}, bytes >> 2));
+/// For a masked load or store of the vector that is `at` bytes into a segment of fewer than 256, counted from its end
+/// if `backward`. Unless `masks_bytes`, the segment has whole words.
+inline words part_mask(bool backward, int at, index_t bytes) {
+  return lanes_below((backward ? words{3, 2, 1, 0} : words{0, 1, 2, 3}) + at / 4, bytes >> 2);
 }
 
 /// Bit i is set where word i of `mask`, which is 0 or -1, is.
@@ -114,8 +115,9 @@ JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask)
 }
 JAGGED_DETAIL_INLINE words permute(words v, words order) { return __builtin_ia32_permvarsi256(v, order); }
 
-JAGGED_DETAIL_INLINE words load_last(index_t address, index_t bytes) {
-  return load_masked(address, lanes_below(words{7, 6, 5, 4, 3, 2, 1, 0}, bytes >> 2));
+JAGGED_DETAIL_INLINE words part_mask(bool backward, int at, index_t bytes) {
+  const words lanes{0, 1, 2, 3, 4, 5, 6, 7};
+  return lanes_below((backward ? 7 - lanes : lanes) + at / 4, bytes >> 2);
 }
 
 using four_words = std::uint64_t __attribute__((vector_size(32)));
@@ -197,17 +199,27 @@ JAGGED_DETAIL_INLINE words permute(words v, words order) {
 }
 #endif
 
-JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
-  return reinterpret_cast<words>(__builtin_ia32_loaddquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
-                                                                  chars{}, bytes_below(bytes)));
+JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint64_t mask) {
+  return reinterpret_cast<words>(
+      __builtin_ia32_loaddquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)), chars{}, mask));
 }
-JAGGED_DETAIL_INLINE words load_last(index_t address, index_t bytes) {
-  return reinterpret_cast<words>(__builtin_ia32_loaddquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
-                                                                  chars{}, ~bytes_below(64 - bytes)));
+JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint64_t mask) {
+  __builtin_ia32_storedquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
+                                    reinterpret_cast<chars>(value), mask);
+}
+JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
+  return load_masked(address, bytes_below(bytes));
 }
 JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
-  __builtin_ia32_storedquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
-                                    reinterpret_cast<chars>(value), bytes_below(bytes));
+  store_masked(address, value, bytes_below(bytes));
+}
+JAGGED_DETAIL_INLINE std::uint64_t part_mask(bool backward, int at, index_t bytes) {
+  constexpr int less_than = 1;
+  using bits = std::uint32_t __attribute__((vector_size(64)));
+  const bits lanes = bits{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * 0x04040404U + 0x03020100U;
+  const bits places = (backward ? 0x3F3F3F3FU - lanes : lanes) + static_cast<std::uint32_t>(at) * 0x01010101U;
+  return __builtin_ia32_ucmpb512_mask(reinterpret_cast<chars>(places), chars{} + static_cast<char>(bytes), less_than,
+                                      UINT64_MAX);
 }
 
 #pragma GCC diagnostic push

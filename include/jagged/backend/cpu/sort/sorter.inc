@@ -51,9 +51,9 @@ class sorter {
       if (n > 1) {
         read(task, task.numbers.cursor(b), 0, n, keys);
         ranks places(keys, n, (n + 3) & -4);
-        for (index_t t = 0; t < n; ++t) {
-          if (const index_t place = places.take(t); place < task.keep) write(place, t);
-        }
+        std::uint8_t order[most_counted];  // listed first, as whether a token is kept would be mispredicted
+        for (index_t t = 0; t < n; ++t) order[places.take(t)] = static_cast<std::uint8_t>(t);
+        for (index_t i = 0, kept = min(n, task.keep); i < kept; ++i) write(i, order[i]);
       } else if (n == 1 && task.keep > 0) {
         write(0, 0);
       }

@@ -82,8 +82,8 @@ void filter_tokens(const Device& dev, const Planner& planner, const layout_sizes
   constexpr int bits = Planner::space == memory::host ? 64 : 4;
   with_flat_tokens(planner, "mask", sizes, at, mask, [&](const flat_tokens<T>& tokens) {
     const index_t count = sizes.total / bits + 1;
-    const scratch<std::uint64_t> words(planner, count);
-    const scratch<> kept_before(planner, count + 1);
+    const quick_scratch<std::uint64_t> words(planner, count);
+    const quick_scratch<> kept_before(planner, count + 1);
     const mask_words<bits> kept{words.data(), kept_before.data()};
     for_each_index(planner, count, read_word<T, bits>{tokens, words.data()}, bits * size_of<T>);
     scan(planner, count, kept, writer(kept_before.data()));

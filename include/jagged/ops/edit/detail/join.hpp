@@ -88,7 +88,10 @@ void with_part_lengths(const Device& dev, const Part& part, const Use& use) {
     use(state_of(part).sizes, &state_of(part));
   } else {
     const index_t count = input<Device>(part).extent(0);
-    use(layout_sizes{layout_kind::catted, count, count, 1}, static_cast<const layout_state*>(nullptr));
+    layout_sizes ones;
+    ones.count = ones.total = count;
+    ones.max_length = 1;
+    use(ones, static_cast<const layout_state*>(nullptr));
   }
 }
 
@@ -111,7 +114,7 @@ void combine_lengths(const Device& dev, const Parts& parts, bool within, catted<
   });
   count = max(count, 0);
   const auto build_at = [&](const auto& planner) {
-    const scratch<> lengths(planner, count);
+    const quick_scratch<> lengths(planner, count);
     index_t done = 0;
     for_each_part(parts, [&](const auto& part) {
       with_part_lengths(dev, part, [&](const layout_sizes& sizes, const layout_state* state) {
@@ -227,78 +230,6 @@ void move_parts(const Device& dev, const part_list<Device>& parts, const operand
     if (own.sizes.count > 0) move_rows<payload::rows>(dev, job, identity{});
     if (!joins) fill_bins<payload::rows>(dev, own, job);
     begin += own.sizes.count;
-  }
-}
-
-/// Notes where a part's tokens go in each sequence: as the first step if `to` is packed, else as bytes past its base.
-struct append_part {
-  length_at<> part;
-  const index_t* starts;
-  const index_t* own_strides;
-  index_t own_ndim;
-  index_t start_stride;
-  index_t token_stride;
-  index_t* used;
-  index_t* places;
-  bool is_first;
-
-  JAGGED_HOST_DEVICE void operator()(index_t b) const {
-    const index_t first = is_first ? 0 : used[b];
-    const auto stride = static_cast<std::uint64_t>(own_strides != nullptr ? own_strides[b * own_ndim] : token_stride);
-    // Unsigned, since lengths that are about to be refused may overflow.
-    places[b] = static_cast<index_t>(static_cast<std::uint64_t>(starts[b] * start_stride) +
-                                     static_cast<std::uint64_t>(first) * stride);
-    used[b] = saturating_sum(first, part(b));
-  }
-};
-
-struct fills_sequence {
-  const index_t* used;
-  length_at<> length;
-
-  JAGGED_HOST_DEVICE fault operator()(index_t b) const {
-    const index_t given = used != nullptr ? used[b] : 0;
-    return given == length(b) ? fault{} : fault{fault_kind::length_differs, b, length(b), given};
-  }
-};
-
-template <class Device>
-void concat_parts(const Device& dev, const part_list<Device>& parts, const operand& to, const void* fill) {
-  const addressing whole = to.addresses();
-  const index_t count = whole.count;
-  const bool packed = whole.by_step();
-  for (const auto& part : parts) {
-    require_size("destination", count, part.batch.layout.sizes.count);
-    require_same_rows("destination", part.batch, to);
-  }
-  require_parts_apart(dev, parts, to, false);
-  if (count == 0) return;
-  const scratch<> memory(dev, saturating_product(parts.size() + 1, count));
-  index_t* const used = memory.data();
-  index_t* places = used;
-  for (const auto& part : parts) {
-    places += count;
-    for_each_index(dev, count,
-                   append_part{{part.batch.layout.arrays.offsets},
-                               whole.starts,
-                               whole.own_strides,
-                               whole.own_ndim,
-                               packed ? 0 : whole.start_stride,
-                               packed ? 1 : whole.token_stride,
-                               used,
-                               places,
-                               &part == parts.begin()});
-  }
-  check(dev, "destination", count, fills_sequence{parts.size() > 0 ? used : nullptr, {whole.offsets}});
-  places = used;
-  for (const auto& part : parts) {
-    move_job job = batch_job(part.batch, to, fill, {});
-    job.to.width = none;
-    job.to.pads_front = job.to.abutting = false;
-    job.to = sequences_from(job.to, 0, part.batch.layout);
-    (packed ? job.to.firsts : job.to.starts) = places += count;
-    if (!packed) job.to.start_stride = 1;
-    move_rows<payload::rows>(dev, job, identity{});
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jagged/ops/detail/aliasing.hpp>
+#include <jagged/ops/detail/small_batches.hpp>
 
 namespace jagged::detail {
 

@@ -1,0 +1,47 @@
+// Copies of small batches whose rows are contiguous. They take a few numbers rather than a job.
+#pragma once
+
+#include <jagged/backend/cpu/index/checks.hpp>
+#include <jagged/backend/cpu/move/strided.hpp>
+
+namespace jagged::detail {
+
+/// Sequences of adjacent rows.
+struct small_side {
+  origins origin;
+  const index_t* offsets;
+};
+
+/// Sequence b of `to` becomes sequence b of each part in turn, after `cells` is filled with the pattern.
+struct small_copy {
+  origins to;
+  const small_side* parts;
+  index_t part_count;
+  index_t count;
+  index_t row_bytes;
+  index_t cells;
+  index_t cell_bytes;
+  bytes16 pattern;
+};
+
+}  // namespace jagged::detail
+
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/move/small_moves.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+
+namespace jagged::detail {
+
+inline void copy_small(const cpu& dev, const small_copy& c) {
+  JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors, copy_small(c));
+}
+
+/// Gathers `count` narrow rows from a table of `rows`, if all the indices are in it. Returns whether it did.
+template <class Index>
+bool gather_small(const cpu& dev, index_t to, index_t from, index_t rows, const Index* indices, index_t count,
+                  index_t bytes) {
+  const bool valid = surely_within(dev, read_at<Index>{indices, 1}, 0, count, 0, rows);
+  if (valid) gather_listed<Index>(to, from, bytes, address_of(indices), size_of<Index>, bytes, count);
+  return valid;
+}
+
+}  // namespace jagged::detail

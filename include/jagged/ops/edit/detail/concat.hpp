@@ -1,0 +1,109 @@
+// The work behind `concat_sequences`.
+#pragma once
+
+#include <jagged/ops/edit/detail/join.hpp>
+
+namespace jagged::detail {
+
+/// Notes where a part's tokens go in each sequence: as the first step if `to` is packed, else as bytes past its base.
+struct append_part {
+  length_at<> part;
+  const index_t* starts;
+  const index_t* own_strides;
+  index_t own_ndim;
+  index_t start_stride;
+  index_t token_stride;
+  index_t* used;
+  index_t* places;
+  bool is_first;
+
+  JAGGED_HOST_DEVICE void operator()(index_t b) const {
+    const index_t first = is_first ? 0 : used[b];
+    const auto stride = static_cast<std::uint64_t>(own_strides != nullptr ? own_strides[b * own_ndim] : token_stride);
+    // Unsigned, since lengths that are about to be refused may overflow.
+    places[b] = static_cast<index_t>(static_cast<std::uint64_t>(starts[b] * start_stride) +
+                                     static_cast<std::uint64_t>(first) * stride);
+    used[b] = saturating_sum(first, part(b));
+  }
+};
+
+struct fills_sequence {
+  const index_t* used;
+  length_at<> length;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t b) const {
+    const index_t given = used != nullptr ? used[b] : 0;
+    return given == length(b) ? fault{} : fault{fault_kind::length_differs, b, length(b), given};
+  }
+};
+
+template <class Device>
+void concat_parts(const Device& dev, const part_list<Device>& parts, const operand& to, const void* fill) {
+  const addressing whole = to.addresses();
+  const index_t count = whole.count;
+  const bool packed = whole.by_step();
+  for (const auto& part : parts) {
+    require_size("destination", count, part.batch.layout.sizes.count);
+    require_same_rows("destination", part.batch, to);
+  }
+  require_parts_apart(dev, parts, to, false);
+  if (count == 0) return;
+  const scratch<> memory(dev, saturating_product(parts.size() + 1, count));
+  index_t* const used = memory.data();
+  index_t* places = used;
+  for (const auto& part : parts) {
+    places += count;
+    for_each_index(dev, count,
+                   append_part{{part.batch.layout.arrays.offsets},
+                               whole.starts,
+                               whole.own_strides,
+                               whole.own_ndim,
+                               packed ? 0 : whole.start_stride,
+                               packed ? 1 : whole.token_stride,
+                               used,
+                               places,
+                               &part == parts.begin()});
+  }
+  check(dev, "destination", count, fills_sequence{parts.size() > 0 ? used : nullptr, {whole.offsets}});
+  places = used;
+  for (const auto& part : parts) {
+    move_job job = batch_job(part.batch, to, fill, {});
+    job.to.width = none;
+    job.to.pads_front = job.to.abutting = false;
+    job.to = sequences_from(job.to, 0, part.batch.layout);
+    (packed ? job.to.firsts : job.to.starts) = places += count;
+    if (!packed) job.to.start_stride = 1;
+    move_rows<payload::rows>(dev, job, identity{});
+  }
+}
+
+/// See small_batches.hpp.
+template <class Parts, class To>
+bool concat_if_small(const cpu& dev, const Parts& parts, const To& destination) {
+  constexpr index_t most_parts = 4;
+  small_side sides[most_parts];
+  index_t count = 0;
+  const small_batch<To> to{destination};
+  for_each_part(parts, [&](const auto& part) {
+    using Part = bare<decltype(part)>;
+    bool suits = false;
+    if constexpr (is_batch<Part>) {
+      if constexpr (may_be_small<Part>() && Part::rank == To::rank) {
+        const small_batch<Part> from{part};
+        suits = count < most_parts && can_copy_small(dev, from, to);
+        if (suits) sides[count] = from.side();
+      }
+    }
+    count = suits ? count + 1 : most_parts + 1;
+  });
+  if (count > most_parts) return false;
+  index_t differences = 0;
+  for (index_t b = 1; b <= to.count; ++b) {
+    index_t left = to.layout.arrays.offsets[b];
+    for (index_t k = 0; k < count; ++k) left -= sides[k].offsets[b];
+    differences |= left;
+  }
+  return differences == 0 && copy_parts_small(dev, to, sides, count);
+}
+
+}  // namespace jagged::detail
