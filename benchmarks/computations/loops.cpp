@@ -31,7 +31,13 @@ struct bf16 {
 #if defined(__FLT16_MAX__) && !defined(__clang__)
 __extension__ using fp16 = _Float16;
 #else
-using fp16 = __fp16;
+struct fp16 {
+  __fp16 value;
+
+  fp16() = default;
+  fp16(float x) : value(static_cast<__fp16>(x)) {}
+  operator float() const { return value; }
+};
 #endif
 
 template <class T>

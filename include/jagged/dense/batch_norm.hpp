@@ -56,14 +56,15 @@ void batch_norm(const Device& dev, const X& x, const Scale& scales, const Shift&
   auto factor = row(memory.data(), 2 * blocks + 1);
   auto offset = row(memory.data(), 2 * blocks + 2);
   for (index_t c = 0; c < channels; ++c) {
-    using merging = fold<jagged::variance, double>;
+    using merging = scalar::fold<jagged::variance, double, 1>;
     merging::state all = merging::identity();
     for (index_t k = 0; k < blocks; ++k) {
       const T* const own = memory.data() + 2 * k * channels + c;
-      all = merging::merge(all, {static_cast<double>(detail::min(count - k * block, block)), own[0], own[channels]});
+      const auto size = static_cast<double>(detail::min(count - k * block, block));
+      all = merging::settle(merging::merge(all, {size, own[0], 0, own[channels]}));
     }
-    const double spread = merging{}.finish(all, count);
-    means[c] = center[c] = count > 0 ? static_cast<T>(all.center) : extremes<T>::nan;
+    const double spread = merging(jagged::variance{}).finish(all, count);
+    means[c] = center[c] = count > 0 ? static_cast<T>(all.shift) : extremes<T>::nan;
     variances[c] = static_cast<T>(spread);
     factor[c] = static_cast<T>(factors[c] / std::sqrt(spread + epsilon));
     offset[c] = offsets[c];

@@ -86,8 +86,15 @@ void scatter_rows(const gpu<Runtime>& dev, const scatter_job& job, const Key& ke
   const scratch<> offsets(dev, targets + 2);
   group_by_key(dev, n, key_or_spare<Key>{key, targets}, targets + 1, writer(order.data()), writer(offsets.data()));
   const addressing groups = abutting_rows(targets, offsets.data(), n, address_of(order.data()), size_of<index_t>);
-  column_job folds{{groups, sizeof(index_t), job.from.address, job.from.strides[0]},
-                   {groups, sizeof(index_t), job.weights, job.weight_stride},
+  const auto picked = [&](index_t table, index_t stride) {
+    token_rows rows(groups);
+    rows.pick_bytes = sizeof(index_t);
+    rows.table = table;
+    rows.table_stride = stride;
+    return rows;
+  };
+  column_job folds{picked(job.from.address, job.from.strides[0]),
+                   picked(job.weights, job.weight_stride),
                    {abutting_rows(targets, offsets.data(), n, job.to.address, 0)},
                    job.row.pieces,
                    job.row.bytes,

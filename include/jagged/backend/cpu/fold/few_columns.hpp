@@ -46,7 +46,7 @@ class few_columns : public lane_op<ColumnOp, typename ColumnOp::work, 1> {
   JAGGED_DETAIL_NOINLINE static void each(const column_task& task, const ColumnOp& op,
                                           std::integer_sequence<int, C...> columns) {
     const fold_type f(op.op);
-    state* const kept = pointer_to<state>(task.states);
+    state* const kept = states_at<state>(task.states);
     const index_t low = task.low;
     for (index_t place = task.begin; place < task.end; ++place) {
       const index_t b = __builtin_expect(task.order != nullptr, 0) ? task.order[place] : place;
@@ -74,7 +74,7 @@ class few_columns : public lane_op<ColumnOp, typename ColumnOp::work, 1> {
         }
       } else {
         const scan_type steps(op.op);
-        const state* const before = pointer_to<const state>(task.before);
+        const state* const before = states_at<const state>(task.before);
         const bool exclusive = task.writes && op.exclusive;
         const bool inclusive = task.writes && !op.exclusive;
         row_walk<Index> out(task.out, b, low);

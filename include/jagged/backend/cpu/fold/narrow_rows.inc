@@ -22,7 +22,9 @@ struct chosen {
 
   template <class V>
   JAGGED_DETAIL_INLINE V operator()(V a, V b) const {
-    return bits_as<V>(mask != 0 ? bits_as<words>(a) : bits_as<words>(b));
+    const words first = bits_as<words>(a);
+    const words second = bits_as<words>(b);
+    return bits_as<V>(mask != 0 ? first : second);
   }
 };
 
@@ -297,11 +299,10 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
         const auto n = load_vector<position>(address_of(lengths));
         results = base::finish_each(f_, partial[0], by_row(n, n));
       } else if (task.folds) {
-        *pointer_to<state>(task.states) = across(partial[0]);
+        *states_at<state>(task.states) = across(partial[0]);
         return;
       } else {
-        results =
-            base::finish(f_, *pointer_to<const state>(task.states), task.offsets[place + 1] - task.offsets[place]);
+        results = base::finish(f_, *states_at<const state>(task.states), task.offsets[place + 1] - task.offsets[place]);
       }
       stored_as<Out> apart[N];
       const index_t to = in_order ? task.out.origin(place) : address_of(apart);
@@ -323,10 +324,10 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     if constexpr (sums_exponentials) {
       if (task.states == 0) return softmax(q);
     }
-    state s = task.folds ? across(fold_lanes(q)) : *pointer_to<const state>(task.states);
+    state s = task.folds ? across(fold_lanes(q)) : *states_at<const state>(task.states);
     if (task.concludes) s = f_.conclude(s);
     if (!task.writes) {
-      *pointer_to<state>(task.states) = s;
+      *states_at<state>(task.states) = s;
       return;
     }
     for (index_t i = 0, end = max(q.size, usual_); i < end; i += p_.used()) {
@@ -389,7 +390,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     position t = token_ + base::position_of(q.low);
     const bool writes = task.writes;
     const bool exclusive = op.exclusive;
-    const state* const before = pointer_to<const state>(task.before);
+    const state* const before = states_at<const state>(task.before);
     const index_t end = max(q.size, min(usual_, 2 * p_.used()));
     // The levels have made up to four of the additions that may pass between settlings.
     for (index_t i = 0, added = 1; i < end; i += p_.used(), t += rows, ++added) {
@@ -405,7 +406,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
       s = steps.extend(s, zip(last_row_, few, few));
       if (fold_type::settles && __builtin_expect((added & (tuning::settle_rows / 2 - 1)) == 0, 0)) s = settled(f_, s);
     }
-    if (task.states != 0) *pointer_to<state>(task.states) = s;
+    if (task.states != 0) *states_at<state>(task.states) = s;
   }
 
   fold_type f_;

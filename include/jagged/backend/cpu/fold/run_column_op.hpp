@@ -39,7 +39,7 @@ JAGGED_DETAIL_NOINLINE inline void run_folds(const cpu& dev, const column_job& j
                                 : strategy == fold_strategy::few_columns ? op.few
                                                                          : op.narrow;
   for (column_slab slab{0, 0, 0}; slab.piece < job.pieces; ++slab.piece) {
-    for (slab.first = 0; slab.first < job.columns; slab.first += slab.columns) {
+    for (slab.first = 0; job.columns > slab.first; slab.first += slab.columns) {
       slab.columns = min(job.columns - slab.first, kernels.most_columns());
       sequence_strips(job, op, kernels, slab).run(dev);
     }

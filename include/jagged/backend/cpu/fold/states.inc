@@ -23,7 +23,9 @@ struct first_lanes {
   JAGGED_DETAIL_INLINE V operator()(V first, V rest) const {
     if constexpr (sizeof(W) >= 4) {
       const auto used = static_cast<std::int32_t>(count * (size_of<W> / 4));
-      return bits_as<V>(lane_numbers() < used ? bits_as<words>(first) : bits_as<words>(rest));
+      const words a = bits_as<words>(first);  // nvcc crashes unless the types of both choices are spelled out
+      const words b = bits_as<words>(rest);
+      return bits_as<V>(lane_numbers() < used ? a : b);
     } else {
       // By bits, as g++ 12 crashes on a masked minimum or maximum of small integers.
       const auto mask = bits_as<words>(lane_numbers<signed_like<W>>() < static_cast<signed_like<W>>(count));
@@ -83,12 +85,12 @@ struct lane_op {
     const Op& given = static_cast<const ColumnOp*>(op)->op;
     const fold_type f(given);
     for (index_t v = 0; v * N < columns; ++v) {
-      const state later = pointer_to<const state>(right)[v];
-      state& s = pointer_to<state>(to)[v];
+      const state later = states_at<const state>(right)[v];
+      state& s = states_at<state>(to)[v];
       if constexpr (kind == pass::scan) {
-        s = settled(f, scan_type(given).after(left == 0 ? f.identity() : pointer_to<const state>(left)[v], later));
+        s = settled(f, scan_type(given).after(left == 0 ? f.identity() : states_at<const state>(left)[v], later));
       } else {
-        s = with_first(min(columns - v * N, N), f.merge(settled(f, pointer_to<const state>(left)[v]), later), s);
+        s = with_first(min(columns - v * N, N), f.merge(settled(f, states_at<const state>(left)[v]), later), s);
       }
     }
   }

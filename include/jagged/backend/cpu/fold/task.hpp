@@ -48,6 +48,12 @@ struct task_rows {
   }
 };
 
+/// As `pointer_to`, which nvcc refuses for a type that holds vectors.
+template <class State>
+State* states_at(index_t address) {
+  return static_cast<State*>(pointer_to<void>(address));
+}
+
 struct no_index {};
 struct any_index {};
 

@@ -25,7 +25,7 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
   static void run(const column_task& task, const void* erased) {
     const ColumnOp& op = *static_cast<const ColumnOp*>(erased);
     alignas(state) char own[to_size(max(tuning::state_bytes, size_of<state>))];
-    const wide_rows self(task, op, pointer_to<state>(task.states != 0 ? task.states : address_of(own)));
+    const wide_rows self(task, op, states_at<state>(task.states != 0 ? task.states : address_of(own)));
     const index_t most = block_height(kind, task.columns * size_of<X>);
     block k;
     k.x.prepare(task.x, most);
@@ -150,7 +150,7 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
     } else {
       const scan_type steps(op_.op);
       const bool later = task_.before != 0;
-      const state before[] = {(later ? pointer_to<const state>(task_.before)[v + K] : f_.identity())...};
+      const state before[] = {(later ? states_at<const state>(task_.before)[v + K] : f_.identity())...};
       const bool usual = task_.writes && !op_.exclusive;
       for (index_t r = 0; r < rows && exists<Extent>(x, y, out, t + r, v); ++r) {
         (x.expect(r, K), ...);

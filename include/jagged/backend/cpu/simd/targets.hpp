@@ -233,7 +233,7 @@ JAGGED_DETAIL_INLINE doubles fused(doubles a, doubles b, doubles c) {
 JAGGED_DETAIL_INLINE floats from_fp16(shorts v) {
   return __builtin_ia32_vcvtph2ps512_mask(v, floats{}, -1, current_rounding);
 }
-JAGGED_DETAIL_INLINE shorts to_fp16(floats v) { return __builtin_ia32_vcvtps2ph512_mask(v, 0, shorts{}, -1); }
+JAGGED_DETAIL_INLINE shorts to_fp16(floats v) { return __builtin_ia32_vcvtps2ph512_mask(v, 0, shorts{}, 0xFFFF); }
 #if !defined(__clang__)
 JAGGED_DETAIL_INLINE floats higher(floats a, floats b) {
   return __builtin_ia32_maxps512_mask(a, b, a, -1, current_rounding);

@@ -38,8 +38,9 @@ struct write_both_ways {
 template <class Device, class Key, class Target>
 void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups, const Target& target,
                     const void* reads) {
-  layout_sizes sizes{layout_kind::grouped, groups, n, n};
-  sizes.rows = n;
+  layout_sizes sizes(layout_kind::grouped);
+  sizes.count = groups;
+  sizes.rows = sizes.total = sizes.max_length = n;
   sizes.has_keys = Device::space == memory::host;
   sizes.lengths = stamp::fresh();
   layout_writer<Device, Device> out(dev, target.handle, target.life, sizes, reads);
