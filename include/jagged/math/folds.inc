@@ -214,10 +214,8 @@ struct arg_fold : fold_defaults {
   template <class V>
   JAGGED_DETAIL_LANES static V contest(const value& holder, const value& challenger, const V& wins, const V& loses) {
     if constexpr (std::is_floating_point_v<W>) {
-      return holder != holder ? loses
-                              : ((Highest ? challenger <= holder : challenger >= holder)
-                                     ? loses
-                                     : wins);  // NOLINT(misc-redundant-expression): NaN
+      // NOLINTNEXTLINE(misc-redundant-expression): NaN
+      return holder != holder ? loses : ((Highest ? challenger <= holder : challenger >= holder) ? loses : wins);
     } else if constexpr (Highest) {
       return challenger > holder ? wins : loses;
     } else {

@@ -12,6 +12,7 @@
 #define JAGGED_DETAIL_DEFINE(...) template __VA_ARGS__;
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define JAGGED_DETAIL_MOVE(each, what, map) \
   each(void move_rows<payload::what, map>(const cpu&, const move_job&, const map&))
 #define JAGGED_DETAIL_GATHER(each, T) \
@@ -85,6 +86,7 @@
 
 #define JAGGED_DETAIL_INTEGERS(each) JAGGED_DETAIL_INTEGERS_OF(each, std::int32_t) JAGGED_DETAIL_INTEGERS_OF(each, index_t)
 #define JAGGED_DETAIL_SORTS(each) JAGGED_DETAIL_SORT(each, std::int32_t) JAGGED_DETAIL_SORT(each, index_t)
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 #if defined(JAGGED_COMPILED)
