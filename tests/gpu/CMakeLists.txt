@@ -12,6 +12,11 @@ target_link_libraries(api_cuda PRIVATE jagged::cuda)
 jagged_test(api_cuda_calls ../api/cuda_calls.cu)
 target_link_libraries(api_cuda_calls PRIVATE jagged::cuda)
 
+jagged_test(torch_flags torch_flags.cu)
+target_link_libraries(torch_flags PRIVATE jagged::cuda)
+target_compile_definitions(torch_flags PRIVATE __CUDA_NO_HALF_OPERATORS__ __CUDA_NO_HALF_CONVERSIONS__
+                                               __CUDA_NO_BFLOAT16_CONVERSIONS__ __CUDA_NO_HALF2_OPERATORS__)
+
 jagged_test(serving_cuda ${PROJECT_SOURCE_DIR}/docs/examples/jobs/serving.cu)
 target_link_libraries(serving_cuda PRIVATE jagged::cuda)
 
@@ -22,3 +27,6 @@ endforeach()
 jagged_test(link_cpp_first $<TARGET_OBJECTS:link_cpp> $<TARGET_OBJECTS:link_cu>)
 jagged_test(link_cu_first $<TARGET_OBJECTS:link_cu> $<TARGET_OBJECTS:link_cpp>)
 set_target_properties(link_cpp_first link_cu_first PROPERTIES LINKER_LANGUAGE CUDA)
+
+add_custom_target(cuda_programs DEPENDS cuda_tests api_cuda api_cuda_calls torch_flags serving_cuda link_cpp_first
+                                        link_cu_first)

@@ -86,6 +86,66 @@ TEST_CASE("buffers and packed sequences move through pinned memory") {
   REQUIRE(fetch(dev, there.batch_sizes()) == ints{2, 1});
 }
 
+TEST_CASE("a layout that was never built, or was moved from, is the empty batch") {
+  on_each_device([](const device& dev) {
+    auto cat = jagged::catted_from_lengths(dev, ints{1, 2});
+    const auto taken = std::move(cat);
+    const jagged::packed<space> pack;
+    const jagged::grouping<space> groups;
+    const auto values = upload(dev, {});
+    // NOLINTBEGIN(bugprone-use-after-move)
+    REQUIRE(fetch(dev, jagged::offsets_of(dev, cat)) == ints{0});
+    REQUIRE(fetch(dev, jagged::offsets_of(dev, pack)) == ints{0});
+    REQUIRE(fetch(dev, jagged::offsets_of(dev, groups)) == ints{0});
+    REQUIRE(jagged::offsets_to_lengths(dev, cat.offsets()).empty());
+    REQUIRE(jagged::catted_from_offsets(dev, jagged::with_total(cat.offsets(), 0)).count() == 0);
+    REQUIRE(jagged::gather_indices(dev, cat, pack).empty());
+    REQUIRE(jagged::reduce(dev, cat.over(values), jagged::sum{}).empty());
+    REQUIRE(fetch(dev, jagged::offsets_of(dev, jagged::filter_indices(dev, cat, values).layout)) == ints{0});
+    REQUIRE(fetch(dev, jagged::offsets_of(dev, jagged::select_sequences(dev, cat, upload(dev, {-1})))) == ints{0, 0});
+    REQUIRE(fetch(dev, jagged::offsets_of(dev, jagged::join_layouts(dev, std::tuple{cat, taken}))) == ints{0, 1, 3});
+    // NOLINTEND(bugprone-use-after-move)
+  });
+}
+
+TEST_CASE("a call has read its pinned arguments when it returns") {
+  on_each_device([](const device& dev) {
+    auto lengths = jagged::to_pinned(dev, ints{5, 2, 3});
+    guarded offsets(dev, 4);
+    jagged::lengths_to_offsets(dev, lengths, offsets.out());
+    lengths[0] = 1000;
+    REQUIRE(offsets.read() == ints{0, 5, 7, 10});
+  });
+}
+
+TEST_CASE("memory may die during a capture, but a result is not allocated during one") {
+  on_each_device([](const device& dev) {
+    const auto lengths = upload(dev, {5, 2, 3});
+    guarded offsets(dev, 4);
+    auto doomed = upload(dev, {1});
+    const auto replay = capture(dev, [&] {
+      doomed = {};
+      jagged::lengths_to_offsets(dev, lengths, offsets.out());
+    });
+    replay();
+    replay();
+    REQUIRE(offsets.read() == ints{0, 5, 7, 10});
+    require_error(dev, "cannot allocate its result",
+                  [&] { capture(dev, [&] { (void)jagged::lengths_to_offsets(dev, lengths); }); });
+  });
+}
+
+#if defined(JAGGED_TEST_CUDA)
+TEST_CASE("an error of the runtime that the user has handled is not ours") {
+  on_each_device([](const device& dev) {
+    const auto keys = upload(dev, {2, 0, 1});
+    void* memory = nullptr;
+    REQUIRE(cudaMalloc(&memory, std::size_t{1} << 50) == cudaErrorMemoryAllocation);
+    REQUIRE(fetch(dev, jagged::lengths_to_offsets(dev, keys)) == ints{0, 2, 2, 3});
+  });
+}
+#endif
+
 TEST_CASE("tiles meet exactly, across long gaps, long sequences and long rows", "[tiles]") {
   ints lengths = filled<i64>(7000, 0);
   dice roll(1);

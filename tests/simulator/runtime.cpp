@@ -73,6 +73,7 @@ std::function<void()> capture(const std::function<void()>& calls) {
 }
 
 allocation runtime::allocate(index_t bytes, jagged::detail::lifetime life) {
+  if (recording != nullptr && life == jagged::detail::lifetime::result) jagged::detail::fail_to_allocate_in_capture();
   ++(life == jagged::detail::lifetime::result ? counted().results : counted().scratch);
   const std::size_t guarded = to_size(bytes) + guard_bytes;
   auto* data = static_cast<unsigned char*>(::operator new(guarded, alignment));

@@ -77,6 +77,8 @@ at::Tensor to_torch(Array&& array, int device = 0) {
   const at::Device place = given.space() == memory::host
                                ? at::Device(at::kCPU)
                                : at::Device(at::kCUDA, static_cast<at::DeviceIndex>(x.view.device()));
+  // `from_blob` asks CUDA which device a pointer is on, which it cannot say of null.
+  if (x.data() == nullptr) return at::empty_strided(x.shape, x.strides, at::dtype(type).device(place));
   return at::from_blob(
       x.data(), x.shape, x.strides, [owner = x.owner](void*) {}, at::dtype(type).device(place));
 }

@@ -56,7 +56,7 @@ class basic_layout {
     static_assert(view_type::rank > token_axis, "jagged: values are [rows, ...], or [count, width, ...] if padded");
     const view_type v = as_view(values);
     require_values("values", sizes(), v);
-    return batch<Layout, typename view_type::element_type, view_type::rank - token_axis>(
+    return batch<Layout, std::remove_pointer_t<decltype(v.data())>, view_type::rank - token_axis>(
         unchecked{}, static_cast<const Layout&>(*this), v, fill);
   }
 

@@ -86,13 +86,20 @@ JAGGED_HOST_DEVICE bool is_nan(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)
 }
 
+/// Between `T` and its accumulator.
+template <class T>
+struct conversions {
+  JAGGED_HOST_DEVICE static accumulated<T> widen(const T& x) { return static_cast<accumulated<T>>(x); }
+  JAGGED_HOST_DEVICE static T narrow(const accumulated<T>& x) { return static_cast<T>(x); }
+};
+
 /// By way of the accumulators, since 16-bit types convert reliably only to and from float.
 template <class To, class From>
 JAGGED_HOST_DEVICE To number_as(const From& x) {
   if constexpr (std::is_same_v<To, From>) {
     return x;
   } else {
-    return static_cast<To>(static_cast<accumulated<To>>(static_cast<accumulated<From>>(x)));
+    return conversions<To>::narrow(static_cast<accumulated<To>>(conversions<From>::widen(x)));
   }
 }
 

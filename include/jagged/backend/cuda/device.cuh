@@ -5,9 +5,9 @@
 
 namespace jagged {
 
-/// Runs operations on a stream of the current CUDA device. Make one for each stream and keep it: a tag and its copies
-/// share the status word in which kernels leave a fault for `wait()` to throw.
-/// The stream must outlive the tag and every buffer, layout and plan made with it; the allocator, only the tag.
+/// Runs operations on a stream of the CUDA device that is current when it is made. Make one for each stream and keep
+/// it: a tag and its copies share the status word in which kernels leave a fault for `wait()` to throw. The stream must
+/// outlive the tag and every buffer, layout and plan made with it; the allocator, only the tag.
 class cuda : public detail::gpu<detail::cuda_runtime> {
  public:
   /// Scratch memory comes from `cudaMallocAsync`.

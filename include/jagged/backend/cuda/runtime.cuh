@@ -6,7 +6,18 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
+#include <mutex>
+#include <vector>
+
+#include <jagged/backend/cuda/halves.cuh>
 #include <jagged/backend/gpu/backend.hpp>
+
+#if CUDART_VERSION < 12040
+#error "jagged needs CUDA 12.4 or later"
+#endif
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "jagged needs compute capability 7.0 or later: pass -arch=sm_70 or higher, or set CMAKE_CUDA_ARCHITECTURES"
+#endif
 
 namespace jagged {
 
@@ -66,12 +77,64 @@ __global__ void __launch_bounds__(block_threads, resident_blocks<Kernel>)
   kernel(cuda_thread{}, *reinterpret_cast<shared*>(memory));
 }
 
+inline bool is_capturing(cudaStream_t stream) noexcept {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  return cudaStreamIsCapturing(stream, &capture) == cudaSuccess && capture != cudaStreamCaptureStatusNone;
+}
+
+/// Makes a device the current one for a while. A launch on another device's stream would fail.
+class current_device {
+ public:
+  explicit current_device(int device) : device_(device) {
+    require_success(cudaGetDevice(&before_), "cudaGetDevice");
+    if (before_ != device_) require_success(cudaSetDevice(device_), "cudaSetDevice");
+  }
+  current_device(const current_device&) = delete;
+  current_device& operator=(const current_device&) = delete;
+  ~current_device() {
+    if (before_ != device_) report_failure(cudaSetDevice(before_), "cudaSetDevice");
+  }
+
+ private:
+  int device_;
+  int before_ = 0;
+};
+
+/// A capture can free only what it has allocated. Other memory that dies during one waits here for the next wait,
+/// allocation or release on its stream.
+class postponed_frees {
+ public:
+  static void add(const allocation::record& held) {
+    const std::lock_guard<std::mutex> lock(all().mutex_);
+    all().held_.push_back(held);
+  }
+  /// `stream` is not being captured.
+  static void release(cudaStream_t stream) noexcept {
+    const std::lock_guard<std::mutex> lock(all().mutex_);
+    std::vector<allocation::record>& held = all().held_;
+    const auto own =
+        std::partition(held.begin(), held.end(), [=](const allocation::record& r) { return r.stream != stream; });
+    std::for_each(own, held.end(),
+                  [=](const allocation::record& r) { report_failure(cudaFreeAsync(r.data, stream), "cudaFreeAsync"); });
+    held.erase(own, held.end());
+  }
+
+ private:
+  /// Never destroyed, since static buffers are freed at exit.
+  static postponed_frees& all() {
+    static auto* const instance = new postponed_frees;
+    return *instance;
+  }
+
+  std::mutex mutex_;
+  std::vector<allocation::record> held_;
+};
+
 class cuda_runtime {
  public:
   cuda_runtime(cudaStream_t stream, cuda_allocator* source) : stream_(stream), source_(source) {
-    int device = 0;
-    require_success(cudaGetDevice(&device), "cudaGetDevice");
-    require_success(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device),
+    require_success(cudaGetDevice(&device_), "cudaGetDevice");
+    require_success(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_),
                     "cudaDeviceGetAttribute");
   }
 
@@ -82,9 +145,13 @@ class cuda_runtime {
     if (life == lifetime::scratch && source_ != nullptr) {
       return allocation({source_->allocate(to_size(bytes), stream_), bytes, release_to_source, source_, stream_});
     }
+    const bool captured = is_capturing(stream_);
+    if (captured && life == lifetime::result) fail_to_allocate_in_capture();
+    if (!captured) postponed_frees::release(stream_);
+    const current_device selected(device_);
     void* data = nullptr;
     require_success(cudaMallocAsync(&data, to_size(bytes), stream_), "cudaMallocAsync");
-    return allocation({data, bytes, release_on_stream, nullptr, stream_});
+    return allocation({data, bytes, captured ? release_now : release_outside_capture, nullptr, stream_});
   }
 
   static allocation allocate_pinned(index_t bytes) {
@@ -95,31 +162,43 @@ class cuda_runtime {
 
   void transfer(void* to, const void* from, index_t bytes) const {
     // A graph would keep the host address, and use it on each replay, long after the memory is gone.
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    require_success(cudaStreamIsCapturing(stream_, &capture), "cudaStreamIsCapturing");
-    if (capture != cudaStreamCaptureStatusNone) fail_in_capture();
+    if (is_capturing(stream_)) fail_in_capture();
+    const current_device selected(device_);
     require_success(cudaMemcpyAsync(to, from, to_size(bytes), cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
   }
 
   void clear(void* data, index_t bytes) const {
+    const current_device selected(device_);
     require_success(cudaMemsetAsync(data, 0, to_size(bytes), stream_), "cudaMemsetAsync");
   }
 
-  void synchronize() const { require_success(cudaStreamSynchronize(stream_), "cudaStreamSynchronize"); }
+  void synchronize() const {
+    const current_device selected(device_);
+    postponed_frees::release(stream_);
+    require_success(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
+  }
 
   template <class Kernel>
   void launch(index_t blocks, Kernel kernel) const {
     void* arguments[] = {&kernel};
-    require_success(cudaLaunchKernel(run_kernel<Kernel>, dim3(static_cast<unsigned>(blocks)), dim3(block_threads),
-                                     arguments, 0, stream_),
+    void (*const entry)(Kernel) = run_kernel<Kernel>;
+    const current_device selected(device_);
+    require_success(cudaLaunchKernel(reinterpret_cast<const void*>(entry), dim3(static_cast<unsigned>(blocks)),
+                                     dim3(block_threads), arguments, 0, stream_),
                     "cudaLaunchKernel");
   }
 
   /// Exclusive and in place. This and the sort are templates so that CUB is compiled only where it is used.
   template <class T>
   void prefix_sum(T* data, index_t n) const {
+#if CUB_VERSION < 200700
+    require_fits<int>("lengths", n);
+    const auto count = static_cast<int>(n);
+#else
+    const index_t count = n;
+#endif
     run_cub("cub::DeviceScan", [&](void* memory, std::size_t& bytes) {
-      return cub::DeviceScan::ExclusiveSum(memory, bytes, data, n, stream_);
+      return cub::DeviceScan::ExclusiveSum(memory, bytes, data, count, stream_);
     });
   }
 
@@ -136,6 +215,8 @@ class cuda_runtime {
  private:
   template <class Call>
   void run_cub(const char* name, const Call& call) const {
+    const current_device selected(device_);
+    static_cast<void>(cudaGetLastError());  // CUB would take an error that the user has handled for its own
     std::size_t bytes = 0;
     require_success(call(nullptr, bytes), name);
     const allocation memory = allocate(max(static_cast<index_t>(bytes), 1), lifetime::scratch);
@@ -145,7 +226,12 @@ class cuda_runtime {
   static void release_to_source(const allocation::record& r) noexcept {
     static_cast<cuda_allocator*>(r.owner)->deallocate(r.data, to_size(r.bytes), static_cast<cudaStream_t>(r.stream));
   }
-  static void release_on_stream(const allocation::record& r) noexcept {
+  static void release_outside_capture(const allocation::record& r) noexcept {
+    if (is_capturing(static_cast<cudaStream_t>(r.stream))) return postponed_frees::add(r);
+    postponed_frees::release(static_cast<cudaStream_t>(r.stream));
+    release_now(r);
+  }
+  static void release_now(const allocation::record& r) noexcept {
     report_failure(cudaFreeAsync(r.data, static_cast<cudaStream_t>(r.stream)), "cudaFreeAsync");
   }
   static void release_pinned(const allocation::record& r) noexcept {
@@ -154,6 +240,7 @@ class cuda_runtime {
 
   cudaStream_t stream_;
   cuda_allocator* source_;
+  int device_ = 0;
   int multiprocessors_ = 0;
 };
 

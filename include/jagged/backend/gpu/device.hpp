@@ -9,6 +9,7 @@
 
 #include <jagged/backend/cpu/device.hpp>
 #include <jagged/backend/gpu/tuning.hpp>
+#include <jagged/layout/state.hpp>
 
 namespace jagged::detail {
 
@@ -17,6 +18,7 @@ struct gpu_status {
   fault first_fault;
   std::uint64_t earliest;  // during a check: the items from the first bad one to the end
   std::uint64_t finished;  // during a check: the blocks that are done
+  index_t zero;            // the arrays of an empty layout
 };
 
 template <class Runtime>
@@ -49,11 +51,23 @@ class gpu {
     workspace host_scratch;
     cpu host{host_scratch};
 
-    explicit shared_state(const Runtime& given) : runtime(given) { runtime.clear(status.data(), size_of<gpu_status>); }
+    layout_state empty[std::size(traits_table)];
+
+    explicit shared_state(const Runtime& given) : runtime(given) {
+      runtime.clear(status.data(), size_of<gpu_status>);
+      for (std::size_t kind = 0; kind < std::size(empty); ++kind) {
+        empty[kind] = layout_handle::empty(static_cast<layout_kind>(kind));
+        empty[kind].arrays = layout_arrays(&status.data<gpu_status>()->zero);
+      }
+    }
   };
 
   friend const Runtime& runtime_of(const gpu& dev) { return dev.shared_->runtime; }
   friend gpu_status* status_of(const gpu& dev) { return dev.shared_->status.template data<gpu_status>(); }
+  /// A layout that was never built has no device memory, so kernels get this in its place.
+  friend const layout_state& empty_on(const gpu& dev, layout_kind kind) {
+    return dev.shared_->empty[static_cast<int>(kind)];
+  }
   friend const cpu& host_of(const gpu& dev) { return dev.shared_->host; }
 
   std::shared_ptr<shared_state> shared_;
@@ -84,6 +98,13 @@ void clear(const gpu<Runtime>& dev, void* data, index_t bytes) {
   fail("stream",
        "is being captured, so the call cannot wait or copy host data; declare device data with with_total or "
        "with_capacity");
+}
+
+/// A graph that allocated memory which outlives it could not be replayed.
+[[noreturn]] inline void fail_to_allocate_in_capture() {
+  fail("stream",
+       "is being captured, so the call cannot allocate its result; pass an output, and make the call once before the "
+       "capture");
 }
 
 struct no_shared {};

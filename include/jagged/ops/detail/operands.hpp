@@ -14,10 +14,11 @@ struct stored_fault {
   JAGGED_HOST_DEVICE fault operator()(index_t /*i*/) const { return *build_fault; }
 };
 
-/// Makes each use of a layout that was built from bad device data fail as its build did.
+/// The state that kernels may read. Each use of a layout that was built from bad device data fails as its build did.
 template <class Device>
 const layout_state& usable([[maybe_unused]] const Device& dev, const layout_state& state) {
   if constexpr (Device::space == memory::device) {
+    if (state.arrays.offsets == state.on_host.offsets) return empty_on(dev, state.sizes.kind);
     if (state.arrays.build_fault != nullptr) check(dev, "layout", 1, stored_fault{state.arrays.build_fault});
   }
   return state;

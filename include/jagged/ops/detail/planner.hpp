@@ -59,14 +59,26 @@ struct unwrapped {
   length_bounds bounds;
 };
 
+/// The offsets of a device layout that was never built are on the host. This gives the tag's own in their place.
+template <class Device, class View>
+View readable([[maybe_unused]] const Device& dev, const View& v) {
+  if constexpr (Device::space == memory::device && View::space == memory::device &&
+                std::is_same_v<typename View::element_type, const index_t>) {
+    if (v.data() == no_layout().arrays.offsets)
+      return {unchecked{}, empty_on(dev, layout_kind::catted).arrays.offsets, v};
+  }
+  return v;
+}
+
 template <class Device, class Array>
-auto unwrap(const Device& /*dev*/, const Array& array) {
-  return unwrapped<const_view_of<const Array>>{{as_view(array), {}}, {}};
+auto unwrap(const Device& dev, const Array& array) {
+  using View = const_view_of<const Array>;
+  return unwrapped<View>{{readable<Device, View>(dev, as_view(array)), {}}, {}};
 }
 
 template <class Device, class View>
-unwrapped<View> unwrap(const Device& /*dev*/, const declared<View>& argument) {
-  return {{argument.values, {}}, argument.bounds};
+unwrapped<View> unwrap(const Device& dev, const declared<View>& argument) {
+  return {{readable(dev, argument.values), {}}, argument.bounds};
 }
 
 template <class Device, class View>

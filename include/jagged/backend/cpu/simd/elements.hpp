@@ -40,7 +40,7 @@ template <class Float16, class T>
 bool agrees_with() {
   if constexpr (may_be_float16<T>) {
     const auto bits_of = [](float x) {
-      const T value(x);
+      const T value = number_as<T>(x);
       std::uint16_t bits = 0;
       std::memcpy(&bits, static_cast<const void*>(&value), sizeof bits);
       return bits;

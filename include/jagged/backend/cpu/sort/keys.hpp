@@ -1,6 +1,7 @@
 // Sorting works on keys: signed integers in the order of the elements, so one kernel serves all types of a size.
 #pragma once
 
+#include <algorithm>
 #include <jagged/backend/cpu/fold/strips.hpp>
 #include <jagged/backend/cpu/move/bytes.hpp>
 #include <jagged/backend/cpu/simd/targets.hpp>

@@ -51,7 +51,7 @@ void carry(const Device& dev, const tensor_view<const T, Rank, From>& from, cons
   }
 }
 
-/// `v` in memory space `To`: itself if it is there already, else a scratch copy.
+/// `v` in memory space `To`: itself if it is there already, else a scratch copy. A host `v` may change on return.
 template <memory To, class Device, class T, int Rank, memory From>
 staged<tensor_view<const T, Rank, To>> stage(const Device& dev, const tensor_view<const T, Rank, From>& v) {
   if constexpr (From == To) {
@@ -61,7 +61,15 @@ staged<tensor_view<const T, Rank, To>> stage(const Device& dev, const tensor_vie
     allocation memory =
         To == memory::host ? allocate(host_of(dev), bytes, lifetime::scratch) : allocate(dev, bytes, lifetime::scratch);
     const tensor_view<T, Rank, To> copied(memory.data<T>(), v.shape());
-    carry(dev, v, copied);
+    if constexpr (From == memory::host) {
+      // The runtime reads pageable memory before it returns, but pinned memory only later.
+      const scratch<T> pageable(host_of(dev), v.size());
+      const tensor_view<T, Rank> dense(pageable.data(), v.shape());
+      jagged::copy(host_of(dev), v, dense);
+      transfer(dev, copied.data(), dense.data(), bytes);
+    } else {
+      carry(dev, v, copied);
+    }
     return {copied, std::move(memory)};
   }
 }
