@@ -63,14 +63,16 @@ TEST_CASE("a layout built from bad device data fails at each use, and touches no
 
 TEST_CASE("lengths that exist only on the device are compared there, and the first fault wins") {
   on_each_device([](const device& dev) {
-    ints lengths = filled<i64>(5000, 1);
+    ints lengths = filled<i64>(&dev == &devices().front().dev ? 5000 : 4090, 1);  // one block takes 4,096
     const auto even = jagged::catted_from_lengths(dev, lengths);
     lengths[1500] = 2;
     lengths[4000] = 0;
     const auto on_device = upload(dev, lengths);
-    const auto other = jagged::catted_from_lengths(dev, jagged::with_total(on_device, 5000));
-    guarded out(dev, 5000);
+    const auto other = jagged::catted_from_lengths(dev, jagged::with_total(on_device, len(lengths)));
+    guarded out(dev, len(lengths));
     require_error(dev, "destination[1500] has length 2", [&] { jagged::gather_indices(dev, even, other, out.out()); });
+    require_error(dev, "destination[1500] has length 2",
+                  [&] { jagged::copy(dev, even.over(on_device), other.over(out.out())); });
     REQUIRE(out.untouched());
   });
 }

@@ -41,9 +41,31 @@ i64 launches_for(const ints& lengths, i64 columns) {
 
 TEST_CASE("declared device lengths never wait, and launches do not grow with the batch") {
   const i64 small = launches_for({2, 1}, 1);
-  REQUIRE(small > 0);
-  REQUIRE(launches_for(filled<i64>(5000, 3), 1) == small);
-  REQUIRE(launches_for({9000, 1, 0}, 20) == small);
+  const i64 large = launches_for(filled<i64>(5000, 3), 1);
+  REQUIRE((small > 0 && small < large));
+  REQUIRE(launches_for({9000, 1, 0}, 20) <= large);
+  REQUIRE(launches_for(filled<i64>(9000, 1), 20) == large);
+}
+
+TEST_CASE("a small batch is checked and built by one block, and allocates nothing once warm") {
+  const device& dev = devices().front().dev;
+  const auto lengths = upload(dev, filled<i64>(300, 3));
+  auto offsets = jagged::make_buffer<i64>(dev, 301);
+  auto cells = jagged::make_buffer<float>(dev, 300, 4);
+  auto tokens = jagged::make_buffer<float>(dev, 1200);
+  jagged::catted<space> cat;
+  jagged::padded<space> pad;
+  jagged::packed<space> pack;
+  const auto require_launches = [](i64 launches, const auto& call) {
+    call();
+    const auto cost = cost_of(call);
+    REQUIRE(ints{cost.launches, cost.results, cost.scratch} == ints{launches, 0, 0});
+  };
+  require_launches(1, [&] { jagged::lengths_to_offsets(dev, lengths, offsets); });
+  require_launches(1, [&] { jagged::catted_from_offsets(dev, jagged::with_capacity(offsets, 1200, 4), cat); });
+  require_launches(1, [&] { jagged::padded_from_lengths(dev, cat, 4, pad); });
+  require_launches(2, [&] { jagged::packed_from_lengths(dev, cat, pack); });
+  require_launches(2, [&] { jagged::copy(dev, pad.over(cells), cat.over(tokens)); });
 }
 
 TEST_CASE("host lengths cost one upload and no wait, and only read_back waits") {

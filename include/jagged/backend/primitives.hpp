@@ -26,6 +26,9 @@
 //   group_by_key(dev, n, key, groups, order, offsets)
 //                                        The same for keys in [0, groups), and the groups + 1 offsets into that order.
 //   first_positions(dev, n, key, first)  `first[k]` becomes the lowest i whose key is k, for keys in [0, n).
+//   run_steps(dev, size, record, steps...)
+//                                        Only on a GPU: the steps below in turn, each of about `size` items, in one
+//                                        launch if that is small. Then the current fault goes to `record`, unless null.
 //   key_groups                           See below.
 //
 // Moving
@@ -43,9 +46,56 @@
 //   sort_sequences<T>(dev, job)          Sorts each sequence of numbers stably, with NaN largest and -0 equal to 0.
 #pragma once
 
-#include <jagged/core/config.hpp>
+#include <jagged/core/arguments.hpp>
 
 namespace jagged::detail {
+
+/// As `check`.
+template <class Test>
+struct check_step {
+  const char* argument;
+  index_t n;
+  Test test;
+};
+
+/// As `scan`, into the library's own memory.
+template <class Value>
+struct scan_step {
+  index_t n;
+  Value value;
+  index_t* out;
+};
+
+/// As `for_each_index`.
+template <class F>
+struct loop_step {
+  index_t n;
+  F f;
+};
+
+struct no_step {};
+
+template <class Test>
+check_step(const char*, index_t, Test) -> check_step<Test>;
+template <class Value>
+scan_step(index_t, Value, index_t*) -> scan_step<Value>;
+template <class F>
+loop_step(index_t, F) -> loop_step<F>;
+
+template <class Device, class Test>
+void run_step(const Device& dev, const check_step<Test>& step) {
+  if (step.n > 0) check(dev, step.argument, step.n, step.test);
+}
+template <class Device, class Value>
+void run_step(const Device& dev, const scan_step<Value>& step) {
+  scan(dev, step.n, step.value, writer(step.out));
+}
+template <class Device, class F>
+void run_step(const Device& dev, const loop_step<F>& step) {
+  if (step.n > 0) for_each_index(dev, step.n, step.f);
+}
+template <class Device>
+void run_step(const Device& /*dev*/, no_step /*step*/) {}
 
 /// A grouping in two stages, so that its size can be checked before its output is written.
 /// `key_groups(dev, n, key, groups, starts)` writes the groups + 1 running sizes to `starts`. `list(offsets, out,

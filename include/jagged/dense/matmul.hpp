@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jagged/dense/products.hpp>
-#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/build_kinds.hpp>
 #include <jagged/ops/detail/column_jobs.hpp>
 
 namespace jagged {

@@ -5,4 +5,5 @@
 #include <jagged/backend/gpu/move_rows.hpp>
 #include <jagged/backend/gpu/primitives.hpp>
 #include <jagged/backend/gpu/run_column_op.hpp>
+#include <jagged/backend/gpu/run_steps.hpp>
 #include <jagged/backend/gpu/sort_sequences.hpp>

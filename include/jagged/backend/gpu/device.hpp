@@ -47,7 +47,7 @@ class gpu {
  private:
   struct shared_state {
     Runtime runtime;
-    allocation status = runtime.allocate(size_of<gpu_status>, lifetime::result);
+    allocation status = runtime.allocate(size_of<gpu_status> + (block_items + 1) * size_of<index_t>, lifetime::result);
     workspace host_scratch;
     cpu host{host_scratch};
 
@@ -64,6 +64,8 @@ class gpu {
 
   friend const Runtime& runtime_of(const gpu& dev) { return dev.shared_->runtime; }
   friend gpu_status* status_of(const gpu& dev) { return dev.shared_->status.template data<gpu_status>(); }
+  /// `block_items + 1` words that a single launch may work in.
+  friend index_t* block_scratch_of(const gpu& dev) { return reinterpret_cast<index_t*>(status_of(dev) + 1); }
   /// A layout that was never built has no device memory, so kernels get this in its place.
   friend const layout_state& empty_on(const gpu& dev, layout_kind kind) {
     return dev.shared_->empty[static_cast<int>(kind)];

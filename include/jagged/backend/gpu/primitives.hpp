@@ -37,6 +37,11 @@ void for_each_index(const gpu<Runtime>& dev, index_t n, const F& f, index_t /*it
   launch(dev, divide_up(n, block_threads), for_each_kernel<F>{n, f});
 }
 
+JAGGED_HOST_DEVICE inline void keep_fault(gpu_status* status, const char* argument, fault found) {
+  if (found.argument == nullptr) found.argument = argument;
+  status->first_fault = found;
+}
+
 /// Blocks find the first bad item between them, and the last to finish records its fault.
 template <class Test>
 struct check_kernel {
@@ -63,10 +68,7 @@ struct check_kernel {
     thread.fence();
     const auto from_end = static_cast<index_t>(thread.atomic_max(&status->earliest, 0));
     status->earliest = status->finished = 0;
-    if (from_end == 0) return;
-    fault found = test(n - from_end);
-    if (found.argument == nullptr) found.argument = argument;
-    status->first_fault = found;
+    if (from_end > 0) keep_fault(status, argument, test(n - from_end));
   }
 };
 

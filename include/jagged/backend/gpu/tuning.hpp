@@ -43,6 +43,9 @@ inline constexpr int tile_rows = 512;
 /// This many copies between views fit in a kernel's arguments. More are uploaded, which a graph cannot capture.
 inline constexpr int argument_copies = 8;
 
+/// Up to this many sequences, one block checks and builds a layout, with 16 for each thread.
+inline constexpr index_t block_items = 4096;
+
 /// In a reduction, a lane folds at most this many tokens; longer sequences are cut into chunks.
 inline constexpr int lane_tokens = 64;
 

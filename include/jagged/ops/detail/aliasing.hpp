@@ -150,9 +150,9 @@ void require_batches_apart(const Device& dev, const operand& from, const operand
 }
 
 /// A batch argument that will be written, so that no two of its elements may share memory.
-template <class Device, class Batch>
+template <bool Deferred = false, class Device, class Batch>
 operand batch_output(const Device& dev, const Batch& batch) {
-  const operand to = batch_input(dev, batch);
+  const operand to = batch_input < Deferred && !batch_traits<Batch>.may_repeat > (dev, batch);
   static_assert(!std::is_const_v<typename Batch::element_type>, "jagged: a destination must be writable");
   static_assert(batch_traits<Batch>.ranked || !batch_traits<Batch>.by_step,
                 "jagged: a selection from a packed layout is read-only");

@@ -44,7 +44,13 @@ class layout_writer {
     if (block_ != nullptr) abandon();
   }
 
-  JAGGED_DETAIL_INLINE void commit() {
+  /// Where a lasting layout that a GPU plans keeps its fault, and else null.
+  fault* fault_record() const {
+    return !on_host && life_ == lifetime::result ? block_->device_memory.template data<fault>() : nullptr;
+  }
+
+  /// `recorded`: the fault has been stored.
+  JAGGED_DETAIL_INLINE void commit([[maybe_unused]] bool recorded = false) {
     layout_state& state = *block_;
     state.sizes = sizes_;
     state.on_host = state.arrays = arrays;
@@ -53,8 +59,8 @@ class layout_writer {
       arrange(sizes_, device_address(), state.arrays);
       transfer(dev_, state.arrays.offsets, arrays.offsets, bytes_);
     } else if constexpr (on_device) {
-      if (life_ == lifetime::result)
-        record_fault(dev_, state.arrays.build_fault = block_->device_memory.template data<fault>());
+      state.arrays.build_fault = fault_record();
+      if (!recorded && fault_record() != nullptr) record_fault(dev_, fault_record());
     }
     block_ = nullptr;
     if (__builtin_expect(replaces_, 0)) publish();
@@ -124,8 +130,21 @@ struct within_total {
   }
 };
 
-/// Checks each length, and returns the sizes of a layout of them. A GPU checks their total after the scan.
-template <class Planner, class Length>
+template <class Length>
+check_step<valid_length<Length>> each_valid(const given_lengths<Length>& source,
+                                            fault_kind too_long = fault_kind::above) {
+  return {source.name, source.checked ? 0 : source.count, {source.length, source.bounds.max_length, too_long}};
+}
+
+template <class Length>
+check_step<within_total> total_valid(const given_lengths<Length>& source, const index_t* offsets) {
+  return {
+      source.name, source.checked ? 0 : source.count + 1, {offsets, source.count, source.bounds, source.type_limit}};
+}
+
+/// Checks each length, and returns the sizes of a layout of them. A GPU checks their total after the scan, and if it is
+/// `Deferred`, leaves `each_valid` to the caller.
+template <bool Deferred = false, class Planner, class Length>
 JAGGED_DETAIL_INLINE layout_sizes size_up(const Planner& planner, layout_kind kind, const given_lengths<Length>& source,
                                           fault_kind too_long = fault_kind::above) {
   const length_bounds& bounds = source.bounds;
@@ -146,15 +165,15 @@ JAGGED_DETAIL_INLINE layout_sizes size_up(const Planner& planner, layout_kind ki
       }
     } else {
       require_within("max_length", bounds.max_length, 0, index_max / max(source.count, 1));
-      check(planner, source.name, source.count, valid_length<Length>{source.length, bounds.max_length, too_long});
+      if constexpr (!Deferred) run_step(planner, each_valid(source, too_long));
     }
   }
   sizes.rows = sizes.total;
   return sizes;
 }
 
-template <class Planner, class Length>
-void write_offsets(const Planner& planner, index_t count, const Length& length, index_t* out) {
+template <class Length>
+void write_offsets(const cpu& planner, index_t count, const Length& length, index_t* out) {
   scan(planner, count, length, writer(out));
 }
 
@@ -173,27 +192,64 @@ void build(const Device& dev, const Planner& planner, const given_lengths<Length
            const Target& target, const Finish& finish) {
   target.approve(sizes);
   layout_writer<Device, Planner> out(dev, target.handle, target.life, sizes, source.reads);
-  write_offsets(planner, source.count, source.length, out.arrays.offsets);
-  if constexpr (Planner::space == memory::device) {
-    if (!source.checked) {
-      check(planner, source.name, source.count + 1,
-            within_total{out.arrays.offsets, source.count, source.bounds, source.type_limit});
-    }
+  if constexpr (Planner::space == memory::host) {
+    write_offsets(planner, source.count, source.length, out.arrays.offsets);
+  } else {
+    run_steps(planner, source.count, nullptr, scan_step{source.count, source.length, out.arrays.offsets},
+              total_valid(source, out.arrays.offsets));
   }
   finish(out.arrays);
   out.commit();
 }
 
+/// What is particular to a kind of layout, in `build_at_once`.
+struct plain_recipe {
+  fault_kind too_long = fault_kind::above;
+
+  /// A check that comes before those of the lengths.
+  static no_step first() { return {}; }
+  static void shape(layout_sizes& /*sizes*/) {}
+  /// A step that writes further arrays.
+  static no_step last(const layout_sizes& /*sizes*/, const layout_arrays& /*arrays*/) { return {}; }
+  /// Further work, which finds no fault.
+  template <class Planner>
+  static void finish(const Planner& /*planner*/, const layout_sizes& /*sizes*/, const layout_arrays& /*arrays*/) {}
+};
+
+/// As `size_up` and then `build`. A GPU checks, scans and builds a small layout in one launch.
+template <class Device, class Planner, class Length, class Target, class Recipe = plain_recipe>
+void build_at_once(const Device& dev, const Planner& planner, layout_kind kind, const given_lengths<Length>& source,
+                   const Target& target, const Recipe& recipe = {}) {
+  if constexpr (Planner::space == memory::host) run_step(planner, recipe.first());
+  layout_sizes sizes = size_up<true>(planner, kind, source, recipe.too_long);
+  recipe.shape(sizes);
+  if constexpr (Planner::space == memory::host) {
+    build(dev, planner, source, sizes, target, [&](const layout_arrays& a) {
+      run_step(planner, recipe.last(sizes, a));
+      recipe.finish(planner, sizes, a);
+    });
+  } else {
+    target.approve(sizes);
+    layout_writer<Device, Planner> out(dev, target.handle, target.life, sizes, source.reads);
+    index_t* const offsets = out.arrays.offsets;
+    run_steps(planner, source.count, out.fault_record(), built_well(source.inherited), recipe.first(),
+              each_valid(source, recipe.too_long), scan_step{source.count, source.length, offsets},
+              total_valid(source, offsets), recipe.last(sizes, out.arrays));
+    recipe.finish(planner, sizes, out.arrays);
+    out.commit(true);
+  }
+}
+
 template <class Device, class Planner, class Length, class Target>
 void build_catted(const Device& dev, const Planner& planner, const given_lengths<Length>& source,
                   const Target& target) {
-  build(dev, planner, source, size_up(planner, layout_kind::catted, source), target, [](const layout_arrays&) {});
+  build_at_once(dev, planner, layout_kind::catted, source, target);
 }
 
 template <class Device, class Lengths, class Target>
 void build_catted(const Device& dev, const char* name, const Lengths& lengths, const Target& target) {
-  with_lengths(dev, name, lengths, target.life,
-               [&](const auto& planner, const auto& source) { build_catted(dev, planner, source, target); });
+  with_lengths<true>(dev, name, lengths, target.life,
+                     [&](const auto& planner, const auto& source) { build_catted(dev, planner, source, target); });
 }
 
 struct constant {
@@ -214,131 +270,6 @@ catted<Device::space> equal_lengths(const Device& dev, index_t count, index_t le
   catted<Device::space> out;
   build_catted(dev, dev, lengths_all(count, length), into(out, lifetime::scratch));
   return out;
-}
-
-/// The sort key of the sequence at place i of `order`, or of sequence i if that is null.
-struct shortness {
-  length_at<> length;
-  const index_t* order;
-  index_t max_length;
-
-  JAGGED_HOST_DEVICE index_t operator()(index_t i) const {
-    return max_length - length(order != nullptr ? order[i] : i);
-  }
-};
-
-struct assign_rank {
-  index_t* sorted;
-  index_t* ranks;
-  const index_t* tie_order;
-
-  JAGGED_HOST_DEVICE void operator()(index_t rank) const {
-    if (tie_order != nullptr) sorted[rank] = tie_order[sorted[rank]];
-    ranks[sorted[rank]] = rank;
-  }
-};
-
-struct length_by_rank {
-  length_at<> length;
-  const index_t* sorted;
-
-  JAGGED_HOST_DEVICE index_t operator()(index_t rank) const { return length(sorted[rank]); }
-};
-
-/// Given that `longer` sequences have a key below v, and so are longer than step `max_length - v`.
-struct store_step {
-  layout_arrays arrays;
-  index_t count;
-  index_t max_length;
-
-  JAGGED_HOST_DEVICE void operator()(index_t v, index_t longer) const {
-    const index_t t = max_length - v;
-    if (v > 0) arrays.batch_sizes[t] = longer;
-    arrays.step_offsets[t] = longer * t + arrays.sorted_offsets[count] - arrays.sorted_offsets[longer];
-  }
-};
-
-template <class Device, class Planner, class Length, class Target>
-void build_packed(const Device& dev, const Planner& planner, const given_lengths<Length>& source,
-                  const Target& target) {
-  layout_sizes sizes = size_up(planner, layout_kind::packed, source);
-  sizes.has_starts = true;
-  build(dev, planner, source, sizes, target, [&](const layout_arrays& a) {
-    const index_t count = sizes.count;
-    const index_t longest = sizes.max_length;
-    if (Planner::space == memory::host && longest <= 16 * count + 1024) {
-      return rank_by_counting(count, longest, source.tie_order, a);
-    }
-    sort_by_key(planner, count, shortness{{a.offsets}, source.tie_order, longest}, longest, a.sorted, a.starts);
-    for_each_index(planner, count, assign_rank{a.sorted, a.starts, source.tie_order});
-    scan(planner, count, length_by_rank{{a.offsets}, a.sorted}, writer(a.sorted_offsets));
-    count_below(planner, count, shortness{{a.sorted_offsets}, nullptr, longest}, longest + 1,
-                store_step{a, count, longest});
-  });
-}
-
-template <class Device, class Lengths, class Target>
-void build_packed(const Device& dev, const char* name, const Lengths& lengths, const Target& target) {
-  with_lengths(dev, name, lengths, target.life,
-               [&](const auto& planner, const auto& source) { build_packed(dev, planner, source, target); });
-}
-
-template <class Length>
-struct capped {
-  Length length;
-  index_t cap;
-
-  JAGGED_HOST_DEVICE index_t operator()(index_t b) const { return min(length(b), cap); }
-};
-
-template <class Length>
-inline constexpr bool reads_uint64<capped<Length>> = reads_uint64<Length>;
-
-struct padding_options {
-  index_t width;
-  align alignment = align::front;
-  truncation cut = truncation::never;
-};
-
-template <class Device, class Planner, class Length, class Target>
-void build_padded(const Device& dev, const Planner& planner, const given_lengths<Length>& given,
-                  const padding_options& pad, const Target& target) {
-  require_within("width", pad.width, 0);
-  const index_t cells = require_addressable("width", saturating_product(given.count, pad.width));
-  const bool cuts = pad.cut != truncation::never;
-  const bool binds = pad.width < given.bounds.max_length;
-  auto source =
-      lengths_by(given.name, given.count, capped<Length>{given.length, cuts ? pad.width : index_max}, given.bounds);
-  source.type_limit = given.type_limit;
-  source.reads = given.reads;
-  source.checked = given.checked && !binds;
-  source.bounds.max_length = min(given.bounds.max_length, pad.width);
-  if (cuts && binds) {
-    // Fewer tokens are left than were declared: count them if that is possible here.
-    source.bounds.exact_total = false;
-    source.bounds.declared = given.bounds.declared && !(given.checked && Planner::space == memory::host);
-  } else {
-    source.lengths = given.lengths;
-  }
-
-  layout_sizes sizes =
-      size_up(planner, layout_kind::padded, source, binds ? fault_kind::above_width : fault_kind::above);
-  sizes.rows = cells;
-  sizes.width = pad.width;
-  sizes.alignment = pad.alignment;
-  sizes.cut = pad.cut;
-  sizes.has_starts = pad.alignment == align::back;
-  build(dev, planner, source, sizes, target, [&](const layout_arrays& a) {
-    if (sizes.has_starts) {
-      for_each_index(planner, sizes.count, assign{shortness{{a.offsets}, nullptr, pad.width}, writer(a.starts)});
-    }
-  });
-}
-
-template <class Device, class Lengths, class Target>
-void build_padded(const Device& dev, const Lengths& lengths, const padding_options& pad, const Target& target) {
-  with_lengths(dev, "lengths", lengths, target.life,
-               [&](const auto& planner, const auto& source) { build_padded(dev, planner, source, pad, target); });
 }
 
 }  // namespace jagged::detail

@@ -19,6 +19,7 @@ struct given_lengths {
   stamp lengths{};
   const index_t* tie_order = nullptr;  // how a packed layout orders equal lengths; null for the caller's order
   const void* reads = nullptr;         // memory that must stay as it is during the build
+  const fault* inherited = nullptr;    // of the layout that they come from, if that check was deferred
 
   given_lengths(const char* argument, index_t sequences, const Length& given, const length_bounds& known)
       : name(argument), count(sequences), length(given), bounds(known) {}
@@ -129,10 +130,10 @@ given_lengths<length_at<Map>> lengths_in_layout(const layout_sizes& sizes, const
 }
 
 /// Calls `use(planner, source)` for any form of lengths. `life` is that of the layout to be built.
-template <class Device, class Lengths, class Use>
+template <bool Deferred = false, class Device, class Lengths, class Use>
 void with_lengths(const Device& dev, const char* name, const Lengths& lengths, lifetime life, const Use& use) {
   if constexpr (is_layout<Lengths>) {
-    with_lengths(dev, name, mapped_lengths<Lengths, identity>{lengths, {}}, life, use);
+    with_lengths<Deferred>(dev, name, mapped_lengths<Lengths, identity>{lengths, {}}, life, use);
   } else {
     plan_from(dev, lengths, [&](const auto& planner, const auto& values, const length_bounds& bounds) {
       use(planner, lengths_in_array(name, values, bounds));
@@ -140,7 +141,7 @@ void with_lengths(const Device& dev, const char* name, const Lengths& lengths, l
   }
 }
 
-template <class Device, class Layout, class Map, class Use>
+template <bool Deferred = false, class Device, class Layout, class Map, class Use>
 void with_lengths(const Device& dev, const char* name, const mapped_lengths<Layout, Map>& lengths,
                   [[maybe_unused]] lifetime life, const Use& use) {
   const layout_state& state = state_of(lengths.layout);
@@ -148,7 +149,8 @@ void with_lengths(const Device& dev, const char* name, const mapped_lengths<Layo
   if constexpr (Layout::space == memory::device && Device::space == memory::device) {
     // A lasting layout keeps its lengths on the host if its parent does. A passing one uploads nothing.
     if (!state.known_on_host() || life == lifetime::scratch) {
-      auto source = lengths_in_layout(state.sizes, usable(dev, state).arrays, lengths.map, false);
+      auto source = lengths_in_layout(state.sizes, usable<Deferred>(dev, state).arrays, lengths.map, false);
+      if (Deferred) source.inherited = state.arrays.build_fault;
       if (state.known_on_host() && !map_traits<Map>::keeps_length) {
         const measurement found = measure(on_host());
         require(name, found.first_fault);

@@ -2,7 +2,7 @@
 // written. The limit that stands for the minimum or maximum of nothing becomes the output type's.
 #pragma once
 
-#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/build_kinds.hpp>
 #include <jagged/ops/detail/column_jobs.hpp>
 
 namespace jagged::detail {

@@ -14,22 +14,27 @@ struct stored_fault {
   JAGGED_HOST_DEVICE fault operator()(index_t /*i*/) const { return *build_fault; }
 };
 
-/// The state that kernels may read. Each use of a layout that was built from bad device data fails as its build did.
-template <class Device>
+/// Makes a use of a layout that was built from bad device data fail as its build did.
+inline check_step<stored_fault> built_well(const fault* build_fault) {
+  return {"layout", build_fault != nullptr, {build_fault}};
+}
+
+/// The state that kernels may read. If the check is `Deferred`, the caller must first run `built_well`.
+template <bool Deferred = false, class Device>
 const layout_state& usable([[maybe_unused]] const Device& dev, const layout_state& state) {
   if constexpr (Device::space == memory::device) {
     if (state.arrays.offsets == state.on_host.offsets) return empty_on(dev, state.sizes.kind);
-    if (state.arrays.build_fault != nullptr) check(dev, "layout", 1, stored_fault{state.arrays.build_fault});
+    if (!Deferred) run_step(dev, built_well(state.arrays.build_fault));
   }
   return state;
 }
 
 /// The state of a layout argument that must be in the memory of `dev`.
-template <class Device, class Layout>
+template <bool Deferred = false, class Device, class Layout>
 const layout_state& layout_input(const Device& dev, const Layout& layout) {
   static_assert(is_layout<Layout>, "jagged: expected a layout, such as the result of catted_from_lengths");
   require_space<Device, Layout::space>();
-  return usable(dev, state_of(layout));
+  return usable<Deferred>(dev, state_of(layout));
 }
 
 /// A functor for the primitives: the length of sequence b after `map`.
@@ -53,17 +58,30 @@ struct same_length {
 };
 
 /// Checks that `to` has the lengths that `map` gives `from`, as far as truncation allows. Without `cut`, it never does.
-template <class Device, class Map>
+/// With `Deferred`, the same launch also checks that both were built well.
+template <bool Deferred = false, class Device, class Map>
 length_fit match_lengths(const Device& dev, const layout_state& from, const layout_state& to, const Map& map,
                          std::optional<truncation> cut, const char* argument = "destination") {
   static_assert(is_map<Map>, "jagged: a token map needs members length(n) and source(t, n)");
   const index_t count = to.sizes.count;
   require_size(argument, count, from.sizes.count);
   const bool on_host = from.known_on_host() && to.known_on_host();
+  const auto compare_on_device = [&]([[maybe_unused]] index_t n, [[maybe_unused]] index_t cap) {
+    if constexpr (Device::space == memory::device) {
+      const check_step same{argument, n, same_length<Map>{{from.arrays.offsets, map}, {to.arrays.offsets}, cap}};
+      if constexpr (Deferred) {
+        if (!on_host)
+          run_steps(dev, n, nullptr, built_well(from.arrays.build_fault), built_well(to.arrays.build_fault), same);
+      } else {
+        run_step(dev, same);
+      }
+    }
+  };
   if (map_traits<Map>::keeps_length &&
       (&from == &to || (on_host && (from.sizes.lengths.proves_equal(to.sizes.lengths) ||
                                     std::memcmp(from.on_host.offsets, to.on_host.offsets,
                                                 to_size(count + 1) * sizeof(index_t)) == 0)))) {
+    compare_on_device(0, 0);
     return {};
   }
   truncation end = cut.value_or(truncation::never);
@@ -78,8 +96,10 @@ length_fit match_lengths(const Device& dev, const layout_state& from, const layo
     if (on_host) {
       check(host_of(dev), argument, count, same_length<Map>{{from.on_host.offsets, map}, {to.on_host.offsets}, cap});
     } else {
-      check(dev, argument, count, same_length<Map>{{from.arrays.offsets, map}, {to.arrays.offsets}, cap});
+      compare_on_device(count, cap);
     }
+  } else {
+    compare_on_device(0, 0);
   }
   return {end != truncation::never, end == truncation::front};
 }
@@ -121,10 +141,10 @@ struct operand {
   addressing addresses() const { return address_values(layout.sizes, layout.arrays, values); }
 };
 
-template <class Device, class Batch>
+template <bool Deferred = false, class Device, class Batch>
 operand batch_input(const Device& dev, const Batch& batch) {
   static_assert(is_batch<Batch>, "jagged: expected a batch, such as layout.over(values)");
-  return {layout_input(dev, batch.layout()), raw(access::values(batch))};
+  return {layout_input<Deferred>(dev, batch.layout()), raw(access::values(batch))};
 }
 
 /// How many leading axes of a row are left once those that are contiguous on this side are taken together.

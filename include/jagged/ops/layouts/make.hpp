@@ -29,19 +29,11 @@ void catted_from_offsets(const Device& dev, const Offsets& offsets, catted<Devic
   plan_from(dev, offsets, [&](const auto& planner, const auto& values, const length_bounds& bounds) {
     const auto offset = reader(detail::integers(values));
     const index_t count = count_of_offsets(values);
-    check(planner, "offsets", count + 1, rising{offset, bounds.total});
     auto source = lengths_by("offsets", count, difference{offset}, bounds);
     source.reads = values.data();
-    layout_sizes sizes = size_up(planner, layout_kind::catted, source);
-    sizes.has_starts = true;
-    if constexpr (bare<decltype(planner)>::space == memory::host) {
-      sizes.first_row = offset(0);
-      sizes.rows = detail::max(sizes.rows, offset(count));
-      sizes.has_starts = sizes.first_row > 0;
-    }
-    build(dev, planner, source, sizes, into(out), [&](const layout_arrays& a) {
-      if (sizes.has_starts) for_each_index(planner, count + 1, assign{offset, writer(a.starts)});
-    });
+    constexpr bool on_host = bare<decltype(planner)>::space == memory::host;
+    build_at_once(dev, planner, layout_kind::catted, source, into(out),
+                  offsets_recipe<value_of<decltype(values)>, on_host>{{}, offset, count, bounds.total});
   });
 }
 

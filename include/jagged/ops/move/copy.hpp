@@ -19,9 +19,9 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   if constexpr (Device::space == memory::host && std::is_same_v<Map, identity>) {
     if (detail::copy_if_small(dev, source, destination)) return;
   }
-  const detail::operand from = detail::batch_input(dev, source);
-  const detail::operand to = detail::batch_output(dev, destination);
-  const detail::length_fit fit = detail::match_lengths(dev, from.layout, to.layout, map, cut);
+  const detail::operand from = detail::batch_input<true>(dev, source);
+  const detail::operand to = detail::batch_output<true>(dev, destination);
+  const detail::length_fit fit = detail::match_lengths<true>(dev, from.layout, to.layout, map, cut);
   detail::require_same_rows("destination", from, to);
   detail::require_batches_apart(dev, from, to);
   using detail::move_rows;

@@ -1,7 +1,7 @@
 // The work behind the calls in ops/indices/offsets.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/build_kinds.hpp>
 #include <jagged/ops/detail/checks.hpp>
 
 namespace jagged::detail {
@@ -53,9 +53,10 @@ void running_sums(const Device& dev, const Lengths& lengths, Out& out, index_t e
   } else {
     // A GPU knows the total only after the scan, and must leave `out` untouched if it is too large.
     source.bounds = {true, false, size_limit, min(size_limit, index_max / max(count, 1))};
-    catted<Device::space> sums;
-    build_catted(dev, dev, source, into(sums, lifetime::scratch));
-    for_each_index(dev, count + 1, assign{reader(state_of(sums).arrays.offsets), write});
+    const scratch<> memory(dev, fits_a_block(dev, count) ? 0 : count + 1);
+    index_t* const sums = fits_a_block(dev, count) ? block_scratch_of(dev) : memory.data();
+    run_steps(dev, count, nullptr, each_valid(source), scan_step{count, source.length, sums}, total_valid(source, sums),
+              loop_step{count + 1, assign{reader(sums), write}});
   }
 }
 

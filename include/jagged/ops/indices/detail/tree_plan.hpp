@@ -1,7 +1,7 @@
 // The work behind the calls in ops/indices/tree_plan.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/build_kinds.hpp>
 #include <jagged/ops/detail/numbering.hpp>
 
 namespace jagged {

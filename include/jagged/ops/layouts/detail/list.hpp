@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/build_kinds.hpp>
 
 namespace jagged::detail {
 

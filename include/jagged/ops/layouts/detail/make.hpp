@@ -1,10 +1,29 @@
 // The work behind the calls in ops/layouts/make.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/build_kinds.hpp>
 #include <jagged/ops/detail/checks.hpp>
 
 namespace jagged::detail {
+
+template <class T, bool OnHost>
+struct offsets_recipe : plain_recipe {
+  read_at<T> offset;
+  index_t count;
+  index_t limit;
+
+  check_step<rising<T>> first() const { return {"offsets", count + 1, {offset, limit}}; }
+  void shape(layout_sizes& sizes) const {
+    if constexpr (OnHost) {
+      sizes.first_row = offset(0);
+      sizes.rows = max(sizes.rows, offset(count));
+    }
+    sizes.has_starts = !OnHost || sizes.first_row > 0;
+  }
+  auto last(const layout_sizes& sizes, const layout_arrays& a) const {
+    return loop_step{sizes.has_starts ? count + 1 : 0, assign{offset, writer(a.starts)}};
+  }
+};
 
 template <class T, class Length>
 struct span_within {
