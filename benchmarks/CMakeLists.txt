@@ -39,6 +39,6 @@ else()
   target_link_libraries(jagged_small_batches PRIVATE jagged::jagged jagged_warnings)
 
   add_library(jagged_for_peers MODULE EXCLUDE_FROM_ALL peers/ours.cpp)
-  target_link_libraries(jagged_for_peers PRIVATE jagged::jagged jagged_warnings)
+  target_link_libraries(jagged_for_peers PRIVATE ${jagged_library} jagged::eigen jagged_warnings)
   set_target_properties(jagged_for_peers PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 endif()

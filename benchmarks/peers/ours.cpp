@@ -1,5 +1,6 @@
 // Our side of the race against the Python peers, as a library for race.py. Each call starts from the arrays that the
 // peers get, so it builds and checks its layouts, and allocates its results.
+#include <Eigen/Core>
 #include <functional>
 #include <jagged/jagged.hpp>
 #include <map>
@@ -124,8 +125,20 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
   };
 }
 
+call half_bag(const jagged::cpu& dev) {
+  const auto floats = input<float, 2>("table");
+  const auto factors = input<float>("weights");
+  const std::vector<Eigen::half> table(floats.data(), floats.data() + floats.size());
+  const std::vector<Eigen::half> weights(factors.data(), factors.data() + factors.size());
+  return [=, offsets = input("offsets"), ids = input("ids")](results& keep) {
+    keep(jagged::weighted_gather_reduce(dev, jagged::view(table.data(), floats.extent(0), floats.extent(1)),
+                                        jagged::catted_from_offsets(dev, offsets).over(ids), weights, jagged::sum{}));
+  };
+}
+
 call call_named(const char* name) {
   const jagged::cpu dev{*pool};
+  if (std::string(name) == "fp16 embedding bag") return half_bag(dev);
   auto calls = index_calls(dev);
   calls.merge(value_calls(dev));
   return calls.at(name);

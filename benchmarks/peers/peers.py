@@ -201,6 +201,14 @@ def compute_rows(found: dict[str, Any]) -> list[Row]:
             )
         }
 
+    def half_bag(i: Inputs) -> dict[str, Call]:
+        table, weights = i.table.half(), i.weights.half()
+        return {
+            "PyTorch": lambda: embedding_bag(
+                i.ids, table, i.offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
+            )
+        }
+
     def scatter_add(i: Inputs) -> dict[str, Call]:
         x = i.x.squeeze(1)
         return {
@@ -212,5 +220,6 @@ def compute_rows(found: dict[str, Any]) -> list[Row]:
         *map(reducing, ["sum", "mean", "max"]),
         Row("softmax", softmax),
         Row("embedding bag", bag, (64,)),
+        Row("fp16 embedding bag", half_bag, (64,)),
         Row("scatter_add", scatter_add),
     ]

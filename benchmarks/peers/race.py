@@ -50,9 +50,8 @@ class Ours:
         left = torch.frombuffer((ctypes.c_char * size.value).from_address(address), dtype=torch.uint8)
         for want in [theirs] if isinstance(theirs, torch.Tensor) else theirs:
             got, left = left[: want.nbytes].view(want.dtype), left[want.nbytes :]
-            if not (
-                got.equal(want.flatten()) or (want.is_floating_point() and got.allclose(want.flatten(), 1e-3, 1e-4))
-            ):
+            slack = (4e-3, 2e-3) if want.dtype == torch.half else (1e-3, 1e-4)
+            if not (got.equal(want.flatten()) or (want.is_floating_point() and got.allclose(want.flatten(), *slack))):
                 return False
         return len(left) == 0
 
