@@ -57,7 +57,8 @@ struct by_table {
   index_t table;
 
   JAGGED_DETAIL_INLINE table_source<T, entries> operator()(index_t from, index_t token) const {
-    return {{table + token * size_of<T>, Direction * size_of<T>}, static_cast<T>(from)};
+    // An empty segment may name any token.
+    return {{table + clamp(token, 0, tuning::tabled_steps) * size_of<T>, Direction * size_of<T>}, static_cast<T>(from)};
   }
 };
 
