@@ -35,6 +35,10 @@ else()
   target_link_libraries(jagged_moves PRIVATE jagged_warnings)
   add_part(jagged_moves native moves/loops.cpp -O3 -march=native)
 
+  add_executable(jagged_everyday everyday/main.cpp)
+  target_link_libraries(jagged_everyday PRIVATE jagged_warnings)
+  add_part(jagged_everyday native everyday/loops.cpp -O3 -march=native)
+
   add_executable(jagged_small_batches small_batches/main.cpp)
   target_link_libraries(jagged_small_batches PRIVATE jagged::jagged jagged_warnings)
 

@@ -148,7 +148,7 @@ class runner {
       std::mt19937 random(1);
       std::normal_distribution<float> draw;
       for (i64 i = 0; i < count; ++i)
-        type.set(memory.data(), i, signs ? (random() % 2 == 0 ? 1 : -1) : std::clamp(draw(random), -5.0F, 5.0F));
+        type.set(memory.data(), i, signs ? (random() % 2 == 0 ? 1.0F : -1.0F) : std::clamp(draw(random), -5.0F, 5.0F));
     }
     return memory.data();
   }

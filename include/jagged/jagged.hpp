@@ -4,6 +4,7 @@
 #include <jagged/core/begin_header.inc>
 
 #include <jagged/core/print.hpp>
+#include <jagged/ops/compute/for_each.hpp>
 #include <jagged/ops/compute/reduce.hpp>
 #include <jagged/ops/compute/sort.hpp>
 #include <jagged/ops/compute/tokenwise.hpp>
@@ -12,18 +13,25 @@
 #include <jagged/ops/edit/group.hpp>
 #include <jagged/ops/edit/join.hpp>
 #include <jagged/ops/edit/repeat.hpp>
+#include <jagged/ops/edit/runs.hpp>
 #include <jagged/ops/edit/select.hpp>
 #include <jagged/ops/indices/conversions.hpp>
 #include <jagged/ops/indices/gathers.hpp>
 #include <jagged/ops/indices/masks.hpp>
 #include <jagged/ops/indices/offsets.hpp>
+#include <jagged/ops/indices/pairs.hpp>
 #include <jagged/ops/indices/permutations.hpp>
 #include <jagged/ops/indices/pointers.hpp>
+#include <jagged/ops/indices/skip_none.hpp>
+#include <jagged/ops/indices/take.hpp>
 #include <jagged/ops/indices/tree_plan.hpp>
 #include <jagged/ops/layouts/list.hpp>
 #include <jagged/ops/layouts/make.hpp>
+#include <jagged/ops/layouts/owned.hpp>
+#include <jagged/ops/layouts/print.hpp>
 #include <jagged/ops/layouts/validate.hpp>
 #include <jagged/ops/move/copy.hpp>
+#include <jagged/ops/move/scatter.hpp>
 #include <jagged/ops/move/transfer.hpp>
 #include <jagged/ops/plan/batching.hpp>
 #include <jagged/ops/plan/bins.hpp>

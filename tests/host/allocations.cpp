@@ -58,7 +58,27 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
     jagged::windows<jagged::packed_spans<>> windows;
     const ints ones = filled<i64>(pack.total(), 1);
     ints longer = filled(pack.total() + 9000 * 4);
+    jagged::owned_batch<jagged::catted<>, i64> flat;
+    jagged::owned_batch<jagged::packed<>, i64> steps;
+    jagged::owned_batch<jagged::padded<>, i64> square;
+    auto full = jagged::full_sequences(dev, cells);
+    const nested rows = model::catted(lengths);
+    const ints zeros = filled(pack.total());
+    ints firsts = filled(40 * pack.total()), seconds = firsts;
     const auto everything = [&] {
+      jagged::to_catted(dev, rows, flat);
+      jagged::to_packed(dev, rows, steps);
+      jagged::to_padded(dev, flat, square, jagged::slice(1));
+      jagged::full_sequences(dev, cells, full);
+      jagged::take_indices(dev, pack, pack.over(zeros), a);
+      jagged::unique_consecutive_indices(dev, pack.over(ones), a, b, cat);
+      jagged::catted_from_positions(dev, lengths, cat);
+      jagged::pair_indices(dev, pack, firsts, seconds, cat);
+      jagged::product_indices(dev, pack, pack, firsts, seconds, cat);
+      jagged::scatter(dev, lengths, lengths, c);
+      jagged::gather_reduce(dev, lengths, jagged::skip_none(pack.over(ones)), c, jagged::argmax{});
+      jagged::scatter_index_to_ptr(dev, jagged::skip_none(lengths), 9000, groups);
+      jagged::to_padded(dev, groups.over(lengths), square, 2, 0, jagged::align::front, jagged::truncation::back);
       jagged::select_sequences(dev, pack, lengths, picked);
       jagged::slice_sequences(dev, pack, lengths, lengths, picked);
       jagged::window_sequences(dev, pack, 8, 4, windows);

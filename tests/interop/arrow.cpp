@@ -124,3 +124,18 @@ TEST_CASE("an export owns the values that are moved in, unless it is refused") {
               .ValueOrDie()
               ->Equals(parsed(arrow::large_list(arrow::int64()), "[[0], [1, 2]]")));
 }
+
+TEST_CASE("null values become a mask on request") {
+  const device dev;
+  const c_array lists(parsed(arrow::list(arrow::int64()), "[[9], [], [null, 4], [6, 5]]")->Slice(1));
+  jagged::buffer<bool> valid;
+  const auto batch = jagged::catted_from_arrow<i64>(dev, lists.schema, lists.array, as_empty, &valid);
+  const auto kept = jagged::filter_indices(dev, batch.layout(), valid);
+  const auto values = jagged::gather(dev, batch.values(), kept.indices);
+  REQUIRE(fetch(dev, jagged::reduce(dev, kept.layout.over(values), jagged::max{}, -7)) == ints{-7, 4, 6});
+
+  const c_array rows(
+      parsed(arrow::list(arrow::fixed_size_list(arrow::int64(), 2)), "[[[1, 2], null], [[3, null], [5, 6]]]"));
+  REQUIRE(jagged::spans_from_arrow<i64, 2>(dev, rows.schema, rows.array, as_empty, &valid).size() == 2);
+  REQUIRE(fetch(dev, valid) == ints{1, 0, 0, 1});
+}

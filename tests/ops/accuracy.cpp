@@ -55,8 +55,8 @@ TEST_CASE("a running sum stays within 8 epsilon at any length, and on the CPU ne
 
 TEST_CASE("softmax meets its bound far from the maximum") {
   on_each_device([](const device& dev) {
-    std::vector<float> values;
-    for (int t = 0; t < 300; ++t) values.push_back(3.3F - 0.27F * static_cast<float>(t));
+    std::vector<float> values(300);
+    for (i64 t = 0; t < 300; ++t) nth(values, t) = 3.3F - 0.27F * static_cast<float>(t);
     const auto x = as_rows(dev, values, 1);
     const auto got = fetch<long double>(dev, jagged::softmax(dev, jagged::catted_from_lengths(dev, ints{300}).over(x)));
     const reals exact = cast<long double>(values);

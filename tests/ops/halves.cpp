@@ -25,6 +25,9 @@ void try_halves(const device& dev) {
   auto totals = jagged::make_buffer<float>(dev, 2, 4);
   jagged::reduce(dev, batch, totals, jagged::sum{});
   REQUIRE(fetch<float>(dev, totals) == floats{4096, 4096, 4096, 4096, 0, 0, 0, 0});
+  auto cache = jagged::to_device(dev, std::vector<Half>(4, Half(32.0F)));
+  jagged::scatter(dev, batch.values(), upload(dev, filled(4096)), jagged::reshape(cache.view(), {1, 4}), jagged::sum{});
+  REQUIRE(fetch<float>(dev, cache) == floats(4, 4128));
   const auto mixed = jagged::to_device(dev, std::vector<Half>{Half(0.5F), Half(-2.0F), Half(-1.0F)});
   REQUIRE(fetch<float>(dev, jagged::sort(dev, jagged::catted_from_lengths(dev, ints{3}).over(mixed))) ==
           floats{-2, -1, 0.5});

@@ -28,16 +28,6 @@ nested repeated_by(const nested& rows, const ints& counts) {
   });
 }
 
-/// `values`, which have one element for each row, in the shape that `layout` takes.
-template <class Layout, class View>
-auto shaped_for(const Layout& layout, const View& values) {
-  if constexpr (std::is_same_v<Layout, jagged::padded<space>>) {
-    return jagged::reshape(values, {layout.count(), layout.width()});
-  } else {
-    return values;
-  }
-}
-
 }  // namespace
 
 TEST_CASE("filter_indices and repeat_indices match the model on every layout") {

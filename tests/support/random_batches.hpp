@@ -49,6 +49,8 @@ struct arrangement {
   }
 };
 
+inline constexpr i64 batch_kinds = std::variant_size_v<decltype(stored_batch<int>::any)>;
+
 struct batch_request {
   i64 kind;  // the alternative of `stored_batch::any`
   ints lengths;

@@ -92,3 +92,13 @@ void with_random_layout(const device& dev, dice& roll, const ints& lengths, cons
     default: return use(random_spans(dev, roll, lengths, true));
   }
 }
+
+/// Flat `values`, which have one element or so many `columns` for each row, in the shape that `layout` takes.
+template <class Layout, class View, class... Columns>
+auto shaped_for(const Layout& layout, const View& values, Columns... columns) {
+  if constexpr (std::is_same_v<Layout, jagged::padded<space>>) {
+    return jagged::reshape(values, {layout.count(), layout.width(), columns...});
+  } else {
+    return jagged::reshape(values, {values.size() / (columns * ... * 1), columns...});
+  }
+}

@@ -10,8 +10,11 @@
 //
 // Loops, in any order
 //   for_each_index(dev, n, f, bytes)     `f(i)` for each i in [0, n). A call costs about as much as moving `bytes`.
-//   for_each_token(dev, count, offsets, total, f)
-//                                        `f(b, t)` for each of at most `total` tokens, balanced for any lengths.
+//   for_each_segment(dev, count, offsets, total, f, bytes)
+//                                        `f(b, begin, end)` on segments that cover at most `total` tokens, balanced for
+//                                        any lengths. A GPU's are single tokens. A token costs about `bytes`.
+//   for_each_whole(dev, count, offsets, f, bytes)
+//                                        `f(b)` for each sequence, balanced by tokens as far as that allows.
 //   for_each_by_step(dev, count, offsets, total, max_length, f)
 //                                        `f(place, t, b)` for each token, where `place` counts by t and then by b.
 //
@@ -49,6 +52,22 @@
 #include <jagged/core/arguments.hpp>
 
 namespace jagged::detail {
+
+/// A functor for `for_each_segment`: `f(b, t)` for each token.
+template <class F>
+struct token_by_token {
+  F f;
+
+  JAGGED_DETAIL_EITHER_SIDE
+  JAGGED_HOST_DEVICE void operator()(index_t b, index_t begin, index_t end) const {
+    for (index_t t = begin; t < end; ++t) f(b, t);
+  }
+};
+
+template <class Device, class F>
+void for_each_token(const Device& dev, index_t count, const index_t* offsets, index_t total, const F& f) {
+  for_each_segment(dev, count, offsets, total, token_by_token<F>{f});
+}
 
 /// As `check`.
 template <class Test>
@@ -98,9 +117,9 @@ template <class Device>
 void run_step(const Device& /*dev*/, no_step /*step*/) {}
 
 /// A grouping in two stages, so that its size can be checked before its output is written.
-/// `key_groups(dev, n, key, groups, starts)` writes the groups + 1 running sizes to `starts`. `list(offsets, out,
-/// room)` then writes the items of group g to `out` from `offsets[g]`, and `none` up to `offsets[g + 1]`. It may change
-/// `starts`.
+/// `key_groups(dev, n, key, groups, starts)` writes the groups + 1 running sizes to `starts`. `list(kept, offsets, out,
+/// room)` then writes the items of each group g < kept to `out` from `offsets[g]`, and `none` up to `offsets[g + 1]`.
+/// It may change `starts`.
 template <class Device, class Key, class Index, memory Space = Device::space>
 class key_groups;
 

@@ -70,6 +70,9 @@ using value_of = typename view_of<Array>::value_type;
 template <class Array>
 using const_view_of = tensor_view<const value_of<Array>, view_of<Array>::rank, view_of<Array>::space>;
 
+/// The type of an argument that is written `{3, 1, 2}`.
+using braced_integers = std::initializer_list<index_t>;
+
 template <class Device, memory Space>
 constexpr void require_space() {
   static_assert(Device::space == Space,

@@ -60,6 +60,7 @@ enum class fault_kind : index_t {
   unsorted,
   above_int64,
   does_not_fit,
+  too_many_sequences,
 };
 
 /// What is wrong with an argument, or `fault_kind::ok`. Kernels pass `argument`, a host string literal, along without
@@ -111,6 +112,7 @@ inline const char* sentence(fault_kind kind) {
       return "starts at row %lld, inside a span that ends at %lld; only a source may overlap";
     case fault_kind::unsorted: return "is %lld, above the length before it, %lld; sort them or turn enforce_sorted off";
     case fault_kind::does_not_fit: return "would hold %lld, beyond its integer type's limit %lld; use a wider type";
+    case fault_kind::too_many_sequences: return "hold %lld sequences, above the count %lld";
     case fault_kind::above_int64: return "is %llu, above the limit of int64, %lld";
   }
   return "is %lld, with limit %lld";

@@ -18,20 +18,31 @@ template <class Stream, class T>
 inline constexpr bool is_printable<Stream, T, std::void_t<decltype(std::declval<Stream&>() << std::declval<T&>())>> =
     true;
 
+/// Calls `entry(i)` for each of `count` entries between brackets, or only for those at the ends.
+template <class Stream, class Entry>
+void print_list(Stream& out, index_t count, const char* separator, bool shorten, const Entry& entry) {
+  out << '[';
+  for (index_t i = 0; i < count; ++i) {
+    if (i > 0) out << separator;
+    if (shorten && i == printed_edge && count > 2 * printed_edge) {
+      out << "..." << separator;
+      i = count - printed_edge;
+    }
+    entry(i);
+  }
+  out << ']';
+}
+
+inline constexpr int on_one_line = -1;
+
+/// `depth` brackets are open on this line, unless it is `on_one_line`.
 template <class Stream, class T, int Rank>
 void print(Stream& out, const tensor_view<T, Rank>& v, int depth, bool shorten) {
   if constexpr (Rank > 0) {
-    const std::string separator = Rank == 1 ? ", " : ",\n" + std::string(to_size(depth + 1), ' ');
-    out << '[';
-    for (index_t i = 0; i < v.extent(0); ++i) {
-      if (i > 0) out << separator.c_str();
-      if (shorten && i == printed_edge && v.extent(0) > 2 * printed_edge) {
-        out << "..." << separator.c_str();
-        i = v.extent(0) - printed_edge;
-      }
-      print(out, select(v, 0, i), depth + 1, shorten);
-    }
-    out << ']';
+    const int inner = depth == on_one_line ? depth : depth + 1;
+    const std::string separator = Rank == 1 || inner == on_one_line ? ", " : ",\n" + std::string(to_size(inner), ' ');
+    print_list(out, v.extent(0), separator.c_str(), shorten,
+               [&](index_t i) { print(out, select(v, 0, i), inner, shorten); });
   } else if constexpr (std::is_integral_v<T>) {
     out << +v();  // int8 as a number
   } else if constexpr (is_printable<Stream, T>) {

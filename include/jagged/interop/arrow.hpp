@@ -8,7 +8,8 @@
 
 namespace jagged {
 
-/// What a null list is read as. A null among the values of a list that is read is always an error.
+/// What a null list is read as. A null among the values of a list that is read is an error, unless the call
+/// is given a mask to note it in.
 enum class null_lists { refuse, as_empty };
 
 namespace detail {
@@ -59,6 +60,13 @@ class arrow_level {
     return may_have_nulls() &&
            (static_cast<const std::uint8_t*>(array_.buffers[0])[(offset() + i) / 8] >> ((offset() + i) % 8) & 1) == 0;
   }
+  /// Whether each of the first `count` entries is not null.
+  void write_validity(index_t count, bool* out) const {
+    if (!may_have_nulls()) return static_cast<void>(std::fill_n(out, count, true));
+    const auto* const bits = static_cast<const std::uint8_t*>(array_.buffers[0]);
+    const std::size_t first = to_size(offset());
+    for (std::size_t i = 0; i < to_size(count); ++i) out[i] = (bits[(first + i) / 8] >> ((first + i) % 8) & 1) != 0;
+  }
   void refuse_nulls(index_t list, index_t begin, index_t end) const {
     for (index_t i = begin; may_have_nulls() && i < end; ++i) {
       if (is_null(i)) raise(error("array[" + std::to_string(list) + "] holds a null value", "array", list));
@@ -80,9 +88,9 @@ bool reads_as_empty(const Level& lists, index_t b, null_lists nulls) {
   return lists.is_null(b);
 }
 
-/// The batch of `layout` over the child of `lists`.
+/// The batch of `layout` over the child of `lists`. `valid`, unless null, gets whether each row is free of nulls.
 template <class T, int Rank, class Layout, class Level>
-batch<Layout, const T, Rank> over_child(const Layout& layout, const Level& lists) {
+batch<Layout, const T, Rank> over_child(const Layout& layout, const Level& lists, buffer<bool>* valid) {
   static_assert(Rank == 1 || Rank == 2, "jagged: Arrow's values are numbers or fixed-size lists of them");
   const Level rows = lists.child();
   index_t width = 1;
@@ -99,6 +107,18 @@ batch<Layout, const T, Rank> over_child(const Layout& layout, const Level& lists
   dims<Rank> shape{rows.length()};
   if constexpr (Rank == 2) shape[1] = width;
   auto result = layout.over(tensor_view<const T, Rank>(values.data(), shape));
+  if (valid != nullptr) {
+    if (valid->extent(0) != layout.rows()) *valid = make_buffer<bool>(cpu{}, layout.rows());
+    if constexpr (Rank == 1) {
+      leaf.write_validity(layout.rows(), valid->data());
+    } else {
+      rows.write_validity(layout.rows(), valid->data());
+      for (index_t i = 0; leaf.may_have_nulls() && i < layout.rows() * width; ++i) {
+        if (leaf.is_null(first + i)) (*valid)[i / width] = false;
+      }
+    }
+    return result;
+  }
   for (index_t b = 0; (rows.may_have_nulls() || leaf.may_have_nulls()) && b < layout.count(); ++b) {
     const index_t start = state_of(layout).arrays.starts[b];
     if (Rank == 2) rows.refuse_nulls(b, start, start + layout.length(b));
@@ -202,10 +222,11 @@ void export_lists(const batch<Layout, T, Rank>& sequences, const std::shared_ptr
 }  // namespace detail
 
 /// A list or large-list array, sliced or not, which the caller keeps alive. A null list that covers values cannot be
-/// empty in a catted layout, so that takes `spans_from_arrow`.
+/// empty in a catted layout, so that takes `spans_from_arrow`. With `valid`, null values are accepted: it becomes the
+/// mask, for `filter_indices`, of the rows that have none.
 template <class T, int Rank = 1, class Schema, class Array>
 batch<catted<>, const T, Rank> catted_from_arrow(const cpu& dev, const Schema& schema, const Array& array,
-                                                 null_lists nulls = null_lists::refuse) {
+                                                 null_lists nulls = null_lists::refuse, buffer<bool>* valid = nullptr) {
   const detail::arrow_level lists(schema, array);
   lists.expect(lists.format() == "+l" || lists.format() == "+L", "a list or large list", 2, 1);
   const catted<> layout = detail::list_layout(dev, lists);
@@ -215,13 +236,13 @@ batch<catted<>, const T, Rank> catted_from_arrow(const cpu& dev, const Schema& s
                           "array", b));
     }
   }
-  return detail::over_child<T, Rank>(layout, lists);
+  return detail::over_child<T, Rank>(layout, lists, valid);
 }
 
-/// A list, large-list, list-view or large-list-view array.
+/// A list, large-list, list-view or large-list-view array. `valid` is as for `catted_from_arrow`.
 template <class T, int Rank = 1, class Schema, class Array>
 batch<spans<>, const T, Rank> spans_from_arrow(const cpu& dev, const Schema& schema, const Array& array,
-                                               null_lists nulls = null_lists::refuse) {
+                                               null_lists nulls = null_lists::refuse, buffer<bool>* valid = nullptr) {
   using namespace detail;
   const arrow_level lists(schema, array);
   const bool is_view = lists.format() == "+vl" || lists.format() == "+vL";
@@ -240,7 +261,7 @@ batch<spans<>, const T, Rank> spans_from_arrow(const cpu& dev, const Schema& sch
       lengths[b] = empty ? 0 : is_view ? sizes[b] : whole.length(b);
     }
   });
-  return over_child<T, Rank>(spans_from_starts(dev, starts, lengths), lists);
+  return over_child<T, Rank>(spans_from_starts(dev, starts, lengths), lists, valid);
 }
 
 /// Exports a catted batch as a large list, or spans as a large list view. The values must be contiguous, and must

@@ -1,6 +1,8 @@
 // A layout joined to its values.
 #pragma once
 
+#include <memory>
+
 #include <jagged/core/reshape.hpp>
 #include <jagged/layout/state.hpp>
 
@@ -20,6 +22,10 @@ struct access {
   template <class Batch>
   static const auto& values(const Batch& batch) {
     return batch.values_;
+  }
+  template <class Batch>
+  static auto& memory_of(Batch& batch) {
+    return batch.memory_;
   }
 };
 
@@ -74,6 +80,13 @@ class batch {
   batch() = default;
   batch(detail::unchecked, Layout layout, const values_view& values, const fill_type& fill)
       : layout_(std::move(layout)), values_(values), fill_(fill) {}
+  /// The read-only form of a batch.
+  template <class U, detail::when<std::is_same_v<const U, T> && !std::is_const_v<U>> = 0>
+  batch(const batch<Layout, U, Rank>& other)
+      : layout_(other.layout()),
+        values_(detail::access::values(other)),
+        fill_(other.fill()),
+        memory_(detail::access::memory_of(other)) {}
 
   const Layout& layout() const& { return layout_; }
   Layout layout() const&& { return layout_; }
@@ -119,6 +132,31 @@ class batch {
   Layout layout_;
   values_view values_;  // of a list: the shape and strides of a row, and no rows
   fill_type fill_{};
+  std::shared_ptr<detail::allocation> memory_;  // of an `owned_batch`, and of any batch that is copied from one
+};
+
+/// A batch that keeps its values alive, from `to_catted`, `to_packed` or `to_padded`. Copies share the values, even
+/// those made as a plain `batch`. A temporary gives no views.
+template <class Layout, class T, int Rank = 1>
+class owned_batch : public batch<Layout, T, Rank> {
+  using base = batch<Layout, T, Rank>;
+
+ public:
+  owned_batch() = default;
+  owned_batch(const owned_batch&) = default;
+  owned_batch(owned_batch&& other) noexcept : base(std::exchange<base>(other, {})) {}
+  owned_batch& operator=(owned_batch other) noexcept {
+    base::operator=(std::move(other));
+    return *this;
+  }
+  ~owned_batch() = default;
+
+  auto values() const& { return base::values(); }
+  auto operator[](index_t b) const& { return base::operator[](b); }
+  auto steps() const& { return base::steps(); }
+  void values() const&& = delete;
+  void operator[](index_t) const&& = delete;
+  void steps() const&& = delete;
 };
 
 namespace detail {
@@ -127,6 +165,8 @@ template <class T>
 inline constexpr bool is_batch = false;
 template <class Layout, class T, int Rank>
 inline constexpr bool is_batch<batch<Layout, T, Rank>> = true;
+template <class Layout, class T, int Rank>
+inline constexpr bool is_batch<owned_batch<Layout, T, Rank>> = true;
 
 }  // namespace detail
 }  // namespace jagged

@@ -179,7 +179,7 @@ inline constexpr bool is_view<held_view<Space, Extra>> = true;
 }  // namespace detail
 
 /// Rows grouped by key, from `scatter_index_to_ptr`: token t of group g is row `sorted_indices[offsets[g] + t]`.
-/// `over(values)` gives a batch for reductions, softmax, scans, `combine` and sorts.
+/// `over(values)` gives a batch for reductions, softmax, scans, `combine` and sorts, and a source for `copy`.
 template <memory Space = memory::host>
 class grouping : public detail::basic_layout<grouping<Space>, detail::layout_kind::grouped, Space> {
  public:

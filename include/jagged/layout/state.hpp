@@ -98,14 +98,14 @@ JAGGED_DETAIL_NOINLINE inline index_t arrange_rest(const layout_sizes& sizes, in
   };
   const layout_traits& traits = sizes.traits();
   arrays.sorted =
-      take(traits.ranked || traits.picks_rows || traits.own_views, traits.picks_rows ? sizes.total : sizes.count);
+      take(traits.ranked || traits.picks_rows || traits.own_views, traits.picks_rows ? sizes.rows : sizes.count);
   arrays.sorted_offsets = take(traits.ranked, sizes.count + 1);
   arrays.step_offsets = take(traits.by_step, (traits.ranked ? sizes.max_length : sizes.parent_steps) + 1);
   arrays.batch_sizes = take(traits.ranked, sizes.max_length);
   arrays.own_strides = take(sizes.own_ndim > 0, sizes.count * sizes.own_ndim);
   arrays.lowest = take(traits.own_views, sizes.count);
   arrays.highest = take(traits.own_views, sizes.count);
-  arrays.keys = take(sizes.has_keys, sizes.total);
+  arrays.keys = take(sizes.has_keys, sizes.rows);
   arrays.firsts = take(traits.by_step && !traits.ranked, sizes.count);
   arrays.gap_offsets = take(traits.has_padding && !traits.cells, sizes.bins + 1);
   arrays.gap_starts = take(traits.has_padding && !traits.cells, sizes.bins);

@@ -60,7 +60,8 @@ struct column_job {
   token_rows out;
   index_t pieces;
   index_t columns;
-  index_t total;  // at least the number of tokens
+  index_t total;                  // at least the number of tokens
+  index_t pieces_per_weight = 1;  // in a weighted reduction, piece p of x has the weight at piece p / this of y
 
   JAGGED_HOST_DEVICE index_t count() const { return x.at.count; }
   JAGGED_HOST_DEVICE index_t length(index_t b) const { return x.at.length(b); }

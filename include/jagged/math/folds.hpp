@@ -68,25 +68,25 @@ struct monoid_state<Identity, Operation, T,
 /// type of an owning call.
 template <class Op, class T, class Out = T>
 struct fold_types {
-  static_assert(
-      is_one_of<Op, sum, prod, jagged::min, jagged::max, mean, variance, logsumexp, argmin, argmax, first, last>,
-      "jagged: expected an operator such as jagged::sum{}, or jagged::monoid{identity, f}");
+  static_assert(is_one_of<Op, sum, prod, jagged::min, jagged::max, count_nonzero, mean, variance, logsumexp, argmin,
+                          argmax, first, last>,
+                "jagged: expected an operator such as jagged::sum{}, or jagged::monoid{identity, f}");
   static_assert(std::is_arithmetic_v<accumulated<T>> || is_one_of<Op, argmin, argmax, first, last>,
                 "jagged: these elements are not numbers; see jagged::accumulator");
   static constexpr bool is_fraction = is_one_of<Op, mean, variance, logsumexp>;
-  static constexpr bool wraps = is_one_of<Op, sum, prod> && std::is_integral_v<T>;
+  static constexpr bool wraps = is_one_of<Op, sum, prod, count_nonzero> && std::is_integral_v<T>;
 
   /// Integers that wrap around in the output's type need be no wider than that.
   using wrapped =
       std::conditional_t<is_integer<Out>, unsigned_like<std::conditional_t<(sizeof(Out) > sizeof(T)), Out, T>>,
                          std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
-  using real =
-      wider<wider<real_of<T>, accumulated<Out>>, std::conditional_t<std::is_same_v<Op, variance>, double, float>>;
+  using real = wider<wider<real_of<T>, accumulated<Out>>,
+                     std::conditional_t<is_one_of<Op, variance, count_nonzero>, double, float>>;
   using work = std::conditional_t<
       wraps, wrapped,
-      std::conditional_t<is_fraction || (is_real<T> && is_one_of<Op, sum, prod>), real, accumulated<T>>>;
-  using result =
-      std::conditional_t<gives_position<Op>, index_t, std::conditional_t<is_fraction && !is_real<T>, double, T>>;
+      std::conditional_t<is_fraction || (is_real<T> && is_one_of<Op, sum, prod, count_nonzero>), real, accumulated<T>>>;
+  using result = std::conditional_t<gives_position<Op> || std::is_same_v<Op, count_nonzero>, index_t,
+                                    std::conditional_t<is_fraction && !is_real<T>, double, T>>;
 };
 
 template <class Identity, class Operation, class T, class Out>
@@ -103,11 +103,17 @@ struct fold_types<monoid<Identity, Operation>, T, Out> {
 template <class Op, class T>
 using result_of = typename fold_types<Op, T>::result;
 
-/// Whether an integer result may not fit an output of `Out`. Sums and products wrap around, and positions are bounded.
+/// `Named`, unless that is `void`.
+template <class Named, class Op, class T>
+using named_result = std::conditional_t<std::is_void_v<Named>, result_of<Op, T>, Named>;
+
+/// Whether an integer result may not fit an output of `Out`. Sums and products wrap around, and positions and counts
+/// are bounded.
 template <class Op, class T, class Out>
 constexpr bool may_not_fit() {
   using exact = typename fold_types<Op, T, Out>::work;
-  if constexpr (is_integer<exact> && is_integer<Out> && !is_one_of<Op, sum, prod> && !gives_position<Op>) {
+  if constexpr (is_integer<exact> && is_integer<Out> && !is_one_of<Op, sum, prod, count_nonzero> &&
+                !gives_position<Op>) {
     return !holds_all<Out, exact>;
   } else {
     return false;

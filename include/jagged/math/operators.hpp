@@ -46,6 +46,9 @@ struct max {
   }
 };
 
+/// How many elements are not 0, as an `index_t`. NaN counts. Empty: 0.
+struct count_nonzero {};
+
 /// Empty: NaN.
 struct mean {};
 

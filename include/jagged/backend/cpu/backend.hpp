@@ -2,7 +2,9 @@
 #pragma once
 
 #include <jagged/backend/cpu/fold/scatter_rows.hpp>
+#include <jagged/backend/cpu/fold/update_rows.hpp>
 #include <jagged/backend/cpu/index/checks.hpp>
+#include <jagged/backend/cpu/index/positions.hpp>
 #include <jagged/backend/cpu/index/sorts.hpp>
 #include <jagged/backend/cpu/instances.hpp>
 #include <jagged/backend/cpu/move/copy_views.hpp>

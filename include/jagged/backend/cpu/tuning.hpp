@@ -10,6 +10,9 @@ namespace jagged::detail::tuning {
 /// Less memory traffic than this is not worth handing to another thread.
 inline constexpr index_t task_bytes = index_t{384} << 10;
 
+/// The traffic that a user's functor is taken to cost for each token, so that threads share from 12,000 tokens.
+inline constexpr index_t visited_token_bytes = 64;
+
 /// Describing and planning a call takes about 300 ns. That shows up to here, so such calls go straight to a kernel.
 inline constexpr index_t small_sequences = 128;
 inline constexpr index_t small_bytes = 32768;

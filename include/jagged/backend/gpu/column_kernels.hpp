@@ -95,7 +95,9 @@ struct chunk_kernel {
         clamp(bytes_in_flight / (size_of<x_pack> + (ColumnOp::has_y ? size_of<y_pack> : 0)), 2, loads_in_flight);
     if (mine.begin >= mine.end) return;
     const token_cursor x = job.x.cursor(mine.sequence, mine.piece);
-    const token_cursor y = ColumnOp::has_y ? job.y.cursor(mine.sequence, ColumnOp::one_y ? 0 : mine.piece) : x;
+    const token_cursor y =
+        ColumnOp::has_y ? job.y.cursor(mine.sequence, ColumnOp::one_y ? mine.piece / job.pieces_per_weight : mine.piece)
+                        : x;
     JAGGED_DETAIL_NO_UNROLL
     for (index_t t = mine.begin; t < mine.end; t += in_flight * mine.step) {
       x_pack xs[in_flight];

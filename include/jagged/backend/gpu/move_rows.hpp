@@ -83,13 +83,13 @@ template <class Device, class Key, class Index>
 class key_groups<Device, Key, Index, memory::device> {
  public:
   key_groups(const Device& dev, index_t n, const Key& key, index_t groups, index_t* starts)
-      : dev_(dev), groups_(groups), starts_(starts), order_(dev, n) {
+      : dev_(dev), starts_(starts), order_(dev, n) {
     group_by_key(dev, n, key, groups, write_at<Index>{order_.data(), 1}, writer(starts));
   }
 
-  void list(const index_t* offsets, write_at<Index> out, index_t room) const {
+  void list(index_t kept, const index_t* offsets, write_at<Index> out, index_t room) const {
     const auto blocks = [&](const index_t* running, const Index* data, index_t stride) {
-      return abutting_rows(groups_, running, room, address_of(data), stride * size_of<Index>);
+      return abutting_rows(kept, running, room, address_of(data), stride * size_of<Index>);
     };
     const Index fill = none;
     const length_fit shorter{true, false};
@@ -101,7 +101,6 @@ class key_groups<Device, Key, Index, memory::device> {
 
  private:
   const Device& dev_;
-  index_t groups_;
   const index_t* starts_;
   scratch<Index> order_;
 };

@@ -108,31 +108,4 @@ void scatter_rows(const gpu<Runtime>& dev, const scatter_job& job, const Key& ke
   run_column_op(dev, folds, op);
 }
 
-template <class F>
-struct token_kernel {
-  using shared = tile_owners;
-
-  index_t count;
-  const index_t* offsets;
-  F f;
-
-  template <class Thread>
-  JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& owners) const {
-    const block_share tiles(thread, divide_up(offsets[count], tile_slots));
-    index_t segment = segment_of(offsets, count, tiles.begin * tile_slots);
-    for (index_t begin = tiles.begin * tile_slots; begin < tiles.end * tile_slots; begin += tile_slots) {
-      const int size = static_cast<int>(min(tile_slots, offsets[count] - begin));
-      expand_tile(thread, owners, offsets, count, segment, begin, begin + size);
-      segment = owners[size - 1];
-      for (int i = thread.index(); i < size; i += block_threads) f(owners[i], begin + i - offsets[owners[i]]);
-      thread.barrier();
-    }
-  }
-};
-
-template <class Runtime, class F>
-void for_each_token(const gpu<Runtime>& dev, index_t count, const index_t* offsets, index_t total, const F& f) {
-  if (count > 0) launch(dev, divide_up(total, tile_slots), token_kernel<F>{count, offsets, f});
-}
-
 }  // namespace jagged::detail

@@ -1,7 +1,7 @@
 // Reductions: of each sequence, of gathered rows, and by an unsorted index.
 #pragma once
 
-#include <jagged/ops/compute/detail/reduce.hpp>
+#include <jagged/ops/compute/detail/bags.hpp>
 
 namespace jagged {
 
@@ -28,11 +28,11 @@ void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op) {
 }
 
 /// One row for each sequence, `[count, ...]`: its tokens reduced by `op`, column by column. An empty sequence gives
-/// `if_empty`, or else what the operator defines.
-template <class Device, class Batch, class Op, class... IfEmpty,
+/// `if_empty`, or else what the operator defines. `reduce<std::int64_t>` names the result's type.
+template <class Result = void, class Device, class Batch, class Op, class... IfEmpty,
           detail::when<detail::is_batch<Batch> && detail::is_operator<Op>> = 0>
 [[nodiscard]] auto reduce(const Device& dev, const Batch& batch, const Op& op, const IfEmpty&... if_empty) {
-  using result = detail::result_of<Op, typename Batch::fill_type>;
+  using result = detail::named_result<Result, Op, typename Batch::fill_type>;
   if constexpr ((detail::is_in_order<IfEmpty, result>() && ...)) {
     auto out = detail::buffer_of_rows<result, Batch::rank>(dev, batch.size(), detail::access::values(batch));
     jagged::reduce(dev, batch, out, op, detail::number_as<result>(if_empty)...);
@@ -41,15 +41,14 @@ template <class Device, class Batch, class Op, class... IfEmpty,
 }
 
 /// An embedding bag: reduces the rows of `table` that each sequence of the batch `indices` names, without storing
-/// them. An index outside the table, `none` included, is an error.
+/// them. An index outside the table is an error, and so is `none` unless you pass `skip_none(indices)`.
 template <class Device, class Table, class Indices, class Out, class Op, class... IfEmpty,
           detail::when<detail::is_array<Out> && detail::is_operator<Op>> = 0>
 void gather_reduce(const Device& dev, const Table& table, const Indices& indices, Out&& out, const Op& op,
                    const IfEmpty&... if_empty) {
   using result = detail::value_of<Out>;
-  detail::reduce_gathered<detail::nothing>(
-      dev, detail::input<Device>(table), indices, {}, detail::output<Device>("out", out), op,
-      detail::empty_result<Op, detail::value_of<const Table>, result>(op, if_empty...));
+  detail::reduce_bags(dev, detail::input<Device>(table), indices, detail::nothing{}, detail::output<Device>("out", out),
+                      op, detail::empty_result<Op, detail::value_of<const Table>, result>(op, if_empty...));
 }
 
 /// An embedding bag: for each sequence of the batch `indices`, the rows of `table` that it names, reduced by `op`.
@@ -65,6 +64,7 @@ template <class Device, class Table, class Indices, class Op, class... IfEmpty,
 }
 
 /// Each row is first multiplied by its token's weight. `weights` is a batch, or values in the layout of `indices`.
+/// For a table of `[rows, heads, size]`, a token may have a weight for each head.
 template <class Device, class Table, class Indices, class Weights, class Out, class Op, class... IfEmpty,
           detail::when<detail::is_array<Out>> = 0>
 void weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Weights& weights,
@@ -73,14 +73,14 @@ void weighted_gather_reduce(const Device& dev, const Table& table, const Indices
   using Weight = detail::element_in<const Weights>;
   static_assert(detail::is_real<T> && detail::is_real<Weight>,
                 "jagged: the table and weights must be floating-point numbers");
-  const auto factors = detail::laid_out_like(indices, weights);
+  const auto factors = detail::laid_out_like(detail::ids_in(indices), weights);
   const detail::operand y = detail::batch_input(dev, factors);
   const auto to = detail::output<Device>("out", out);
-  detail::match_lengths(dev, detail::batch_input(dev, indices).layout, y.layout, identity{}, std::nullopt, "weights");
-  detail::require_single_elements("weights", y);
+  detail::match_lengths(dev, detail::batch_input(dev, detail::ids_in(indices)).layout, y.layout, identity{},
+                        std::nullopt, "weights");
   if (detail::may_overlap(y, detail::raw(to))) detail::fail_on_overlap("out");
-  detail::reduce_gathered<Weight>(dev, detail::input<Device>(table), indices, detail::rows_of(y), to, op,
-                                  detail::empty_result<Op, T, detail::value_of<Out>>(op, if_empty...));
+  detail::reduce_bags(dev, detail::input<Device>(table), indices, factors, to, op,
+                      detail::empty_result<Op, T, detail::value_of<Out>>(op, if_empty...));
 }
 
 /// An embedding bag whose rows are first multiplied by their tokens' `weights`: one row for each sequence.

@@ -71,10 +71,11 @@ void inclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
   if constexpr (detail::is_in_order<Op>()) detail::scan_batch(dev, batch, out, op, false);
 }
 
-/// For each token, the reduction of the tokens up to it: `[a b c]` gives `[a a+b a+b+c]`. Values in the batch's layout.
-template <class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
+/// For each token, the reduction of the tokens up to it: `[a b c]` gives `[a a+b a+b+c]`. Values in the batch's layout,
+/// of type `Result` if that is named.
+template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto inclusive_scan(const Device& dev, const Batch& batch, const Op& op) {
-  auto out = detail::buffer_like<detail::result_of<Op, typename Batch::fill_type>>(dev, batch);
+  auto out = detail::buffer_like<detail::named_result<Result, Op, typename Batch::fill_type>>(dev, batch);
   detail::scan_batch(dev, batch, out, op, false);
   return out;
 }
@@ -85,10 +86,11 @@ void exclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
   if constexpr (detail::is_in_order<Op>()) detail::scan_batch(dev, batch, out, op, true);
 }
 
-/// For each token, the reduction of the tokens before it: `[a b c]` gives `[0 a a+b]`. Values in the batch's layout.
-template <class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
+/// For each token, the reduction of the tokens before it: `[a b c]` gives `[0 a a+b]`. Values in the batch's layout,
+/// of type `Result` if that is named.
+template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto exclusive_scan(const Device& dev, const Batch& batch, const Op& op) {
-  auto out = detail::buffer_like<detail::result_of<Op, typename Batch::fill_type>>(dev, batch);
+  auto out = detail::buffer_like<detail::named_result<Result, Op, typename Batch::fill_type>>(dev, batch);
   detail::scan_batch(dev, batch, out, op, true);
   return out;
 }

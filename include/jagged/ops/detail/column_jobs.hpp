@@ -150,12 +150,14 @@ void map_batches(const Device& dev, const Source& source, const char* name, cons
   write_tokens(dev, x, rows_of(y), scattered_axes(y), to, destination, op);
 }
 
-/// If `Op` gives positions, refuses an output type that cannot hold them all, and `none`.
+/// If `Op` gives positions or counts, refuses an output type that cannot hold them all.
 template <class Op, class Out>
 void require_positions([[maybe_unused]] index_t max_length) {
   if constexpr (std::is_same_v<Op, argmin> || std::is_same_v<Op, argmax>) {
     static_assert(is_integer<Out> && std::is_signed_v<Out>, "jagged: positions need a signed integer output");
     require_fits<Out>("out", max_length - 1);
+  } else if constexpr (std::is_same_v<Op, count_nonzero> && std::is_integral_v<Out>) {
+    require_fits<Out>("out", max_length);
   }
 }
 

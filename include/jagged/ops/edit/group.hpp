@@ -6,7 +6,7 @@
 namespace jagged {
 
 /// Sequence g lists the rows whose key is g, in order, and then `none` up to a `multiple` of entries.
-/// `keys.size() + group_count * (multiple - 1)` entries are always enough.
+/// `keys.size() + group_count * (multiple - 1)` entries are always enough. `skip_none(keys)` leaves `none` out.
 template <class Device, class Keys, class Out>
 void group_indices(const Device& dev, const Keys& keys, index_t group_count, index_t multiple, Out&& out,
                    catted<Device::space>& layout) {

@@ -8,7 +8,7 @@
 namespace jagged {
 
 /// Sequence i of the result is sequence `indices[i]`, or is empty if that is `none`. Indices may repeat.
-template <class Device, class Layout, class Indices>
+template <class Device, class Layout, class Indices = detail::braced_integers>
 void select_sequences(const Device& dev, const Layout& layout, const Indices& indices, selection_of<Layout>& out) {
   using namespace detail;
   const layout_state& parent = indexed_input(dev, layout);
@@ -28,7 +28,7 @@ void select_sequences(const Device& dev, const Layout& layout, const Indices& in
 }
 
 /// A layout over the same rows whose sequence i is sequence `indices[i]`, or is empty if that is `none`.
-template <class Device, class Layout, class Indices>
+template <class Device, class Layout, class Indices = detail::braced_integers>
 [[nodiscard]] selection_of<Layout> select_sequences(const Device& dev, const Layout& layout, const Indices& indices) {
   selection_of<Layout> out;
   select_sequences(dev, layout, indices, out);
@@ -60,7 +60,7 @@ template <class Device, class Layout>
 
 /// Tokens [begins[b], ends[b]) of each sequence b. As in `slice`, a negative bound counts from the end, and both are
 /// clamped.
-template <class Device, class Layout, class Begins, class Ends>
+template <class Device, class Layout, class Begins = detail::braced_integers, class Ends = detail::braced_integers>
 void slice_sequences(const Device& dev, const Layout& layout, const Begins& begins, const Ends& ends,
                      selection_of<Layout>& out) {
   using namespace detail;
@@ -81,7 +81,7 @@ void slice_sequences(const Device& dev, const Layout& layout, const Begins& begi
 }
 
 /// A layout of tokens [begins[b], ends[b]) of each sequence b, over the same rows. Bounds work as in Python.
-template <class Device, class Layout, class Begins, class Ends>
+template <class Device, class Layout, class Begins = detail::braced_integers, class Ends = detail::braced_integers>
 [[nodiscard]] selection_of<Layout> slice_sequences(const Device& dev, const Layout& layout, const Begins& begins,
                                                    const Ends& ends) {
   selection_of<Layout> out;

@@ -6,13 +6,13 @@
 namespace jagged {
 
 /// The start of each sequence: `[5 2 3]` gives `[0 5 7]`. A total that the output's type cannot hold is an error.
-template <class Device, class Lengths, class Out>
+template <class Device, class Lengths = detail::braced_integers, class Out>
 void accumulate_sizes(const Device& dev, const Lengths& lengths, Out&& out) {
   detail::running_sums(dev, lengths, out, 0, 1);
 }
 
 /// The start of each sequence, in the lengths' type: `[5 2 3]` gives `[0 5 7]`.
-template <class Device, class Lengths>
+template <class Device, class Lengths = detail::braced_integers>
 [[nodiscard]] auto accumulate_sizes(const Device& dev, const Lengths& lengths) {
   auto out = make_buffer<detail::value_of<const Lengths>>(dev, detail::integers(lengths).size());
   accumulate_sizes(dev, lengths, out);
@@ -20,13 +20,13 @@ template <class Device, class Lengths>
 }
 
 /// `[5 2 3]` gives `[0 5 7 10]`, with each length first rounded up to a `multiple`.
-template <class Device, class Lengths, class Out, detail::when<detail::is_array<Out>> = 0>
+template <class Device, class Lengths = detail::braced_integers, class Out, detail::when<detail::is_array<Out>> = 0>
 void lengths_to_offsets(const Device& dev, const Lengths& lengths, Out&& out, index_t multiple = 1) {
   detail::running_sums(dev, lengths, out, 1, multiple);
 }
 
 /// `[5 2 3]` gives `[0 5 7 10]`, in the lengths' type, with each length first rounded up to a `multiple`.
-template <class Device, class Lengths>
+template <class Device, class Lengths = detail::braced_integers>
 [[nodiscard]] auto lengths_to_offsets(const Device& dev, const Lengths& lengths, index_t multiple = 1) {
   auto out = make_buffer<detail::value_of<const Lengths>>(dev, detail::integers(lengths).size() + 1);
   lengths_to_offsets(dev, lengths, out, multiple);
@@ -34,7 +34,7 @@ template <class Device, class Lengths>
 }
 
 /// `[0 5 7 10]` gives `[5 2 3]`. Offsets that are negative or decrease are an error.
-template <class Device, class Offsets, class Out>
+template <class Device, class Offsets = detail::braced_integers, class Out>
 void offsets_to_lengths(const Device& dev, const Offsets& offsets, Out&& out) {
   using namespace detail;
   const auto values = integers_in<Device::space>(dev, offsets);
@@ -50,7 +50,7 @@ void offsets_to_lengths(const Device& dev, const Offsets& offsets, Out&& out) {
 }
 
 /// `[0 5 7 10]` gives `[5 2 3]`, in the offsets' type.
-template <class Device, class Offsets>
+template <class Device, class Offsets = detail::braced_integers>
 [[nodiscard]] auto offsets_to_lengths(const Device& dev, const Offsets& offsets) {
   auto out = make_buffer<detail::value_of<const Offsets>>(dev, detail::count_of_offsets(detail::integers(offsets)));
   offsets_to_lengths(dev, offsets, out);

@@ -12,7 +12,7 @@ struct sorting {
 };
 
 /// The stable order by falling size, and its inverse.
-template <class Device, class Sizes, class Sorted, class Unsorted>
+template <class Device, class Sizes = detail::braced_integers, class Sorted, class Unsorted>
 void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& sorted_indices,
                               Unsorted&& unsorted_indices) {
   using namespace detail;
@@ -32,7 +32,7 @@ void sizes_to_sorting_indices(const Device& dev, const Sizes& sizes, Sorted&& so
 }
 
 /// `sorted_indices`, the stable order by falling size, and `unsorted_indices`, its inverse.
-template <class Index = index_t, class Device, class Sizes>
+template <class Index = index_t, class Device, class Sizes = detail::braced_integers>
 [[nodiscard]] sorting<Index, Device::space> sizes_to_sorting_indices(const Device& dev, const Sizes& sizes) {
   const index_t n = detail::integers(sizes).size();
   sorting<Index, Device::space> out{make_buffer<Index>(dev, n), make_buffer<Index>(dev, n)};
@@ -60,19 +60,20 @@ template <class Device, class Permutation>
 }
 
 /// The stable order that groups `keys` in [0, group_count), and the group_count + 1 offsets of the groups in it.
+/// With `skip_none(keys)`, the order ends in `none` for each key that is.
 template <class Device, class Keys, class Sorted, class Offsets>
 void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, Sorted&& sorted_indices,
                           Offsets&& offsets) {
   using namespace detail;
   require_within("group_count", group_count, 0);
-  const auto values = integers_in<Device::space>(dev, keys);
+  const auto values = integers_in<Device::space>(dev, ids_in(keys));
   const index_t n = values.view.size();
   const auto order = integer_output<Device>("sorted_indices", sorted_indices, n, n - 1);
   const auto starts = integer_output<Device>("offsets", offsets, group_count + 1, n);
   require_apart("sorted_indices", order, starts, values.view);
   require_apart("offsets", starts, values.view);
-  check(dev, "keys", n, below{reader(values.view), group_count});
-  group_by_key(dev, n, reader(values.view), group_count, writer(order), writer(starts));
+  check(dev, "keys", n, below<value_of<decltype(values.view)>, skips_none<Keys>>{reader(values.view), group_count});
+  group_valid_keys<skips_none<Keys>>(dev, n, reader(values.view), group_count, writer(order), writer(starts));
 }
 
 /// Rebuilds `out`. On a GPU, its `max_length()` is the number of keys.
@@ -80,14 +81,15 @@ template <class Device, class Keys>
 void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, grouping<Device::space>& out) {
   using namespace detail;
   require_within("group_count", group_count, 0);
-  const auto values = integers_in<Device::space>(dev, keys);
+  const auto values = integers_in<Device::space>(dev, ids_in(keys));
   const index_t n = values.view.size();
-  check(dev, "keys", n, below{reader(values.view), group_count});
+  check(dev, "keys", n, below<value_of<decltype(values.view)>, skips_none<Keys>>{reader(values.view), group_count});
   const views_set_aside<Device::space> views(out);
-  build_grouping(dev, n, reader(values.view), group_count, into(out), values.view.data());
+  build_grouping<skips_none<Keys>>(dev, n, reader(values.view), group_count, into(out), values.view.data());
 }
 
-/// The layout whose sequence g is the rows with key g, in order. Keys are in [0, group_count).
+/// The layout whose sequence g is the rows with key g, in order. Keys are in [0, group_count), or
+/// with `skip_none(keys)` may be `none`, which is in no sequence.
 template <class Device, class Keys>
 [[nodiscard]] grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count) {
   grouping<Device::space> out;
@@ -99,10 +101,14 @@ template <class Device, class Keys>
 template <class Device, class Keys>
 [[nodiscard]] grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys) {
   using namespace detail;
-  const auto values = integers_in<memory::host>(dev, keys);
+  const auto values = integers_in<memory::host>(dev, ids_in(keys));
   const index_t most = largest_entry(values.view);
   require_addressable("keys", saturating_product(detail::max(most, 0), size_of<index_t>));
-  return scatter_index_to_ptr(dev, values.view, most + 1);
+  if constexpr (skips_none<Keys>) {
+    return scatter_index_to_ptr(dev, skip_none(values.view), most + 1);
+  } else {
+    return scatter_index_to_ptr(dev, values.view, most + 1);
+  }
 }
 
 }  // namespace jagged

@@ -22,7 +22,7 @@ struct token_size_pointers {
 
 /// For each i and each j < `batch_sizes[i]`: `token_ptr` = i and `batch_ptr` = j.
 /// `sorted_token_sizes[j]` counts the batch sizes above j.
-template <class Device, class Sizes, class TokenPtr, class BatchPtr, class TokenSizes>
+template <class Device, class Sizes = detail::braced_integers, class TokenPtr, class BatchPtr, class TokenSizes>
 void batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes, TokenPtr&& token_ptr, BatchPtr&& batch_ptr,
                         TokenSizes&& sorted_token_sizes) {
   const auto sizes = detail::passing_packed(dev, "batch_sizes", batch_sizes, "sorted_token_sizes",
@@ -31,14 +31,14 @@ void batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes, TokenPtr&& 
 }
 
 /// For each i and each j < `batch_sizes[i]`: `token_ptr` = i and `batch_ptr` = j. Also the `sorted_token_sizes`.
-template <class Index = index_t, class Device, class Sizes>
+template <class Index = index_t, class Device, class Sizes = detail::braced_integers>
 [[nodiscard]] auto batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes) {
   const auto sizes = detail::passing_packed(dev, "batch_sizes", batch_sizes);
   return detail::pointers_of<false, batch_size_pointers<Index, Device::space>, Index>(dev, detail::state_of(sizes));
 }
 
 /// For each t and each b with `token_sizes[b]` > t: `token_ptr` = t and `batch_ptr` = b.
-template <class Device, class Sizes, class TokenPtr, class BatchPtr, class BatchSizes>
+template <class Device, class Sizes = detail::braced_integers, class TokenPtr, class BatchPtr, class BatchSizes>
 void token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes, TokenPtr&& token_ptr, BatchPtr&& batch_ptr,
                         BatchSizes&& batch_sizes) {
   const auto sizes =
@@ -47,14 +47,14 @@ void token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes, TokenPtr&& 
 }
 
 /// For each t and each b with `token_sizes[b]` > t: `token_ptr` = t and `batch_ptr` = b. Also the `batch_sizes`.
-template <class Index = index_t, class Device, class Sizes>
+template <class Index = index_t, class Device, class Sizes = detail::braced_integers>
 [[nodiscard]] auto token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes) {
   const auto sizes = detail::passing_packed(dev, "token_sizes", token_sizes);
   return detail::pointers_of<true, token_size_pointers<Index, Device::space>, Index>(dev, detail::state_of(sizes));
 }
 
 /// Entry j counts the batch sizes above j. `out` needs at least as many entries as the largest.
-template <class Device, class Sizes, class Out>
+template <class Device, class Sizes = detail::braced_integers, class Out>
 void batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes, Out&& out) {
   detail::write_counts(
       dev,
@@ -63,13 +63,13 @@ void batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes, Out
 }
 
 /// The lengths, longest first, that have these batch sizes: `[2 1 1]` gives `[3 1]`.
-template <class Index = index_t, class Device, class Sizes>
+template <class Index = index_t, class Device, class Sizes = detail::braced_integers>
 [[nodiscard]] auto batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes) {
   return detail::counts_of<Index>(dev, detail::state_of(detail::passing_packed(dev, "batch_sizes", batch_sizes)));
 }
 
 /// Entry t counts the token sizes above t. `out` needs at least as many entries as the largest.
-template <class Device, class Sizes, class Out>
+template <class Device, class Sizes = detail::braced_integers, class Out>
 void token_sizes_to_batch_sizes(const Device& dev, const Sizes& token_sizes, Out&& out) {
   detail::write_counts(
       dev,
@@ -78,7 +78,7 @@ void token_sizes_to_batch_sizes(const Device& dev, const Sizes& token_sizes, Out
 }
 
 /// For each step, the number of sequences that are longer: `[1 3]` gives `[2 1 1]`.
-template <class Index = index_t, class Device, class Sizes>
+template <class Index = index_t, class Device, class Sizes = detail::braced_integers>
 [[nodiscard]] auto token_sizes_to_batch_sizes(const Device& dev, const Sizes& token_sizes) {
   return detail::counts_of<Index>(dev, detail::state_of(detail::passing_packed(dev, "token_sizes", token_sizes)));
 }

@@ -8,13 +8,13 @@
 namespace jagged {
 
 /// Rebuilds `out` for sequences of these lengths, one after another from row 0.
-template <class Device, class Lengths>
+template <class Device, class Lengths = detail::braced_integers>
 void catted_from_lengths(const Device& dev, const Lengths& lengths, catted<Device::space>& out) {
   detail::build_catted(dev, "lengths", lengths, detail::into(out));
 }
 
 /// The layout of sequences of these lengths, one after another from row 0. `lengths` may be another layout.
-template <class Device, class Lengths>
+template <class Device, class Lengths = detail::braced_integers>
 [[nodiscard]] catted<Device::space> catted_from_lengths(const Device& dev, const Lengths& lengths) {
   catted<Device::space> out;
   catted_from_lengths(dev, lengths, out);
@@ -23,7 +23,7 @@ template <class Device, class Lengths>
 
 /// From count + 1 offsets that never decrease. The first may be above 0; to declare such offsets, use
 /// `with_capacity`, since a declared figure also bounds the rows.
-template <class Device, class Offsets>
+template <class Device, class Offsets = detail::braced_integers>
 void catted_from_offsets(const Device& dev, const Offsets& offsets, catted<Device::space>& out) {
   using namespace detail;
   plan_from(dev, offsets, [&](const auto& planner, const auto& values, const length_bounds& bounds) {
@@ -38,7 +38,7 @@ void catted_from_offsets(const Device& dev, const Offsets& offsets, catted<Devic
 }
 
 /// The layout whose sequence b is rows [offsets[b], offsets[b + 1]). The first offset may be above 0.
-template <class Device, class Offsets>
+template <class Device, class Offsets = detail::braced_integers>
 [[nodiscard]] catted<Device::space> catted_from_offsets(const Device& dev, const Offsets& offsets) {
   catted<Device::space> out;
   catted_from_offsets(dev, offsets, out);
@@ -47,13 +47,13 @@ template <class Device, class Offsets>
 
 /// Rebuilds `out` as time steps one after another, each with the sequences still running, longest first.
 /// Equal lengths stay in the caller's order, or in that of the packed layout that the lengths come from.
-template <class Device, class Lengths>
+template <class Device, class Lengths = detail::braced_integers>
 void packed_from_lengths(const Device& dev, const Lengths& lengths, packed<Device::space>& out) {
   detail::build_packed(dev, "lengths", lengths, detail::into(out));
 }
 
 /// The layout of time steps one after another, each with the sequences still running, longest first.
-template <class Device, class Lengths>
+template <class Device, class Lengths = detail::braced_integers>
 [[nodiscard]] packed<Device::space> packed_from_lengths(const Device& dev, const Lengths& lengths) {
   packed<Device::space> out;
   packed_from_lengths(dev, lengths, out);
@@ -62,14 +62,14 @@ template <class Device, class Lengths>
 
 /// Rebuilds `out` with `width` cells for each sequence.
 /// A length above `width` is an error, unless `cut` says which end of the sequence to drop.
-template <class Device, class Lengths>
+template <class Device, class Lengths = detail::braced_integers>
 void padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width, padded<Device::space>& out,
                          align alignment = align::front, truncation cut = truncation::never) {
   detail::build_padded(dev, lengths, {width, alignment, cut}, detail::into(out));
 }
 
 /// The layout with `width` cells for each sequence. A longer one is an error, unless `cut` says which end to drop.
-template <class Device, class Lengths>
+template <class Device, class Lengths = detail::braced_integers>
 [[nodiscard]] padded<Device::space> padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width,
                                                         align alignment = align::front,
                                                         truncation cut = truncation::never) {
@@ -81,7 +81,7 @@ template <class Device, class Lengths>
 /// Rebuilds `out` so that sequence b is `lengths[b]` rows from `starts[b]`.
 /// An empty span that starts past `rows()` is moved there. Spans may leave gaps, and may overlap unless they are
 /// written to. On a GPU, declare the rows that device `starts` lie in: `with_capacity(starts, rows)`.
-template <class Device, class Starts, class Lengths>
+template <class Device, class Starts = detail::braced_integers, class Lengths = detail::braced_integers>
 void spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths, spans<Device::space>& out) {
   using namespace detail;
   plan_from(dev, starts, [&](const auto& starts_planner, const auto& values, const length_bounds& bounds) {
@@ -98,7 +98,7 @@ void spans_from_starts(const Device& dev, const Starts& starts, const Lengths& l
 }
 
 /// The layout whose sequence b is `lengths[b]` rows from `starts[b]`. Spans may overlap unless they are written to.
-template <class Device, class Starts, class Lengths>
+template <class Device, class Starts = detail::braced_integers, class Lengths = detail::braced_integers>
 [[nodiscard]] spans<Device::space> spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths) {
   spans<Device::space> out;
   spans_from_starts(dev, starts, lengths, out);
@@ -106,7 +106,7 @@ template <class Device, class Starts, class Lengths>
 }
 
 /// From batch sizes that never increase, for `batch_sizes[0]` sequences that are in order of falling length.
-template <class Device, class BatchSizes>
+template <class Device, class BatchSizes = detail::braced_integers>
 void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, packed<Device::space>& out) {
   using namespace detail;
   plan_from(dev, batch_sizes, [&](const auto& planner, const auto& values, const length_bounds& bounds) {
@@ -118,7 +118,7 @@ void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, p
 }
 
 /// The packed layout with these batch sizes, whose sequences are in order of falling length.
-template <class Device, class BatchSizes>
+template <class Device, class BatchSizes = detail::braced_integers>
 [[nodiscard]] packed<Device::space> packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes) {
   packed<Device::space> out;
   packed_from_batch_sizes(dev, batch_sizes, out);
@@ -126,7 +126,7 @@ template <class Device, class BatchSizes>
 }
 
 /// With the sequence at each rank. Ranks from `batch_sizes[0]` on are empty sequences.
-template <class Device, class BatchSizes, class Permutation>
+template <class Device, class BatchSizes = detail::braced_integers, class Permutation>
 void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, const Permutation& sorted_indices,
                              packed<Device::space>& out) {
   using namespace detail;
@@ -141,7 +141,8 @@ void packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes, c
 }
 
 /// The packed layout with these batch sizes, whose sequence at each rank is named by `sorted_indices`.
-template <class Device, class BatchSizes, class Permutation, detail::when<!detail::is_layout<Permutation>> = 0>
+template <class Device, class BatchSizes = detail::braced_integers, class Permutation,
+          detail::when<!detail::is_layout<Permutation>> = 0>
 [[nodiscard]] packed<Device::space> packed_from_batch_sizes(const Device& dev, const BatchSizes& batch_sizes,
                                                             const Permutation& sorted_indices) {
   packed<Device::space> out;

@@ -6,7 +6,7 @@
 namespace jagged {
 
 /// Lengths are in [0, max_length], and their total fits their type and is at most `rows`.
-template <class Lengths>
+template <class Lengths = detail::braced_integers>
 [[nodiscard]] std::optional<error> validate_lengths(const Lengths& lengths, index_t rows = detail::size_limit,
                                                     index_t max_length = detail::size_limit) {
   using namespace detail;
@@ -15,7 +15,7 @@ template <class Lengths>
 }
 
 /// There is at least one offset, and they are in [0, rows] and never decrease.
-template <class Offsets>
+template <class Offsets = detail::braced_integers>
 [[nodiscard]] std::optional<error> validate_offsets(const Offsets& offsets, index_t rows = detail::size_limit) {
   using namespace detail;
   const auto v = host_integers(offsets);
@@ -24,7 +24,7 @@ template <class Offsets>
 }
 
 /// Batch sizes are in [0, count] and never increase, and their total fits their type and is at most `rows`.
-template <class BatchSizes>
+template <class BatchSizes = detail::braced_integers>
 [[nodiscard]] std::optional<error> validate_batch_sizes(const BatchSizes& batch_sizes,
                                                         index_t rows = detail::size_limit,
                                                         index_t count = detail::size_limit) {
@@ -38,7 +38,7 @@ template <class BatchSizes>
 }
 
 /// Each span lies within `rows`.
-template <class Starts, class Lengths>
+template <class Starts = detail::braced_integers, class Lengths = detail::braced_integers>
 [[nodiscard]] std::optional<error> validate_spans(const Starts& starts, const Lengths& lengths, index_t rows) {
   using namespace detail;
   if (auto problem = validate_lengths(lengths)) return problem;

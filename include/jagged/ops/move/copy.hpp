@@ -8,14 +8,14 @@ namespace jagged {
 /// Writes every row of `destination`, padding included, from `source` transformed by `map`, in one pass.
 /// Lengths must agree unless `cut`, or a padded layout that was built to truncate, says which end may be lost; rows
 /// that the source does not reach then hold the destination's fill. Does not synchronise, and needs scratch memory only
-/// to show that spans which are out of order, or in one array with the other side, do not overlap.
+/// for a grouping, and to show that spans which are out of order, or in one array with the other side, do not overlap.
 template <
     class Device, class Source, class Destination, class Map = identity,
     detail::when<detail::is_batch<Source> && detail::is_batch<Destination> && !std::is_same_v<Map, truncation>> = 0>
 void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
           truncation cut = truncation::never) {
   detail::require_like_elements<Source, Destination>();
-  detail::require_movable<Source, Destination>();
+  detail::require_movable<Destination>();
   if constexpr (Device::space == memory::host && std::is_same_v<Map, identity>) {
     if (detail::copy_if_small(dev, source, destination)) return;
   }
@@ -26,8 +26,12 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   detail::require_batches_apart(dev, from, to);
   using detail::move_rows;
   const detail::move_job job = detail::batch_job(from, to, &destination.fill(), fit);
-  move_rows<detail::payload::rows>(dev, job, map);
-  detail::fill_bins<detail::payload::rows>(dev, destination, job);
+  if constexpr (detail::batch_traits<Source>.picks_rows) {
+    detail::move_groups(dev, from, to, job, map);
+  } else {
+    move_rows<detail::payload::rows>(dev, job, map);
+    detail::fill_bins<detail::payload::rows>(dev, destination, job);
+  }
 }
 
 /// Copies between batches whose lengths may differ: tokens are lost, or the fill is added, at the end `cut`.

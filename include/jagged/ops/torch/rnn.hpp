@@ -13,7 +13,7 @@ struct padded_sequence {
 };
 
 /// Packs padded `input`. With `enforce_sorted`, lengths that increase are an error.
-template <class Device, class Input, class Lengths, class Out>
+template <class Device, class Input, class Lengths = detail::braced_integers, class Out>
 void pack_padded_sequence(const Device& dev, const Input& input, const Lengths& lengths, Out&& out,
                           packed<Device::space>& layout, detail::flag batch_first = false,
                           detail::flag enforce_sorted = true) {
@@ -22,7 +22,7 @@ void pack_padded_sequence(const Device& dev, const Input& input, const Lengths& 
 }
 
 /// The `packed_sequence` of padded `input`. With `enforce_sorted`, lengths that increase are an error.
-template <class Device, class Input, class Lengths>
+template <class Device, class Input, class Lengths = detail::braced_integers>
 [[nodiscard]] auto pack_padded_sequence(const Device& dev, const Input& input, const Lengths& lengths,
                                         detail::flag batch_first = false, detail::flag enforce_sorted = true) {
   return detail::pack(dev, detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first),
@@ -106,7 +106,8 @@ template <class Device, class Sequence>
 }
 
 /// Copies each sequence of padded `input` to its own view or buffer.
-template <class Device, class Input, class Lengths, class Views, detail::when<detail::is_list<Views>> = 0>
+template <class Device, class Input, class Lengths = detail::braced_integers, class Views,
+          detail::when<detail::is_list<Views>> = 0>
 void unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths, Views&& out,
                     detail::flag batch_first = false) {
   jagged::copy(dev, detail::padded_batch(dev, detail::input<Device>(input), lengths, batch_first),
@@ -114,7 +115,7 @@ void unpad_sequence(const Device& dev, const Input& input, const Lengths& length
 }
 
 /// A buffer for each sequence of padded `input`.
-template <class Device, class Input, class Lengths>
+template <class Device, class Input, class Lengths = detail::braced_integers>
 [[nodiscard]] auto unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths,
                                   detail::flag batch_first = false) {
   const auto rows = detail::batch_major(detail::input<Device>(input), batch_first);

@@ -6,7 +6,8 @@ template <class ColumnOp, bool Permuted,
                                                                       void*, accumulated<typename ColumnOp::out>>>>
 using lane_type = std::conditional_t<
     (sizeof(W) < 4 && (Permuted || gives_position<typename ColumnOp::operation>)),
-    std::conditional_t<is_one_of<typename ColumnOp::operation, sum, prod>, std::uint32_t, std::int32_t>, W>;
+    std::conditional_t<is_one_of<typename ColumnOp::operation, sum, prod, count_nonzero>, std::uint32_t, std::int32_t>,
+    W>;
 
 template <class ColumnOp, class W, int N>
 fold_kernels wide_kernels() {

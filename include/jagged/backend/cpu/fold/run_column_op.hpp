@@ -81,7 +81,7 @@ void run_kernels(const cpu& dev, const column_job& job, const ColumnOp& op) {
     // Costlier folds are faster in vectors however few lanes they fill, and so is the conversion of fp16.
     if constexpr (vectors && ColumnOp::kind != pass::normalize &&
                   !is_one_of<fp16, typename ColumnOp::x, typename ColumnOp::out> &&
-                  (is_monoid<Op> || is_one_of<Op, sum, mean, jagged::min, jagged::max, running<sum>>)) {
+                  (is_monoid<Op> || is_one_of<Op, sum, count_nonzero, mean, jagged::min, jagged::max, running<sum>>)) {
       erased.few = portable::few_columns<ColumnOp>::kernels();
     }
     run_folds(dev, job, erased);
@@ -137,7 +137,7 @@ void with_standard_types(const column_op<Kind, Op, X, Y, Out>& op, const Use& us
     });
     if (known) return;
   }
-  if constexpr (std::is_same_v<X, bool> && has_lanes<Out> && is_one_of<Op, sum, mean, running<mean>>) {
+  if constexpr (std::is_same_v<X, bool> && has_lanes<Out> && is_one_of<Op, sum, count_nonzero, mean, running<mean>>) {
     use(column_op<Kind, Op, std::uint8_t, Y, Out>{op.op, op.if_empty, op.exclusive});
   } else {
     use(op);

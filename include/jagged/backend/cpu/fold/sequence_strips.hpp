@@ -31,7 +31,9 @@ class sequence_strips final : public strips {
   JAGGED_DETAIL_NOINLINE void describe(column_task& task, index_t b) const {
     task.x = task_rows_of(job_.x, slab_, op.x_bytes, b);
     if (op.y_bytes > 0)
-      task.y = task_rows_of(job_.y, op.kind == pass::reduce ? column_slab{0, 0, 1} : slab_, op.y_bytes, b);
+      task.y = task_rows_of(job_.y,
+                            op.kind == pass::reduce ? column_slab{slab_.piece / job_.pieces_per_weight, 0, 1} : slab_,
+                            op.y_bytes, b);
     task.out = task_rows_of(job_.out, slab_, op.out_bytes, b);
     if (job_.out.pick_bytes != 0) task.x.limit = task.y.limit = task.out.limit = no_slack;
     task.out.adjacent = task.out.adjacent && !in_place_;

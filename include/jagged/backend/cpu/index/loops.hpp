@@ -25,13 +25,21 @@ void share_sequences(const cpu& dev, index_t count, const index_t* offsets, inde
 }
 
 template <class F>
-void for_each_token(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, const F& f) {
-  share_sequences(dev, count, offsets, 4 * size_of<index_t>,
-                  [&](index_t begin, index_t end, index_t low, index_t high) {
-                    for (index_t b = begin; b < end; ++b) {
-                      for (index_t t = low, stop = min(high, offsets[b + 1] - offsets[b]); t < stop; ++t) f(b, t);
-                    }
+void for_each_segment(const cpu& dev, index_t count, const index_t* offsets, index_t /*total*/, const F& f,
+                      index_t token_bytes = 4 * size_of<index_t>) {
+  share_sequences(dev, count, offsets, token_bytes,
+                  [&f, offsets](index_t begin, index_t end, index_t low, index_t high) {
+                    const F local = f;
+                    for (index_t b = begin; b < end; ++b) local(b, low, min(high, offsets[b + 1] - offsets[b]));
                   });
+}
+
+template <class F>
+void for_each_whole(const cpu& dev, index_t count, const index_t* offsets, const F& f, index_t token_bytes) {
+  share_sequences(dev, count, offsets, token_bytes, [&f](index_t begin, index_t end, index_t low, index_t /*high*/) {
+    const F local = f;
+    for (index_t b = low == 0 ? begin : end; b < end; ++b) local(b);
+  });
 }
 
 /// Calls `whole(begin, end)` on the sequences that are one chunk at most, and `part(b, number)` on the others' chunks.

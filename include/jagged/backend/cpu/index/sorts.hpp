@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jagged/backend/cpu/index/loops.hpp>
+#include <jagged/backend/cpu/simd/memory.hpp>
 #include <jagged/layout/state.hpp>
 
 namespace jagged::detail {
@@ -70,10 +71,19 @@ class key_groups<cpu, Key, Index, memory::host> {
     start_groups(starts, groups + 1);
   }
 
-  void list(const index_t* offsets, write_at<Index> out, index_t /*room*/) const {
-    std::memcpy(next_, offsets, to_size(groups_) * sizeof(index_t));
-    deal(n_, key_, next_, out);
-    for (index_t g = 0; g < groups_; ++g) {
+  void list(index_t kept, const index_t* offsets, write_at<Index> out, index_t /*room*/) const {
+    std::memcpy(next_, offsets, to_size(kept) * sizeof(index_t));
+    if (kept == groups_) {
+      deal(n_, key_, next_, out);
+    } else {
+      Index unused = 0;  // choosing an address costs no branch
+      for (index_t g = kept; g < groups_; ++g) next_[g] = -n_;
+      deal(n_, key_, next_, [out, sink = address_of(&unused)](index_t place, index_t i) {
+        const index_t to = address_of(out.data) + place * out.stride * size_of<Index>;
+        store(to ^ ((to ^ sink) & (place >> 63)), static_cast<Index>(i));
+      });
+    }
+    for (index_t g = 0; g < kept; ++g) {
       for (index_t place = next_[g]; place < offsets[g + 1]; ++place) out(place, none);
     }
   }

@@ -21,10 +21,16 @@ Out empty_result(const Op& /*op*/, const Given& given) {
   return number_as<Out>(given);
 }
 
+/// A token has a weight for each index along the first `axes` axes of its row.
+struct weight_rows {
+  token_rows rows;
+  int axes = 0;
+};
+
 /// Checks the output of a reduction of `tokens` whose rows are those of `shaped`, and runs it.
 template <class T, class Weight, class Device, class View, class Op>
 void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped, const token_rows& x,
-                 const token_rows& weights, const View& out, const Op& op, const typename View::value_type& if_empty) {
+                 const weight_rows& weights, const View& out, const Op& op, const typename View::value_type& if_empty) {
   using Out = typename View::value_type;
   require_positions<Op, Out>(tokens.layout.sizes.max_length);
   const sequence_rows to("out", out, tokens);
@@ -35,9 +41,11 @@ void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped
       reduce_rows<T, Weight>(dev, tokens, shaped, x, weights, exact, op, {});
     });
   } else {
-    const index_t axes = max(scattered_axes(shaped), scattered_axes(to));
-    run_column_op(dev, job_of(x, weights, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total),
-                  column_op<pass::reduce, Op, T, Weight, Out>{op, if_empty});
+    const index_t axes = max(max(scattered_axes(shaped), scattered_axes(to)), weights.axes);
+    column_job job = job_of(x, weights.rows, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total);
+    job.y.row.axes = weights.axes;
+    for (int axis = weights.axes; axis < axes; ++axis) job.pieces_per_weight *= to.row_extent(axis);
+    run_column_op(dev, job, column_op<pass::reduce, Op, T, Weight, Out>{op, if_empty});
   }
 }
 
@@ -47,101 +55,6 @@ auto buffer_of_rows(const Device& dev, index_t count, const View& values) {
   dims<Rank> shape{count};
   for (int axis = 1; axis < Rank; ++axis) shape[to_size(axis)] = values.extent(axis + View::rank - Rank);
   return make_buffer<T>(dev, shape);
-}
-
-template <class Op, class Table, class Indices, class... IfEmpty>
-constexpr bool are_bag_arguments() {
-  if constexpr (!is_batch<Indices>) refuse_as_batch<Indices>();
-  return is_batch<Indices> && (is_in_order<IfEmpty, result_of<Op, value_of<const Table>>>() && ...);
-}
-
-template <class Op, class Device, class Table, class Indices>
-auto buffer_of_bags(const Device& dev, const Table& table, const Indices& indices) {
-  using result = result_of<Op, value_of<const Table>>;
-  return buffer_of_rows<result, view_of<const Table>::rank>(dev, indices.size(), input<Device>(table));
-}
-
-inline void require_single_elements(const char* argument, const operand& batch) {
-  for (int axis = 0; axis < batch.row_ndim() && batch.layout.sizes.count > 0; ++axis) {
-    require_extent(argument, batch.first_row_axis() + axis, batch.row_extent(axis), 1);
-  }
-}
-
-/// Checks `grain` consecutive tokens of a batch of indices. A fault's position counts tokens in catted order.
-template <class Index>
-struct indices_below {
-  token_rows indices;
-  index_t rows;
-  index_t grain;
-
-  JAGGED_HOST_DEVICE fault operator()(index_t part) const {
-    const addressing& at = indices.at;
-    index_t i = part * grain;
-    const index_t end = min(i + grain, at.offsets[at.count]);
-    const bool flat = at.abutting;  // then it is all one sequence
-    for (index_t b = 0; i < end;) {
-      if (!flat) b = gallop(b, at.count, [&](index_t s) { return at.offsets[s + 1] <= i; });
-      const token_cursor cursor = indices.cursor(b);
-      for (const index_t start = at.offsets[b], stop = flat ? end : min(end, at.offsets[b + 1]); i < stop; ++i) {
-        const auto row = static_cast<index_t>(*pointer_to<const Index>(cursor(i - start)));
-        if (outside(row, rows)) return as_written<read_at<Index>>({fault_kind::out_of_range, i, row, rows});
-      }
-    }
-    return {};
-  }
-};
-
-template <class Index>
-bool surely_passes(const cpu& dev, const indices_below<Index>& test, index_t begin, index_t end) {
-  const addressing& at = test.indices.at;
-  if (at.by_step() || at.strides_vary() || at.token_stride != size_of<Index> || begin == end) return false;
-  const index_t tokens = at.offsets[at.count];
-  if (!at.abutting) {
-    const index_t low = begin * test.grain;
-    const index_t high = min(end * test.grain, tokens);
-    bool bad = false;
-    for (index_t b = segment_of(at.offsets, at.count, low); b < at.count && at.offsets[b] < high; ++b) {
-      const read_at<Index> entry{pointer_to<const Index>(at.origin(b)), 1};
-      const index_t stop = min(at.offsets[b + 1], high) - at.offsets[b];
-      index_t t = max(low - at.offsets[b], 0);
-      if (stop - t >= 32 && surely_within(dev, entry, t, stop, 0, test.rows)) continue;
-      for (; t < stop; ++t) bad |= outside(entry(t), test.rows);
-    }
-    return !bad;
-  }
-  return surely_within(dev, read_at<Index>{pointer_to<const Index>(at.origin(0)), 1}, min(begin * test.grain, tokens),
-                       min(end * test.grain, tokens), 0, test.rows);
-}
-
-template <class Weight, class Device, class Table, class Indices, class View, class Op>
-void reduce_gathered(const Device& dev, const Table& table, const Indices& indices, const token_rows& weights,
-                     const View& out, const Op& op, const typename View::value_type& if_empty) {
-  using Index = typename Indices::fill_type;
-  static_assert(is_integer<Index> && sizeof(Index) >= 4, "jagged: indices are 32-bit or 64-bit integers");
-  static_assert(!batch_traits<Indices>.picks_rows, "jagged: gather the indices into a catted layout first");
-  static_assert(Table::rank == View::rank, "jagged: the table and the output must have one rank");
-  const operand tokens = batch_input(dev, indices);
-  const operand rows{no_layout(), raw(table)};
-  require_single_elements("indices", tokens);
-  require_apart("out", out, table);
-  token_rows x = rows_of(tokens);
-  scratch<Index> in_order;
-  if constexpr (Device::space == memory::host && batch_traits<Indices>.by_step) {  // the CPU's picks are evenly spaced
-    in_order = scratch<Index>(dev, tokens.layout.sizes.total);
-    const addressing catted = in_catted_order(tokens.layout, address_of(in_order.data()), size_of<Index>);
-    const Index unused{};
-    move_rows<payload::rows>(dev, move_job{catted, x.at, number_row(size_of<Index>), &unused, size_of<Index>, {}},
-                             identity{});
-    x.at = catted;
-  }
-  constexpr index_t grain = Device::space == memory::host ? 4096 : 2;
-  check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{x, table.extent(0), grain});
-  x.pick_bytes = sizeof(Index);
-  x.table = rows.values.address;
-  x.table_stride = rows.values.strides[0];
-  if (table.is_contiguous()) x.table_end = hull(rows.values).end;
-  for (int axis = 1; axis < Table::rank; ++axis) x.table_inner[axis - 1] = rows.values.strides[axis];
-  reduce_rows<typename Table::value_type, Weight>(dev, tokens, rows, x, weights, out, op, if_empty);
 }
 
 template <class T>
@@ -157,12 +70,8 @@ void reduce_by_key(
   static_assert(Values::rank == Out::rank, "jagged: the values and the output must have one rank");
   using T = typename Values::value_type;
   using Result = typename Out::value_type;
-  const operand from{no_layout(), raw(values)};
-  const operand to{no_layout(), raw(out)};
-  require_same_rows("out", from, to);
-  if (may_overlap(from.values, to.values)) fail_on_overlap("out");
-  const row_shape row = split_row(to.values.shape + 1, to.row_ndim(), max(scattered_axes(from), scattered_axes(to)), 1);
-  scatter_rows(dev, scatter_job{from.values, to.values, row, weights.address, weights.strides[0]}, key, check_keys,
+  require_rows_apart(raw(values), raw(out));
+  scatter_rows(dev, scatter_job_of(raw(values), raw(out), weights), key, check_keys,
                column_op<pass::reduce, Op, T, Weight, Result>{{}, empty_result<Op, T, Result>(Op{})});
 }
 
@@ -198,7 +107,7 @@ bool reduce_in_row_order([[maybe_unused]] const Device& dev, [[maybe_unused]] co
     if (plan.arrays.keys == nullptr || out.extent(0) != batch.size() || out.size() > 4 * out.extent(0) ||
         load<unsigned_like<T>>(address_of(&identity)) != load<unsigned_like<T>>(address_of(&if_empty)))
       return false;
-    reduce_by_key<Op>(dev, slice(batch.values(), 0, 0, plan.sizes.total), reader(plan.arrays.keys), out);
+    reduce_by_key<Op>(dev, slice(batch.values(), 0, 0, plan.sizes.rows), reader(plan.arrays.keys), out);
     return true;
   }
   return false;

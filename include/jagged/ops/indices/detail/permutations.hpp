@@ -2,7 +2,8 @@
 #pragma once
 
 #include <jagged/ops/detail/build_kinds.hpp>
-#include <jagged/ops/detail/checks.hpp>
+#include <jagged/ops/detail/numbering.hpp>
+#include <jagged/ops/indices/skip_none.hpp>
 
 namespace jagged::detail {
 
@@ -34,19 +35,36 @@ struct write_both_ways {
   }
 };
 
+/// As `group_by_key`. With `Skips`, items whose key is `none` are left out, and the order ends in `none`.
+template <bool Skips, class Device, class T, class Order, class Offset>
+void group_valid_keys(const Device& dev, index_t n, const read_at<T>& key, index_t groups, write_at<Order> order,
+                      write_at<Offset> offsets) {
+  if constexpr (Skips) {
+    const scratch<> all(dev, groups + 2);
+    group_by_key(dev, n, none_last<T>{key, groups}, groups + 1, order, writer(all.data()));
+    for_each_index(dev, groups + 1, assign{reader(all.data()), offsets});
+    const index_t sure = Device::space == memory::host ? all.data()[groups] : 0;
+    for_each_index(dev, n - sure, clear_tail<write_at<Order>>{all.data() + groups, sure, order});
+  } else {
+    group_by_key(dev, n, key, groups, order, offsets);
+  }
+}
+
 /// Groups n items by a valid `key`.
-template <class Device, class Key, class Target>
+template <bool Skips, class Device, class Key, class Target>
 void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups, const Target& target,
                     const void* reads) {
   layout_sizes sizes(layout_kind::grouped);
   sizes.count = groups;
   sizes.rows = sizes.total = sizes.max_length = n;
+  sizes.exact_total = !Skips || Device::space == memory::host;
   sizes.has_keys = Device::space == memory::host;
   sizes.lengths = stamp::fresh();
   layout_writer<Device, Device> out(dev, target.handle, target.life, sizes, reads);
-  group_by_key(dev, n, key, groups, writer(out.arrays.sorted), writer(out.arrays.offsets));
+  group_valid_keys<Skips>(dev, n, key, groups, writer(out.arrays.sorted), writer(out.arrays.offsets));
   if constexpr (Device::space == memory::host) {
     if (sizes.has_keys) for_each_index(dev, n, assign{key, writer(out.arrays.keys)});
+    sizes.total = out.arrays.offsets[groups];
     sizes.max_length = 0;
     for (index_t g = 0; g < groups; ++g) sizes.max_length = max(sizes.max_length, length_at<>{out.arrays.offsets}(g));
   }

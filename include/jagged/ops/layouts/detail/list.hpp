@@ -14,6 +14,9 @@ template <class Views>
 using list_batch =
     batch<list<entry_view<Views>::space>, typename entry_view<Views>::element_type, entry_view<Views>::rank>;
 
+template <class Values>
+using full_batch = decltype(padded<view_of<Values>::space>().over(std::declval<Values&>()));
+
 template <class T>
 auto holds_arrays(T* range) -> std::bool_constant<is_array<std::remove_reference_t<decltype(*std::begin(*range))>>>;
 std::false_type holds_arrays(const void*);
@@ -107,6 +110,14 @@ constexpr void require_list() {
   static_assert(is_list<Views>, "jagged: expected a range of views, buffers or contiguous ranges");
   static_assert(!is_expiring<Views> || is_view<bare<decltype(*std::begin(std::declval<Views&>()))>>,
                 "jagged: a batch cannot refer to temporary containers; name them first");
+}
+
+template <class Device, class Views>
+list_batch<Views> passing_list(const Device& dev, Views& views) {
+  require_list<Views&>();
+  list_batch<Views> result;
+  build_list(dev, views, result, {}, lifetime::scratch);
+  return result;
 }
 
 }  // namespace jagged::detail

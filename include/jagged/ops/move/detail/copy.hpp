@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jagged/ops/detail/aliasing.hpp>
+#include <jagged/ops/detail/numbering.hpp>
 #include <jagged/ops/detail/small_batches.hpp>
 
 namespace jagged::detail {
@@ -32,6 +33,75 @@ inline move_job view_job(const raw_view& from, const raw_view& to, const void* f
   return job;
 }
 
+inline scatter_job scatter_job_of(const raw_view& from, const raw_view& to, const raw_view& weights = {}) {
+  const index_t axes = max(scattered_axes({no_layout(), from}), scattered_axes({no_layout(), to}));
+  return {from, to, split_row(to.shape + 1, to.ndim - 1, axes, 1), weights.address, weights.strides[0]};
+}
+
+/// Entry `place(i)` of a grouping's rows, or `none` if that is not one of its tokens.
+template <class Place>
+struct grouped_row {
+  const index_t* rows;
+  const index_t* total;
+  Place place;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return outside(place(i), *total) ? none : rows[place(i)]; }
+};
+
+struct own_place {
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return i; }
+};
+
+/// Gathers `slots` rows, for the tokens at `place(i)` in a grouping's catted order, to the rows that `job.to` begins.
+template <class Device, class Place>
+void gather_grouped(const Device& dev, const layout_state& groups, move_job job, index_t slots, const Place& place) {
+  job.to.slots = slots;
+  if constexpr (std::is_same_v<Place, own_place>) {
+    if (groups.sizes.exact_total) return gather_rows(dev, job, reader(groups.arrays.sorted));
+  }
+  gather_rows(dev, job, grouped_row<Place>{groups.arrays.sorted, groups.arrays.offsets + groups.sizes.count, place});
+}
+
+/// Copies the tokens of a batch to the rows of a view, one after another. The rows have one shape.
+template <class Device>
+void copy_in_catted_order(const Device& dev, const operand& from, const raw_view& rows) {
+  const scratch<char> zeros(host_of(dev), rows.element);
+  std::memset(zeros.data(), 0, to_size(rows.element));
+  move_job job = batch_job(from, {no_layout(), rows}, zeros.data(), {});
+  if (from.traits().picks_rows) return gather_grouped(dev, from.layout, job, from.layout.sizes.total, own_place{});
+  const addressing plain = job.to;
+  job.to = in_catted_order(from.layout, plain.base, plain.token_stride);
+  std::memcpy(job.to.inner, plain.inner, sizeof plain.inner);
+  move_rows<payload::rows>(dev, job, identity{});
+}
+
+/// Carries out `job`, whose source is a grouping. It is one gather if the destination's slots are evenly spaced rows.
+template <class Device, class Map>
+void move_groups(const Device& dev, const operand& from, const operand& to, move_job job, const Map& map) {
+  const layout_sizes& sizes = to.layout.sizes;
+  const layout_traits& traits = to.traits();
+  const bool slots_are_rows = traits.cells
+                                  ? job.to.sequence_stride == sizes.width * job.to.token_stride
+                                  : traits.has_padding || (sizes.exact_total && (traits.abutting || traits.ranked));
+  if (slots_are_rows) {
+    job.to.base += traits.abutting ? sizes.first_row * job.to.token_stride : 0;
+    if (std::is_same_v<Map, identity> && traits.abutting && !job.fit.uneven)
+      return gather_grouped(dev, from.layout, job, sizes.total, own_place{});
+    const scratch<> places(dev, sizes.slots());
+    write_numbers(dev, in_catted_order(from.layout, 0, 1), to.layout,
+                  array_view<Device::space>(places.data(), sizes.slots()), map, job.fit);
+    return gather_grouped(dev, from.layout, job, sizes.slots(), reader(places.data()));
+  }
+  raw_view rows = from.values;
+  rows.shape[0] = from.layout.sizes.total;
+  const scratch<char> memory(dev, saturating_product(rows.size(), rows.element));
+  rows = row_major(rows, address_of(memory.data()));
+  copy_in_catted_order(dev, from, rows);
+  job.from = in_catted_order(from.layout, rows.address, rows.strides[0]);
+  for (int axis = 1; axis < rows.ndim; ++axis) job.from.inner[axis - 1] = rows.strides[axis];
+  move_rows<payload::rows>(dev, job, map);
+}
+
 template <class From, class To>
 constexpr void require_like_elements() {
   static_assert(
@@ -43,7 +113,8 @@ constexpr void require_like_elements() {
 
 template <class... Batch>
 constexpr void require_movable() {
-  static_assert(((!batch_traits<Batch>.picks_rows) && ...), "jagged: rows move to and from groups by gather");
+  static_assert(((!batch_traits<Batch>.picks_rows) && ...),
+                "jagged: only copy reads a grouping, and only scatter writes to its rows");
 }
 
 }  // namespace jagged::detail

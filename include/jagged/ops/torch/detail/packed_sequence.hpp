@@ -1,7 +1,7 @@
 // The work behind the calls in ops/torch/packed_sequence.hpp.
 #pragma once
 
-#include <jagged/ops/layouts/make.hpp>
+#include <jagged/ops/layouts/owned.hpp>
 
 namespace jagged {
 template <class T, int Rank, memory Space>
@@ -24,13 +24,8 @@ packed_sequence<T, Rank, To> sequence_in(const Device& dev, const packed_sequenc
   const auto& layout = sequence.layout();
   if constexpr (view_space(From) == view_space(To)) {
     return {std::move(values), layout};
-  } else if constexpr (To == memory::device) {
-    return {std::move(values), packed_from_lengths(dev, layout)};
   } else {
-    // The layout may exist only on the device, so it is rebuilt from what it shows.
-    const auto batch_sizes = to_host(dev, layout.batch_sizes());
-    return {std::move(values), packed_from_batch_sizes(host_of(dev), with_capacity(batch_sizes, layout.total()),
-                                                       to_host(dev, layout.sorted_indices()))};
+    return {std::move(values), carried(dev, layout)};
   }
 }
 

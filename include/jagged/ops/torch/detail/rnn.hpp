@@ -30,14 +30,6 @@ auto padded_batch(const Device& dev, const View& values, const Lengths& lengths,
   return layout.over(rows, fill);
 }
 
-template <class Device, class Views>
-list_batch<Views> passing_list(const Device& dev, Views& views) {
-  require_list<Views&>();
-  list_batch<Views> result;
-  build_list(dev, views, result, {}, lifetime::scratch);
-  return result;
-}
-
 template <class Device, class Batch>
 auto padded_buffer(const Device& dev, const Batch& source, index_t width, bool batch_first) {
   const auto shape = with(rows_shape(source, width), batch_first ? 0 : 1, source.size());

@@ -1,0 +1,239 @@
+// The work behind the embedding bags in ops/compute/reduce.hpp.
+#pragma once
+
+#include <jagged/ops/compute/detail/reduce.hpp>
+#include <jagged/ops/detail/edits.hpp>
+#include <jagged/ops/detail/flat_batch.hpp>
+#include <jagged/ops/detail/marks.hpp>
+
+namespace jagged::detail {
+
+template <class Op, class Table, class Indices, class... IfEmpty>
+constexpr bool are_bag_arguments() {
+  using Ids = bare<decltype(ids_in(std::declval<const Indices&>()))>;
+  if constexpr (!is_batch<Ids>) refuse_as_batch<Ids>();
+  return is_batch<Ids> && (is_in_order<IfEmpty, result_of<Op, value_of<const Table>>>() && ...);
+}
+
+template <class Op, class Device, class Table, class Indices>
+auto buffer_of_bags(const Device& dev, const Table& table, const Indices& indices) {
+  using result = result_of<Op, value_of<const Table>>;
+  return buffer_of_rows<result, view_of<const Table>::rank>(dev, ids_in(indices).size(), input<Device>(table));
+}
+
+inline void require_single_elements(const char* argument, const operand& batch) {
+  for (int axis = 0; axis < batch.row_ndim() && batch.layout.sizes.count > 0; ++axis) {
+    require_extent(argument, batch.first_row_axis() + axis, batch.row_extent(axis), 1);
+  }
+}
+
+/// Checks `grain` consecutive tokens of a batch of indices. A fault's position counts tokens in catted order.
+template <class Index>
+struct indices_below {
+  token_rows indices;
+  index_t rows;
+  index_t grain;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t part) const {
+    const addressing& at = indices.at;
+    index_t i = part * grain;
+    const index_t end = min(i + grain, at.offsets[at.count]);
+    const bool flat = at.abutting;  // then it is all one sequence
+    for (index_t b = 0; i < end;) {
+      if (!flat) b = gallop(b, at.count, [&](index_t s) { return at.offsets[s + 1] <= i; });
+      const token_cursor cursor = indices.cursor(b);
+      for (const index_t start = at.offsets[b], stop = flat ? end : min(end, at.offsets[b + 1]); i < stop; ++i) {
+        const auto row = static_cast<index_t>(*pointer_to<const Index>(cursor(i - start)));
+        if (outside(row, rows)) return as_written<read_at<Index>>({fault_kind::out_of_range, i, row, rows});
+      }
+    }
+    return {};
+  }
+};
+
+template <class Index>
+bool surely_passes(const cpu& dev, const indices_below<Index>& test, index_t begin, index_t end) {
+  const addressing& at = test.indices.at;
+  if (at.by_step() || at.strides_vary() || at.token_stride != size_of<Index> || begin == end) return false;
+  const index_t tokens = at.offsets[at.count];
+  if (!at.abutting) {
+    const index_t low = begin * test.grain;
+    const index_t high = min(end * test.grain, tokens);
+    bool bad = false;
+    for (index_t b = segment_of(at.offsets, at.count, low); b < at.count && at.offsets[b] < high; ++b) {
+      const read_at<Index> entry{pointer_to<const Index>(at.origin(b)), 1};
+      const index_t stop = min(at.offsets[b + 1], high) - at.offsets[b];
+      index_t t = max(low - at.offsets[b], 0);
+      if (stop - t >= 32 && surely_within(dev, entry, t, stop, 0, test.rows)) continue;
+      for (; t < stop; ++t) bad |= outside(entry(t), test.rows);
+    }
+    return !bad;
+  }
+  return surely_within(dev, read_at<Index>{pointer_to<const Index>(at.origin(0)), 1}, min(begin * test.grain, tokens),
+                       min(end * test.grain, tokens), 0, test.rows);
+}
+
+template <class Weight, class Device, class Table, class Indices, class View, class Op>
+void reduce_gathered(const Device& dev, const Table& table, const Indices& indices, const weight_rows& weights,
+                     const View& out, const Op& op, const typename View::value_type& if_empty) {
+  using Index = typename Indices::fill_type;
+  static_assert(is_integer<Index> && sizeof(Index) >= 4, "jagged: indices are 32-bit or 64-bit integers");
+  static_assert(!batch_traits<Indices>.picks_rows, "jagged: gather the indices into a catted layout first");
+  static_assert(Table::rank == View::rank, "jagged: the table and the output must have one rank");
+  const operand tokens = batch_input(dev, indices);
+  const operand rows{no_layout(), raw(table)};
+  require_single_elements("indices", tokens);
+  require_apart("out", out, table);
+  token_rows x = rows_of(tokens);
+  scratch<Index> in_order;
+  if constexpr (Device::space == memory::host && batch_traits<Indices>.by_step) {  // the CPU's picks are evenly spaced
+    in_order = scratch<Index>(dev, tokens.layout.sizes.total);
+    const addressing catted = in_catted_order(tokens.layout, address_of(in_order.data()), size_of<Index>);
+    const Index unused{};
+    move_rows<payload::rows>(dev, move_job{catted, x.at, number_row(size_of<Index>), &unused, size_of<Index>, {}},
+                             identity{});
+    x.at = catted;
+  }
+  constexpr index_t grain = Device::space == memory::host ? 4096 : 2;
+  check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{x, table.extent(0), grain});
+  x.pick_bytes = sizeof(Index);
+  x.table = rows.values.address;
+  x.table_stride = rows.values.strides[0];
+  if (table.is_contiguous()) x.table_end = hull(rows.values).end;
+  for (int axis = 1; axis < Table::rank; ++axis) x.table_inner[axis - 1] = rows.values.strides[axis];
+  reduce_rows<typename Table::value_type, Weight>(dev, tokens, rows, x, weights, out, op, if_empty);
+}
+
+/// A row of weights is one number, or has the leading axes of the table's rows: one for each head.
+inline weight_rows weights_for(const operand& weights, const raw_view& table) {
+  weight_rows result{rows_of(weights), 0};
+  for (int axis = 0; axis < weights.row_ndim() && weights.layout.sizes.count > 0; ++axis) {
+    if (weights.row_extent(axis) != 1) result.axes = axis + 1;
+  }
+  for (int axis = 0; axis < result.axes; ++axis) {
+    require_extent("weights", weights.first_row_axis() + axis, weights.row_extent(axis),
+                   axis + 1 < table.ndim ? table.shape[axis + 1] : 1);
+  }
+  return result;
+}
+
+/// `weights` is a batch, or `nothing`.
+template <class Device, class Table, class Indices, class Weights, class View, class Op>
+void reduce_bags(const Device& dev, const Table& table, const Indices& indices, [[maybe_unused]] const Weights& weights,
+                 const View& out, const Op& op, const typename View::value_type& if_empty) {
+  if constexpr (is_batch<Weights>) {
+    reduce_gathered<typename Weights::fill_type>(dev, table, indices,
+                                                 weights_for(batch_input(dev, weights), raw(table)), out, op, if_empty);
+  } else {
+    reduce_gathered<nothing>(dev, table, indices, {}, out, op, if_empty);
+  }
+}
+
+/// A reader for `marks`.
+template <class T>
+struct present_ids {
+  const T* ids;
+  const index_t* total;
+
+  template <int Bits>
+  JAGGED_HOST_DEVICE std::uint64_t word(index_t begin) const {
+    // The sign is quicker to test than a whole int64, and other negative ids have been refused.
+    return word_where<Bits>(clamp(*total - begin, 0, Bits), [at = ids + begin](index_t k) {
+      return static_cast<std::make_unsigned_t<T>>(~at[k]) >> (8 * sizeof(T) - 1) != 0;
+    });
+  }
+};
+
+template <class T>
+struct id_or_none {
+  valid_index<T> valid;
+  const index_t* total;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t i) const { return i < *total ? valid(i) : fault{}; }
+};
+
+template <class T>
+bool surely_passes(const cpu& dev, const id_or_none<T>& test, index_t begin, index_t end) {
+  return surely_passes(dev, test.valid, begin, end);
+}
+
+template <class T>
+struct keep_id {
+  const T* ids;
+  T* kept;
+  index_t* tokens;  // unless null
+
+  JAGGED_HOST_DEVICE void operator()(index_t place, index_t i) const {
+    kept[place] = ids[i];
+    if (tokens != nullptr) tokens[place] = i;
+  }
+};
+
+/// Turns positions among the kept tokens into positions among all.
+template <class Out>
+struct restore_position {
+  raw_view out;
+  index_t row;
+  const index_t* kept_offsets;
+  const index_t* tokens;
+  const index_t* offsets;
+
+  JAGGED_HOST_DEVICE void operator()(index_t i) const {
+    const index_t b = i / row;
+    Out& position = *pointer_to<Out>(out.address + out.offset(i));
+    if (kept_offsets[b + 1] > kept_offsets[b])
+      position = static_cast<Out>(tokens[kept_offsets[b] + position] - offsets[b]);
+  }
+};
+
+/// The bags of the ids that are not `none`, which are first listed with their weights.
+template <class Device, class Table, class Indices, class Weights, class View, class Op>
+void reduce_bags(const Device& dev, const Table& table, const skipping_none<Indices>& given,
+                 [[maybe_unused]] const Weights& weights, const View& out, const Op& op,
+                 const typename View::value_type& if_empty) {
+  using T = typename Indices::fill_type;
+  using Out = typename View::value_type;
+  static_assert(std::is_signed_v<T>, "jagged: only signed ids can be none");
+  const operand all = batch_input(dev, given.ids);
+  const layout_sizes& sizes = all.layout.sizes;
+  const index_t* const offsets = all.layout.arrays.offsets;
+  require_single_elements("indices", all);
+  require_positions<Op, Out>(sizes.max_length);
+  if (may_overlap(all, raw(out))) fail_on_overlap("out");
+  const auto flat = flattened(dev, given.ids);
+  const auto dense = contiguous(dev, flat.view);
+  const T* const ids = dense.view.data();
+  check(dev, "indices", sizes.total, id_or_none<T>{{{ids, 1}, table.extent(0)}, offsets + sizes.count});
+  const marks<Device> present(dev, sizes.total, present_ids<T>{ids, offsets + sizes.count}, size_of<T>);
+  catted<Device::space> layout;
+  build_catted(
+      dev, dev,
+      lengths_by("indices", sizes.count, present.in_each(offsets), bounds_on(dev, {}, sizes.total, sizes.max_length)),
+      into(layout, lifetime::scratch));
+  const index_t total = layout.total();
+  constexpr bool numbered = is_batch<Weights> || gives_position<Op>;
+  const scratch<T> kept(dev, total);
+  const scratch<> tokens(dev, numbered ? total : 0);
+  present.list(keep_id<T>{ids, kept.data(), numbered ? tokens.data() : nullptr});
+  const auto bags = layout.over(array_view<Device::space>(kept.data(), total));
+  if constexpr (is_batch<Weights>) {
+    using Weight = typename Weights::fill_type;
+    const auto shape = rows_shape(weights, total);
+    const scratch<char> memory(dev, bytes_for<Weight>(shape));
+    const tensor_view<Weight, Weights::rank, Device::space> factors(pointer_to<Weight>(address_of(memory.data())),
+                                                                    shape);
+    const auto numbers = array_view<Device::space>(tokens.data(), total);
+    clear_unused_slots(dev, state_of(layout), numbers);
+    jagged::gather(dev, flattened(dev, weights).view, numbers, factors);
+    reduce_bags(dev, table, bags, layout.over(factors), out, op, if_empty);
+  } else {
+    reduce_bags(dev, table, bags, weights, out, op, if_empty);
+  }
+  if constexpr (gives_position<Op>) {
+    for_each_index(dev, out.size(),
+                   restore_position<Out>{raw(out), out.size() / max(sizes.count, 1), state_of(layout).arrays.offsets,
+                                         tokens.data(), offsets});
+  }
+}
+
+}  // namespace jagged::detail

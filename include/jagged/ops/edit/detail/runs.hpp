@@ -1,0 +1,163 @@
+// The work behind the calls in ops/edit/runs.hpp.
+#pragma once
+
+#include <jagged/ops/detail/flat_batch.hpp>
+#include <jagged/ops/detail/marks.hpp>
+#include <jagged/ops/detail/token_edits.hpp>
+
+namespace jagged::detail {
+
+struct differs {
+  JAGGED_DETAIL_EITHER_SIDE
+  template <class T>
+  JAGGED_HOST_DEVICE bool operator()(const T& before, const T& x) const {
+    return !(conversions<T>::widen(before) == conversions<T>::widen(x));
+  }
+};
+
+struct does_not_rise {
+  template <class T>
+  JAGGED_HOST_DEVICE bool operator()(T before, T x) const {
+    return x <= before;
+  }
+};
+
+/// A reader for `marks`: the first of some adjacent rows, and each with an element that `Breaks` from the row before.
+template <class T, class Breaks>
+struct run_reader {
+  const T* rows;
+  index_t columns;
+  index_t most;
+  const index_t* total;  // unless null, there are only this many
+
+  template <int Bits>
+  JAGGED_HOST_DEVICE std::uint64_t word(index_t begin) const {
+    const index_t size = clamp((total != nullptr ? *total : most) - begin, 0, Bits);
+    if (size == 0) return 0;
+    const T* const at = rows + begin * columns;
+    if (begin > 0 && columns == 1) return word_where<Bits>(size, [=](index_t k) { return Breaks{}(at[k - 1], at[k]); });
+    return word_where<Bits>(size, [at, begin, n = columns](index_t k) {
+      if (begin + k == 0) return true;
+      index_t c = 0;
+      while (c < n && !Breaks{}(at[(k - 1) * n + c], at[k * n + c])) ++c;
+      return c < n;
+    });
+  }
+};
+
+/// Given each run's first token in catted order.
+template <class Index, class Length>
+struct write_run {
+  const index_t* firsts;
+  const index_t* runs;
+  const index_t* tokens;
+  const index_t* rows;       // each token's, or null if they follow one another
+  const index_t* first_row;  // from this one
+  write_at<Index> index;
+  write_at<Length> length;
+
+  JAGGED_HOST_DEVICE void operator()(index_t place) const {
+    if (place >= *runs) return length(place, 0);
+    const index_t i = firsts[place];
+    index(place, rows != nullptr ? rows[i] : *first_row + i);
+    length(place, (place + 1 < *runs ? firsts[place + 1] : *tokens) - i);
+  }
+};
+
+/// On the host each run is written as it is listed, with its length once the next is known.
+template <class Planner, class Index, class Length>
+void list_runs(const Planner& planner, const marks<Planner>& begins, write_run<Index, Length> write, index_t slots,
+               index_t most) {
+  if constexpr (Planner::space == memory::host) {
+    if (task_count(planner, saturating_product(most, size_of<index_t>)) == 1 && write.rows == nullptr) {
+      index_t previous = 0;
+      const index_t first_row = *write.first_row;
+      begins.list([&previous, index = write.index, length = write.length, first_row](index_t place, index_t i) {
+        index(place, first_row + i);
+        length(max(place - 1, 0), i - std::exchange(previous, i));
+      });
+      if (*write.runs > 0) write.length(*write.runs - 1, *write.tokens - previous);
+      for (index_t place = *write.runs; place < slots; ++place) write.length(place, 0);
+      return;
+    }
+  }
+  const scratch<> firsts(planner, most);
+  begins.list(writer(firsts.data()));
+  write.firsts = firsts.data();
+  for_each_index(planner, slots, write);
+}
+
+/// `lengths_for(slots)` gives the view of the runs' lengths.
+template <class Device, class Batch, class Output, class LengthsFor>
+void find_runs(const Device& dev, const Batch& batch, const Output& output, const LengthsFor& lengths_for,
+               catted<Device::space>& layout) {
+  using T = typename Batch::fill_type;
+  const layout_state& state = indexed_input(dev, batch.layout());
+  const layout_sizes& sizes = state.sizes;
+  const index_t* const offsets = state.arrays.offsets;
+  const auto flat = flattened(dev, batch);
+  const auto dense = contiguous(dev, flat.view);
+  const index_t columns = dense.view.size() / max(sizes.total, 1);
+  const marks<Device> begins(dev, sizes.total,
+                             run_reader<T, differs>{dense.view.data(), columns, sizes.total, offsets + sizes.count},
+                             max(columns, 1) * size_of<T>, offsets, sizes.count);
+  auto source =
+      lengths_by("batch", sizes.count, begins.in_each(offsets), bounds_on(dev, {}, sizes.total, sizes.max_length));
+  source.reads = first_held(layout, offsets, batch.values().data());
+  decltype(lengths_for(0)) lengths;
+  const auto both = [&](index_t slots, index_t rows) {
+    const auto out = output(slots, rows);
+    lengths = lengths_for(out.size());
+    require_apart("lengths", lengths, out, batch.values());
+    return out;
+  };
+  build_with_indices(dev, dev, source, sizes.rows, batch.values(), both, layout, [&](const index_t*, const auto& out) {
+    const scratch<> rows(dev, batch_traits<Batch>.abutting ? 0 : sizes.total);
+    if constexpr (!batch_traits<Batch>.abutting)
+      write_numbers<in_catted_order>(dev, row_numbers(state), state,
+                                     array_view<Device::space>(rows.data(), sizes.total));
+    const write_run<value_of<decltype(out)>, value_of<decltype(lengths)>> write{
+        nullptr,
+        begins.total(),
+        offsets + sizes.count,
+        batch_traits<Batch>.abutting ? nullptr : rows.data(),
+        state.arrays.starts,
+        writer(out),
+        writer(lengths)};
+    list_runs(dev, begins, write, out.size(), sizes.total);
+  });
+}
+
+struct few_enough_restarts {
+  const index_t* found;
+  index_t count;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t /*i*/) const {
+    return *found > count ? fault{fault_kind::too_many_sequences, none, *found, count} : fault{};
+  }
+};
+
+template <class Device, class Positions>
+void build_from_positions(const Device& dev, const Positions& positions, index_t most, catted<Device::space>& out) {
+  if (most != none) require_within("count", most, 0);
+  const auto build_on = [&](const auto& planner, const layout_arrays& /*at*/, const auto& values) {
+    using Planner = bare<decltype(planner)>;
+    using T = value_of<decltype(values)>;
+    if (Planner::space == memory::device && most == none)
+      fail("positions", "do not tell the host how many sequences there are; give a count, or use read_back");
+    const auto ids = contiguous(planner, detail::integers(values));
+    const index_t n = values.size();
+    const marks<Planner> begins(planner, n, run_reader<T, does_not_rise>{ids.view.data(), 1, n, nullptr}, size_of<T>);
+    const index_t count = most == none ? *begins.total() : most;
+    check(planner, "positions", 1, few_enough_restarts{begins.total(), count});
+    const scratch<> offsets(planner, count + 1);
+    for_each_index(planner, count + 1, assign{constant{n}, writer(offsets.data())});
+    begins.list(writer(offsets.data()));
+    build_catted(dev, planner,
+                 lengths_by("positions", count, difference{reader(offsets.data())}, bounds_on(planner, {}, n, n)),
+                 into(out));
+  };
+  plan_edit(dev, no_layout(), build_on, unwrap(dev, positions));
+}
+
+}  // namespace jagged::detail
