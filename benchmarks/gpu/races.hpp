@@ -1,10 +1,12 @@
 // The GPU races. They run on a platform: a device tag, a clock, and the floors that they are held against.
 #pragma once
 
+#include <cuda_fp16.h>
+
 #include <functional>
-#include <jagged/jagged.hpp>
 
 #include "../table.hpp"
+#include "samples.hpp"
 
 namespace bench {
 
@@ -26,10 +28,16 @@ class gpu_races {
     for (const i64 columns : {1, 64, 768}) {
       const workload big = enlarged(w, columns);
       if (big.total() == 0) continue;
-      copies(big, columns);
+      samples_ = samples_of(big, columns);
       reductions(big, columns);
-      if (columns == 1) indices(big);
+      tokenwise(big, columns);
+      if (columns == 1) {
+        indices(big);
+        building(big);
+      }
+      copies(big, columns);
     }
+    small_batch(w);
   }
 
   /// Adds rows that hold each workload's time for a byte against the even one's.
@@ -50,70 +58,201 @@ class gpu_races {
     return big;
   }
 
-  void record(const std::string& operation, i64 columns, const workload& w, i64 traffic, const char* floor_name,
-              double floor, const std::function<void()>& call) {
-    const double ours = platform_.seconds(call);
-    const std::string row = operation + " D=" + std::to_string(columns);
-    results_.add(row + " vs " + floor_name, w.name, {ours, floor, false});
-    seconds_per_terabyte_[row][w.name] = ours / static_cast<double>(traffic + 8 * w.count()) * 1e12;
-    times_ << operation << '\t' << columns << '\t' << w.name << '\t' << w.count() << '\t' << ours << '\n';
+  template <class T = float>
+  auto inputs(i64 rows, i64 columns) const {
+    auto result = jagged::make_buffer<T>(dev_, rows, columns);
+    using jagged::detail::for_each_index;
+    for_each_index(dev_, result.size(), write_input<T>{result.data()});
+    return result;
   }
 
-  template <class From, class To, class Map = jagged::identity>
-  void copy(const char* name, const workload& w, const From& from, const To& to, const Map& map = {}) {
-    const i64 columns = from.values().shape().back();
-    const i64 traffic = (from.layout().total() + to.layout().slots()) * columns * 4;
-    record(name, columns, w, traffic, "memcpy", platform_.memcpy_seconds(traffic / 2),
-           [&] { jagged::copy(dev_, from, to, map); });
+  /// A time to hold ours against, and the bytes that ours must move.
+  struct floor {
+    const char* name;
+    double seconds;
+    i64 traffic;
+  };
+  floor copying(i64 traffic) const { return {"memcpy", platform_.memcpy_seconds(traffic / 2), traffic}; }
+  floor reading(i64 traffic) const { return {"reading", platform_.read_seconds(traffic), traffic}; }
+
+  /// Times `call`, which writes `out`, and checks that against `expect(sample)`.
+  template <class Out, class Expect>
+  void record(const std::string& operation, const workload& w, const floor& against, Out& out,
+              const std::function<void()>& call, const Expect& expect) {
+    const i64 columns = samples_[0].columns;
+    const std::string row = operation + " D=" + std::to_string(columns);
+    platform_.set(out.data(), out.size() * static_cast<i64>(sizeof *out.data()));
+    const double ours = platform_.seconds(call);
+    verify(dev_, row, samples_, out, expect);
+    results_.add(row + " vs " + against.name, w.name, {ours, against.seconds, false});
+    seconds_per_terabyte_[row][w.name] = ours / static_cast<double>(against.traffic + 8 * w.count()) * 1e12;
+    times_ << operation << '\t' << columns << '\t' << w.name << '\t' << w.count() << '\t' << ours << '\n';
   }
 
   void copies(const workload& w, i64 columns) {
     const auto cat = jagged::catted_from_lengths(dev_, w.lengths);
     const auto pack = jagged::packed_from_lengths(dev_, cat);
-    auto x = platform_.values(cat.total(), columns);
+    const auto x = inputs(cat.total(), columns);
     auto y = platform_.values(cat.total(), columns);
-    copy("catted>packed", w, cat.over(x), pack.over(y));
-    copy("packed>catted", w, pack.over(x), cat.over(y));
-    copy("reverse catted", w, cat.over(x), cat.over(y), jagged::reverse{});
+    const floor plain = copying(8 * x.size());
+    record(
+        "catted>packed", w, plain, y, [&] { jagged::copy(dev_, cat.over(x), pack.over(y)); },
+        [](const sample& s) {
+          return expected{s.element(s.packed_row), s.input(s.row())};
+        });
+    record(
+        "packed>catted", w, plain, y, [&] { jagged::copy(dev_, pack.over(x), cat.over(y)); },
+        [](const sample& s) {
+          return expected{s.element(s.row()), s.input(s.packed_row)};
+        });
+    record(
+        "reverse catted", w, plain, y, [&] { jagged::copy(dev_, cat.over(x), cat.over(y), jagged::reverse{}); },
+        [](const sample& s) {
+          return expected{s.element(s.row()), s.input(s.start + s.n - 1 - s.t)};
+        });
 
     const workload part = w.prefix(4 * columns, true, 4 * bytes_);
     if (part.total() == 0) return;
+    samples_ = samples_of(part, columns);
     const auto head = jagged::catted_from_lengths(dev_, part.lengths);
-    const auto pad = jagged::padded_from_lengths(dev_, head, head.max_length());
-    auto cells = platform_.values(pad.slots(), columns);
-    const auto padded = pad.over(jagged::reshape(cells.view(), {pad.count(), pad.width(), columns}));
-    copy("catted>padded", part, head.over(x), padded);
-    copy("padded>catted", part, padded, head.over(y));
+    const i64 width = head.max_length();
+    const auto pad = jagged::padded_from_lengths(dev_, head, width);
+    auto cells = inputs(pad.slots(), columns);
+    const auto padded = pad.over(jagged::reshape(cells.view(), {pad.count(), width, columns}));
+    record(
+        "padded>catted", part, copying(8 * head.total() * columns), y,
+        [&] { jagged::copy(dev_, padded, head.over(y)); },
+        [=](const sample& s) {
+          return expected{s.element(s.row()), s.input(s.b * width + s.t)};
+        });
+    record(
+        "catted>padded", part, copying(4 * (head.total() + pad.slots()) * columns), cells,
+        [&] { jagged::copy(dev_, head.over(x), padded); },
+        [=](const sample& s) {
+          return expected{s.element(s.b * width + s.t), s.input(s.row())};
+        });
+  }
+
+  static expected sum_of(const sample& s) {
+    return {s.element(s.b), s.fold(s.n, 0, std::plus<>{}), 1e-5 * static_cast<double>(s.n)};
+  }
+  static double highest(const sample& s) {
+    return s.fold(s.n, -4, [](double a, double b) { return std::max(a, b); });
   }
 
   void reductions(const workload& w, i64 columns) {
     const auto cat = jagged::catted_from_lengths(dev_, w.lengths);
-    const auto x = platform_.values(cat.total(), columns);
+    const auto x = inputs(cat.total(), columns);
+    const auto halves = inputs<__half>(cat.total(), columns);
     auto out = platform_.values(cat.count(), columns);
-    const i64 traffic = (cat.total() + cat.count()) * columns * 4;
-    const double floor = platform_.read_seconds(traffic);
+    const floor plain = reading(4 * (x.size() + out.size()));
     const auto sum = [&] { jagged::reduce(dev_, cat.over(x), out, jagged::sum{}); };
-    record("sum", columns, w, traffic, "reading", floor, sum);
-    record("max", columns, w, traffic, "reading", floor,
-           [&] { jagged::reduce(dev_, cat.over(x), out, jagged::max{}); });
+    record("sum", w, plain, out, sum, sum_of);
+    record(
+        "max", w, plain, out, [&] { jagged::reduce(dev_, cat.over(x), out, jagged::max{}); },
+        [](const sample& s) {
+          return expected{s.element(s.b), highest(s)};
+        });
+    record(
+        "fp16 sum", w, reading(2 * x.size() + 4 * out.size()), out,
+        [&] { jagged::reduce(dev_, cat.over(halves), out, jagged::sum{}); }, sum_of);
     if (columns > 1) return;
     const double theirs = platform_.segmented_sum_seconds(x.data(), cat.offsets().data(), cat.count(), out.data());
     results_.add("sum D=1 vs cub::DeviceSegmentedReduce", w.name, {platform_.seconds(sum), theirs, false});
+
+    constexpr i64 k = 8;
+    if (k * cat.count() > 2 * cat.total()) return;  // the results would be mostly fill
+    auto best = platform_.values(cat.count(), k);
+    auto positions = jagged::make_buffer<int>(dev_, cat.count(), k);
+    record(
+        "top_k of 8", w, reading(4 * x.size() + 8 * best.size()), best,
+        [&] { jagged::top_k(dev_, cat.over(jagged::squeeze(x.view(), 1)), best, positions); },
+        [](const sample& s) {
+          return expected{s.b * k, highest(s)};
+        });
+  }
+
+  void tokenwise(const workload& w, i64 columns) {
+    const auto cat = jagged::catted_from_lengths(dev_, w.lengths);
+    const auto x = inputs(cat.total(), columns);
+    auto y = platform_.values(cat.total(), columns);
+    const floor plain = copying(8 * x.size());
+    record(
+        "scan", w, plain, y, [&] { jagged::inclusive_scan(dev_, cat.over(x), y, jagged::sum{}); },
+        [](const sample& s) {
+          return expected{s.element(s.row()), s.fold(s.t + 1, 0, std::plus<>{}), 1e-5 * static_cast<double>(s.t)};
+        });
+    record(
+        "softmax", w, plain, y, [&] { jagged::softmax(dev_, cat.over(x), y); },
+        [](const sample& s) {
+          const double share =
+              std::exp(s.input(s.row())) / s.fold(s.n, 0, [](double a, double b) { return a + std::exp(b); });
+          return expected{s.element(s.row()), share, 1e-3 * share};
+        });
   }
 
   void indices(const workload& w) {
     const auto cat = jagged::catted_from_lengths(dev_, w.lengths);
     const auto pack = jagged::packed_from_lengths(dev_, cat);
     auto out = jagged::make_buffer<i64>(dev_, cat.total());
-    const i64 traffic = 8 * cat.total();
-    const double floor = platform_.memset_seconds(traffic);
-    record("row_ids", 1, w, traffic, "memset", floor, [&] { jagged::row_ids(dev_, cat, out); });
-    record("reversed_indices catted", 1, w, traffic, "memset", floor,
-           [&] { jagged::reversed_indices(dev_, cat, out); });
-    record("reversed_indices packed", 1, w, traffic, "memset", floor,
-           [&] { jagged::reversed_indices(dev_, pack, out); });
-    record("catted>packed indices", 1, w, traffic, "memset", floor,
-           [&] { jagged::gather_indices(dev_, cat, pack, out); });
+    const floor plain{"memset", platform_.memset_seconds(8 * cat.total()), 8 * cat.total()};
+    record(
+        "row_ids", w, plain, out, [&] { jagged::row_ids(dev_, cat, out); },
+        [](const sample& s) {
+          return expected{s.row(), static_cast<double>(s.b)};
+        });
+    record(
+        "reversed_indices catted", w, plain, out, [&] { jagged::reversed_indices(dev_, cat, out); },
+        [](const sample& s) {
+          return expected{s.row(), static_cast<double>(s.start + s.n - 1 - s.t)};
+        });
+    record(
+        "catted>packed indices", w, plain, out, [&] { jagged::gather_indices(dev_, cat, pack, out); },
+        [](const sample& s) {
+          return expected{s.packed_row, static_cast<double>(s.row())};
+        });
+  }
+
+  /// Rebuilds layouts from lengths that only the device has.
+  void building(const workload& w) {
+    const auto lengths = jagged::to_device(dev_, w.lengths);
+    const auto declared = jagged::with_total(lengths, w.total(), *std::max_element(w.lengths.begin(), w.lengths.end()));
+    auto cat = jagged::catted_from_lengths(dev_, declared);
+    auto pack = jagged::packed_from_lengths(dev_, declared);
+    const double plain = platform_.memcpy_seconds(8 * w.count());
+    results_.add("build catted vs memcpy of the lengths", w.name,
+                 {platform_.seconds([&] { jagged::catted_from_lengths(dev_, declared, cat); }), plain, false});
+    results_.add("build packed vs memcpy of the lengths", w.name,
+                 {platform_.seconds([&] { jagged::packed_from_lengths(dev_, declared, pack); }), plain, false});
+    verify(dev_, "building", samples_, jagged::gather_indices(dev_, cat, pack), [](const sample& s) {
+      return expected{s.packed_row, static_cast<double>(s.row())};
+    });
+  }
+
+  /// A serving step of three kernels: a layout from 32 new lengths, unpadding, and a sum.
+  void small_batch(const workload& w) {
+    constexpr i64 count = 32, width = 512, columns = 64;
+    workload part{w.name, {w.lengths.begin(), w.lengths.begin() + std::min(count, w.count())}};
+    for (i64& n : part.lengths) n = std::clamp<i64>(n, 1, width);
+    const auto lengths = jagged::to_device(dev_, part.lengths);
+    const auto pad = jagged::padded_from_lengths(dev_, part.lengths, width);
+    const auto cells = inputs(part.count() * width, columns);
+    auto tokens = platform_.values(part.total(), columns);
+    auto out = platform_.values(part.count(), columns);
+    jagged::catted<decltype(dev_)::space> cat;
+    const double ours = platform_.seconds([&] {
+      jagged::catted_from_lengths(dev_, jagged::with_total(lengths, part.total(), width), cat);
+      jagged::copy(dev_, pad.over(jagged::reshape(cells.view(), {part.count(), width, columns})), cat.over(tokens));
+      jagged::reduce(dev_, cat.over(tokens), out, jagged::sum{});
+    });
+    verify(dev_, "a small batch", samples_of(part, columns), out, [](sample s) {
+      s.start = s.b * width;
+      return sum_of(s);
+    });
+    const double launches = platform_.seconds([&] {
+      for (int k = 0; k < 3; ++k) platform_.set(out.data(), 4);
+    });
+    results_.add("32 sequences vs three tiny memsets", w.name, {ours, launches, false});
   }
 
   const Platform& platform_;
@@ -122,6 +261,7 @@ class gpu_races {
   std::string folder_;
   std::ofstream times_;
   table& results_;
+  std::vector<sample> samples_;  // of the batch in hand
   std::map<std::string, std::map<std::string, double>> seconds_per_terabyte_;
 };
 

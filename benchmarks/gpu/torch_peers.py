@@ -17,15 +17,22 @@ import torch
 Call = Callable[[], object]
 
 
-def median_seconds(call: Call, device: str) -> float:
-    times = []
-    for _ in range(8):
+def seconds(call: Call, device: str) -> float:
+    """On a GPU, between two events on the stream, as ours is timed."""
+    if device == "cpu":
         start = time.perf_counter()
         call()
-        if device == "cuda":
-            torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
+        return time.perf_counter() - start
+    before, after = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    before.record()
+    call()
+    after.record()
+    torch.cuda.synchronize()
+    return float(before.elapsed_time(after)) / 1e3
+
+
+def median_seconds(call: Call, device: str) -> float:
+    return statistics.median([seconds(call, device) for _ in range(8)][1:])
 
 
 def peer(operation: str, lengths: torch.Tensor, columns: int) -> Call | None:
@@ -52,6 +59,16 @@ def peer(operation: str, lengths: torch.Tensor, columns: int) -> Call | None:
         return reversed_indices
     if operation in ("sum", "max"):
         return lambda: torch.segment_reduce(x, operation, lengths=lengths, unsafe=True)
+    if operation == "fp16 sum":
+        halves = x.half()
+        return lambda: torch.segment_reduce(halves, "sum", lengths=lengths, unsafe=True)
+    if operation == "softmax":
+
+        def softmax() -> torch.Tensor:
+            shares = (x - torch.segment_reduce(x, "max", lengths=lengths, unsafe=True)[ids]).exp_()
+            return shares.div_(torch.segment_reduce(shares, "sum", lengths=lengths, unsafe=True)[ids])
+
+        return softmax
     if operation == "reverse catted":
         return gather(x, reversed_indices())
     if operation in ("catted>packed", "packed>catted"):

@@ -30,7 +30,9 @@ const std::vector<named_device>& devices() {
   static const std::vector<named_device> all = [] {
     cudaStream_t stream = nullptr;
     require_success(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
-    return std::vector<named_device>{{"cuda", device(stream)}, {"cuda, own allocator", device(stream, scratch)}};
+    const device few_blocks(stream, scratch);
+    runtime_of(few_blocks).limit_grid(3);
+    return std::vector<named_device>{{"cuda", device(stream)}, {"cuda, own allocator, three blocks", few_blocks}};
   }();
   return all;
 }

@@ -63,17 +63,19 @@ TEST_CASE("a layout built from bad device data fails at each use, and touches no
 
 TEST_CASE("lengths that exist only on the device are compared there, and the first fault wins") {
   on_each_device([](const device& dev) {
-    ints lengths = filled<i64>(&dev == &devices().front().dev ? 5000 : 4090, 1);  // one block takes 4,096
-    const auto even = jagged::catted_from_lengths(dev, lengths);
-    lengths[1500] = 2;
-    lengths[4000] = 0;
-    const auto on_device = upload(dev, lengths);
-    const auto other = jagged::catted_from_lengths(dev, jagged::with_total(on_device, len(lengths)));
-    guarded out(dev, len(lengths));
-    require_error(dev, "destination[1500] has length 2", [&] { jagged::gather_indices(dev, even, other, out.out()); });
-    require_error(dev, "destination[1500] has length 2",
-                  [&] { jagged::copy(dev, even.over(on_device), other.over(out.out())); });
-    REQUIRE(out.untouched());
+    for (const i64 count : {1020, 4090, 5000}) {  // a move checks 1,024 itself, and one block takes 4,096
+      ints lengths = filled<i64>(count, 1);
+      const auto even = jagged::catted_from_lengths(dev, lengths);
+      lengths[700] = 2;
+      nth(lengths, count - 9) = 0;
+      const auto on_device = upload(dev, lengths);
+      const auto other = jagged::catted_from_lengths(dev, jagged::with_total(on_device, len(lengths)));
+      guarded out(dev, len(lengths));
+      require_error(dev, "destination[700] has length 2", [&] { jagged::gather_indices(dev, even, other, out.out()); });
+      require_error(dev, "destination[700] has length 2",
+                    [&] { jagged::copy(dev, even.over(on_device), other.over(out.out())); });
+      REQUIRE(out.untouched());
+    }
   });
 }
 
@@ -180,4 +182,46 @@ TEST_CASE("tiles meet exactly, across long gaps, long sequences and long rows", 
                  pair.over(jagged::reshape(swapped.out(), {2, columns})), jagged::reverse{});
     require_equal(swapped.read(), model::rolled(model::iota(2 * columns), columns));
   });
+}
+
+TEST_CASE("top_k selects across chunks, whatever the order and the ties", "[tiles]") {
+  const ints lengths{129, 0, 8193, 40, 17000, 128, 300};
+  i64 turn = 0;
+  on_each_device([&](const device& dev) {
+    dice roll(++turn);
+    const auto cat = jagged::catted_from_lengths(dev, lengths);
+    for (const i64 k : {turn, i64{64}}) {
+      ints values = model::iota(model::sum(lengths));
+      // With a period of one block, a few threads hold all the best.
+      for (i64& value : values) value = k < 64 ? roll(50) : turn == 1 ? -(value % 256) : value;
+      ints want;
+      for (ints rows : model::catted(lengths)) {
+        const i64 start = rows.empty() ? 0 : rows[0];
+        std::stable_sort(rows.begin(), rows.end(), [&](i64 a, i64 b) { return nth(values, a) > nth(values, b); });
+        for (i64 i = 0; i < k; ++i) want.push_back(i < len(rows) ? nth(rows, i) - start : -1);
+      }
+      const auto numbers = upload<float>(dev, values);
+      require_equal(fetch(dev, jagged::top_k(dev, cat.over(numbers), k).positions), want);
+    }
+  });
+}
+
+TEST_CASE("a block works through several tiles and windows", "[tiles]") {
+  const device& dev = nth(devices(), 1 % len(devices())).dev;
+  REQUIRE(runtime_of(dev).most_blocks() <= 3);
+  ints lengths;
+  ints positions;
+  for (dice roll(2); len(positions) < 40000;) {
+    lengths.push_back(roll(100) == 0 ? roll(6000) : roll(40));
+    for (const i64 t : model::iota(lengths.back())) positions.push_back(t);
+  }
+  const auto cat = jagged::catted_from_lengths(dev, lengths);
+  const auto ones = upload<std::int32_t>(dev, filled<i64>(cat.total(), 1));
+  const auto counts = jagged::exclusive_scan(dev, cat.over(ones), jagged::sum{});
+  require_equal(fetch(dev, counts), positions);
+  require_equal(fetch(dev, jagged::positions(dev, cat)), positions);
+  require_equal(fetch(dev, jagged::reduce(dev, cat.over(ones), jagged::sum{})), lengths);
+  const auto by_step = jagged::to_packed(dev, cat.over(counts));
+  std::sort(positions.begin(), positions.end());
+  require_equal(fetch(dev, by_step.values()), positions);
 }

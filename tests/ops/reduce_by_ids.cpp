@@ -175,11 +175,11 @@ TEST_CASE("count_nonzero and named result types") {
     }
     const auto cat = jagged::catted_from_lengths(dev, lengths);
     const auto bytes = upload<std::int8_t>(dev, values);
-    const auto reals = upload<float>(dev, values);
+    const auto floats = upload<float>(dev, values);
     const auto batch = cat.over(jagged::reshape(bytes.view(), {total, columns}));
     require_equal(fetch(dev, jagged::reduce(dev, batch, jagged::count_nonzero{})), counts);
     require_equal(fetch(dev, jagged::inclusive_scan<std::int32_t>(dev, batch, jagged::count_nonzero{})), running);
-    require_equal(fetch(dev, jagged::reduce(dev, cat.over(jagged::reshape(reals.view(), {total, columns})),
+    require_equal(fetch(dev, jagged::reduce(dev, cat.over(jagged::reshape(floats.view(), {total, columns})),
                                             jagged::count_nonzero{})),
                   counts);
   });

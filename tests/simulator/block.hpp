@@ -1,6 +1,7 @@
 // Runs the threads of one GPU block on the CPU.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -40,6 +41,7 @@ void run_on_threads(const block_body& body);
 /// Two sets of slots take turns, so a shuffle needs only one meeting.
 struct shuffle_slots {
   unsigned char values[2][block_threads][64];
+  bool answers[block_threads];
 };
 
 /// What a kernel sees.
@@ -65,8 +67,27 @@ class thread {
     return value;
   }
 
-  static std::uint64_t atomic_add(std::uint64_t* target, std::uint64_t value) {
+  int votes(bool yes) const {
+    (void)shuffle(yes, 0);
+    const auto* const lanes = slots_.values[turn_] + index_ / warp_threads * warp_threads;
+    return static_cast<int>(std::count_if(lanes, lanes + warp_threads, [](const auto& lane) { return lane[0] != 0; }));
+  }
+
+  bool any(bool yes) const {
+    slots_.answers[index_] = yes;
+    barrier();
+    const bool found = std::count(slots_.answers, slots_.answers + block_threads, true) > 0;
+    barrier();
+    return found;
+  }
+
+  template <class T>
+  static T atomic_add(T* target, typename jagged::detail::type_identity<T>::type value) {
     return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+  }
+  // NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes
+  static void atomic_or(std::uint32_t* target, std::uint32_t bits) {
+    __atomic_fetch_or(target, bits, __ATOMIC_RELAXED);
   }
   static std::uint64_t atomic_max(std::uint64_t* target, std::uint64_t value) {
     std::uint64_t seen = __atomic_load_n(target, __ATOMIC_RELAXED);

@@ -65,7 +65,7 @@ TEST_CASE("a small batch is checked and built by one block, and allocates nothin
   require_launches(1, [&] { jagged::catted_from_offsets(dev, jagged::with_capacity(offsets, 1200, 4), cat); });
   require_launches(1, [&] { jagged::padded_from_lengths(dev, cat, 4, pad); });
   require_launches(2, [&] { jagged::packed_from_lengths(dev, cat, pack); });
-  require_launches(2, [&] { jagged::copy(dev, pad.over(cells), cat.over(tokens)); });
+  require_launches(1, [&] { jagged::copy(dev, pad.over(cells), cat.over(tokens)); });
 }
 
 TEST_CASE("host lengths cost one upload and no wait, and only read_back waits") {

@@ -95,7 +95,8 @@ void runtime::clear(void* data, index_t bytes) {
 }
 
 void runtime::prefix_sum(index_t* data, index_t n) {
-  ++counted().launches;
+  counted().launches += 2;  // CUB first clears its tiles' states
+  ++counted().scratch;
   auto* words = reinterpret_cast<std::uint64_t*>(data);  // after a fault these are unwritten, and wrap around
   enqueue([=] {
     for (std::uint64_t i = 0, sum = 0; i < to_size(n); ++i) sum += std::exchange(words[i], sum);
@@ -104,7 +105,9 @@ void runtime::prefix_sum(index_t* data, index_t n) {
 
 void runtime::sort_pairs(const std::uint64_t* keys, std::uint64_t* sorted_keys, const index_t* items,
                          index_t* sorted_items, index_t n, int bits) {
-  ++counted().launches;
+  // CUB sorts a few thousand items in one block. More take a histogram, its scan, and a pass for each byte.
+  counted().launches += n <= 2304 ? 1 : 2 + (bits + 7) / 8;
+  ++counted().scratch;
   if (keys == sorted_keys || items == sorted_items) defect("a sort is asked to work in place");
   enqueue([=] {
     std::vector<std::size_t> order(to_size(n));

@@ -1,5 +1,6 @@
 // A GPU runtime that runs the library's own kernels and launch planning on the CPU.
-// It says nothing about speed, memory ordering, stream lifetimes or CUB, whose scan and sort it replaces.
+// It says nothing about speed, memory ordering, stream lifetimes or CUB, whose scan and sort it replaces
+// and only counts.
 #pragma once
 
 #include <jagged/backend/gpu/backend.hpp>

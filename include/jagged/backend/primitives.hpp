@@ -37,6 +37,7 @@
 // Moving
 //   move_rows<payload>(dev, job, map)    Writes each slot of `job.to` from the token that `map` names in `job.from`, or
 //                                        with the fill. With `payload::numbers` it writes that token's address instead.
+//                                        A GPU's also takes `owed_checks`, which it makes first.
 //   gather_rows(dev, job, index)         Row i < `job.to.slots` comes from row `index(i)`, or is the fill for `none`.
 //   copy_views(dev, copies, count)       Carries out `view_copy`s, which are on the host and not empty, in any order.
 //

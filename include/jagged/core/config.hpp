@@ -126,6 +126,15 @@ JAGGED_HOST_DEVICE inline int lowest_bit(std::uint64_t x) {
 #endif
 }
 
+/// The place of the highest one in x != 0.
+JAGGED_HOST_DEVICE inline int highest_bit(std::uint64_t x) {
+#if defined(__CUDA_ARCH__)
+  return 63 - __clzll(static_cast<long long>(x));
+#else
+  return 63 - __builtin_clzll(x);
+#endif
+}
+
 /// a * b for non-negative operands, or `index_max` where that would overflow.
 constexpr index_t saturating_product(index_t a, index_t b) {
   if (((a | b) >> 31) == 0) return a * b;

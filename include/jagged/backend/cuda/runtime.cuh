@@ -50,6 +50,8 @@ struct cuda_thread {
   static __device__ index_t block() { return blockIdx.x; }
   static __device__ index_t blocks() { return gridDim.x; }
   static __device__ void barrier() { __syncthreads(); }
+  static __device__ bool any(bool yes) { return __syncthreads_or(yes) != 0; }
+  static __device__ int votes(bool yes) { return __popc(__ballot_sync(0xFFFFFFFFU, yes)); }
   static __device__ void fence() { __threadfence(); }
 
   /// The value of another lane. The whole warp must call it.
@@ -65,6 +67,8 @@ struct cuda_thread {
   static __device__ std::uint64_t atomic_add(std::uint64_t* target, std::uint64_t value) {
     return atomicAdd(reinterpret_cast<unsigned long long*>(target), static_cast<unsigned long long>(value));
   }
+  static __device__ int atomic_add(int* target, int value) { return atomicAdd(target, value); }
+  static __device__ void atomic_or(std::uint32_t* target, std::uint32_t bits) { atomicOr(target, bits); }
   static __device__ std::uint64_t atomic_max(std::uint64_t* target, std::uint64_t value) {
     return atomicMax(reinterpret_cast<unsigned long long*>(target), static_cast<unsigned long long>(value));
   }
@@ -135,12 +139,16 @@ class cuda_runtime {
  public:
   cuda_runtime(cudaStream_t stream, cuda_allocator* source) : stream_(stream), source_(source) {
     require_success(cudaGetDevice(&device_), "cudaGetDevice");
-    require_success(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_),
+    int multiprocessors = 0;
+    require_success(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device_),
                     "cudaDeviceGetAttribute");
+    most_blocks_ = index_t{multiprocessors} * blocks_per_multiprocessor;
   }
 
   cudaStream_t stream() const { return stream_; }
-  index_t most_blocks() const { return index_t{multiprocessors_} * blocks_per_multiprocessor; }
+  index_t most_blocks() const { return most_blocks_; }
+  /// Lets a test give each block many tiles of a small batch.
+  void limit_grid(index_t blocks) const { most_blocks_ = blocks; }
 
   allocation allocate(index_t bytes, lifetime life) const {
     if (life == lifetime::scratch && source_ != nullptr) {
@@ -242,7 +250,7 @@ class cuda_runtime {
   cudaStream_t stream_;
   cuda_allocator* source_;
   int device_ = 0;
-  int multiprocessors_ = 0;
+  mutable index_t most_blocks_ = 0;
 };
 
 }  // namespace detail

@@ -6,9 +6,9 @@
 
 namespace jagged::detail {
 
-/// Adjacent elements, moved by one access.
+/// Adjacent elements, moved by accesses of up to 16 bytes.
 template <class T, int Width>
-struct alignas(Width > 1 ? sizeof(T) * Width : alignof(T)) element_pack {
+struct alignas(Width > 1 ? min(size_of<T> * Width, 16) : alignof(T)) element_pack {
   T at[Width];
 };
 
@@ -27,6 +27,7 @@ struct chunk_kernel {
   chunking cut;
   team_shape shape;
   index_t slots;
+  index_t sequences;  // of which the short ones are done here: all, or none
   state* states;
   index_t* owners;  // for each window, the long sequence that begins in it
   bool second_time;
@@ -45,7 +46,7 @@ struct chunk_kernel {
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& /*memory*/) const {
-    for_each_team(thread, shape, second_time ? slots : slots + job.count(), [&](const team_member& me) {
+    for_each_team(thread, shape, second_time ? slots : slots + sequences, [&](const team_member& me) {
       const share mine = share_of(me);
       state s[Width];
       JAGGED_DETAIL_UNROLL
@@ -70,7 +71,7 @@ struct chunk_kernel {
       mine.number = found.number;
       if (kind != pass::map && !second_time && me.item % 2 == 1 && me.column == 0 && me.token_lane == 0)
         owners[me.item / 2] = found.sequence;
-    } else if (!second_time && me.item - slots < job.count()) {
+    } else if (!second_time && me.item - slots < sequences) {
       mine.sequence = slots == 0 || job.length(me.item - slots) <= cut.size ? me.item - slots : none;
     }
     if (mine.sequence == none || me.column * Width >= job.row_elements()) return {};

@@ -2,7 +2,8 @@
 //
 // A runtime has `allocate`, `allocate_pinned`, `transfer`, `clear`, `synchronize`, `prefix_sum`, `sort_pairs`,
 // `most_blocks` and `launch(blocks, kernel)`. A kernel is a functor `(thread, shared memory)` with a member type
-// `shared`. A thread has `index`, `block`, `blocks`, `barrier`, `shuffle`, `fence`, `atomic_add` and `atomic_max`.
+// `shared`. A thread has `index`, `block`, `blocks`, `barrier`, `any` (a barrier that tells whether any thread says
+// yes), `shuffle`, `votes` (the lanes of the warp that say yes), `fence`, `atomic_add`, `atomic_max` and `atomic_or`.
 #pragma once
 
 #include <memory>
@@ -128,12 +129,17 @@ struct unless_failed {
 template <class Kernel>
 inline constexpr int resident_blocks<unless_failed<Kernel>> = resident_blocks<Kernel>;
 
-/// Runs `kernel` on `blocks` blocks, or on fewer, which it must allow for.
+/// Runs `kernel` on `blocks` blocks, or on fewer, which it must allow for. It heeds the status itself.
+template <class Runtime, class Kernel>
+void launch_as_it_is(const gpu<Runtime>& dev, index_t blocks, const Kernel& kernel) {
+  static_assert(std::is_trivially_copyable_v<Kernel>, "jagged: a map or operator for a GPU must be trivially copyable");
+  if (blocks > 0) runtime_of(dev).launch(min(blocks, runtime_of(dev).most_blocks()), kernel);
+}
+
+/// The same, unless there has been a fault.
 template <class Runtime, class Kernel>
 void launch(const gpu<Runtime>& dev, index_t blocks, const Kernel& kernel) {
-  static_assert(std::is_trivially_copyable_v<Kernel>, "jagged: a map or operator for a GPU must be trivially copyable");
-  if (blocks <= 0) return;
-  runtime_of(dev).launch(min(blocks, runtime_of(dev).most_blocks()), unless_failed<Kernel>{status_of(dev), kernel});
+  launch_as_it_is(dev, blocks, unless_failed<Kernel>{status_of(dev), kernel});
 }
 
 struct record_fault_kernel {
@@ -161,6 +167,11 @@ struct block_share {
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE block_share(const Thread& thread, index_t n) {
+    if (n <= thread.blocks()) {  // as usual, and division is slow
+      begin = thread.block();
+      end = begin + (begin < n);
+      return;
+    }
     const index_t each = divide_up(n, thread.blocks());
     begin = min(thread.block() * each, n);
     end = min(begin + each, n);

@@ -3,8 +3,9 @@
 
 #include <cstring>
 
+#include <jagged/backend/gpu/checked_move.hpp>
+#include <jagged/backend/gpu/stretch_kernel.hpp>
 #include <jagged/backend/gpu/transpose.hpp>
-#include <jagged/layout/maps.hpp>
 
 namespace jagged::detail {
 
@@ -40,42 +41,48 @@ inline bool is_single_word(const move_job& job) {
   return job.row.pieces == 1 && job.row.bytes <= 8 && job.row.bytes == widest_word(job);
 }
 
-template <payload What, class Runtime, class SlotMap>
-void move_along(const gpu<Runtime>& dev, const SlotMap& slot_map) {
+template <payload What, class SlotMap, class Launch>
+void move_along(const SlotMap& slot_map, const device_fill& fill, const Launch& run) {
   const move_job& job = slot_map.job;
   const index_t slots = job.to.slots;
-  if (slots == 0 || job.row.bytes * job.row.pieces == 0) return;
-  scratch<char> uploaded;
-  const device_fill fill = fill_for(dev, job, uploaded);
   if constexpr (What == payload::rows) {
     if (!is_single_word(job)) {
       const index_t word = widest_word(job);
       const index_t words = job.row.bytes / word * job.row.pieces;
       const index_t parts = divide_up(words, tile_words);
       const index_t rows = clamp(tile_words / words, 1, tile_rows);
-      return launch(dev, divide_up(slots, rows) * parts,
-                    wide_kernel<SlotMap>{slot_map, fill, word, job.row.bytes / word, words, parts, rows});
+      return run(divide_up(slots, rows) * parts,
+                 wide_kernel<SlotMap>{slot_map, fill, word, job.row.bytes / word, words, parts, rows});
     }
   }
-  launch(dev, divide_up(slots, tile_slots), narrow_kernel<What, SlotMap>{slot_map, fill});
+  run(divide_up(slots, tile_slots), narrow_kernel<What, SlotMap>{slot_map, fill});
 }
 
 template <payload What, class Runtime, class Map>
-void move_rows(const gpu<Runtime>& dev, const move_job& job, const Map& map) {
-  if (job.to.count == 0) return;
+void move_rows(const gpu<Runtime>& dev, const move_job& job, const Map& map, const owed_checks& owed = {}) {
+  const auto run = after_checks(dev, job, map, owed);
+  if (moves_nothing(job)) return;
+  scratch<char> uploaded;
+  const device_fill fill = fill_for(dev, job, uploaded);
+  [[maybe_unused]] const index_t tiles = divide_up(job.to.slots, tile_slots);
+  if constexpr (moves_in_stretches<Map>) {
+    if (moves_evenly(job) && (What == payload::numbers || is_single_word(job)))
+      return run(tiles, stretch_kernel<What, Map>{job, map, fill.small.low});
+  }
   if constexpr (What == payload::rows && map_traits<Map>::has_segments) {
     const bool one_packed = (job.to.ranked() && !job.from.by_step()) || (job.from.ranked() && !job.to.by_step());
     const bool plain = !job.to.padded() && !job.fit.uneven && job.to.own_ndim == 0 && job.from.own_ndim == 0;
-    if (one_packed && plain && is_single_word(job)) {
-      return launch(dev, divide_up(job.to.slots, tile_slots), transpose_kernel<Map>{job, map});
-    }
+    if (one_packed && plain && is_single_word(job)) return run(tiles, transpose_kernel<Map>{job, map});
   }
-  move_along<What>(dev, layout_slots<Map>{job, map});
+  move_along<What>(layout_slots<Map>{job, map}, fill, run);
 }
 
 template <class Runtime, class Index>
 void gather_rows(const gpu<Runtime>& dev, const move_job& job, const Index& index) {
-  move_along<payload::rows>(dev, index_slots<Index>{job, index});
+  if (job.to.slots == 0 || job.row.bytes * job.row.pieces == 0) return;
+  scratch<char> uploaded;
+  move_along<payload::rows>(index_slots<Index>{job, index}, fill_for(dev, job, uploaded),
+                            [&](index_t blocks, const auto& kernel) { launch(dev, blocks, kernel); });
 }
 
 /// Sorts the items at once, and then copies each group to its block.

@@ -63,22 +63,18 @@ struct narrow_kernel {
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& memory) const {
-    const index_t slots = slot_map.slots();
-    const block_share tiles(thread, divide_up(slots, tile_slots));
-    tile_cursor at;
-    for (index_t begin = tiles.begin * tile_slots; begin < tiles.end * tile_slots; begin += tile_slots) {
-      const index_t end = min(begin + tile_slots, slots);
-      slot_map.enter(thread, memory, at, begin, end);
-      for (int first = thread.index(); first < end - begin; first += block_threads * loads_in_flight) {
+    for_each_tile(thread, slot_map.slots(), [&](index_t begin, index_t end, bool follows) {
+      slot_map.enter(thread, memory, begin, end, follows);
+      const int size = static_cast<int>(end - begin);
+      for (int first = thread.index(); first < size; first += block_threads * loads_in_flight) {
         transit moves[loads_in_flight] = {};
         JAGGED_DETAIL_UNROLL
         for (int k = 0; k < loads_in_flight; ++k) {
-          if (first + k * block_threads < end - begin) moves[k] = slot_map.find(memory, at, first + k * block_threads);
+          if (first + k * block_threads < size) moves[k] = slot_map.find(memory, begin, first + k * block_threads);
         }
         with_word(slot_map.job.row.bytes, [&](auto word) { carry_out<decltype(word)>(moves); });
       }
-      thread.barrier();
-    }
+    });
   }
 
   /// A move to address 0 is none.
@@ -123,15 +119,14 @@ struct wide_kernel {
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& memory) const {
     const index_t slots = slot_map.slots();
     const block_share tiles(thread, divide_up(slots, rows_per_tile) * row_parts);
-    tile_cursor at;
     for (index_t tile = tiles.begin; tile < tiles.end; ++tile) {
       const index_t begin = tile / row_parts * rows_per_tile;
       const index_t first_word = tile % row_parts * tile_words;
       const int rows = static_cast<int>(min(rows_per_tile, slots - begin));
       if (first_word == 0 || tile == tiles.begin) {
-        slot_map.enter(thread, memory.slot_map, at, begin, begin + rows);
+        slot_map.enter(thread, memory.slot_map, begin, begin + rows, tile > tiles.begin);
         for (int i = thread.index(); i < rows; i += block_threads) {
-          const transit move = slot_map.find(memory.slot_map, at, i);
+          const transit move = slot_map.find(memory.slot_map, begin, i);
           memory.to[i] = move.to;
           memory.from[i] = move.fills ? 0 : move.from;
           memory.sequence[i] = move.sequence;

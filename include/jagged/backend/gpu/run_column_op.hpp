@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jagged/backend/gpu/column_kernels.hpp>
-#include <jagged/backend/gpu/expand.hpp>
+#include <jagged/backend/gpu/staged_kernel.hpp>
 
 namespace jagged::detail {
 
@@ -16,25 +16,27 @@ inline bool aligned_to(const token_rows& rows, index_t bytes) {
   return bits % bytes == 0;
 }
 
+/// Sequences of up to `staged` tokens, unless that is 0, are done already.
 template <int Width, class Runtime, class ColumnOp>
-void run_teams(const gpu<Runtime>& dev, const column_job& job, const ColumnOp& op) {
+void run_teams(const gpu<Runtime>& dev, const column_job& job, const ColumnOp& op, index_t staged = 0) {
   constexpr pass kind = ColumnOp::kind;
   const index_t elements = job.row_elements();
   const index_t longest = job.x.at.max_length;
   const int across = lanes_for(elements / Width, warp_threads);
-  const int along = ColumnOp::tokens == token_scope::all
-                        ? lanes_for(job.total / job.count() / loads_in_flight, warp_threads / across)
-                        : 1;
+  const index_t typical = staged > 0 ? staged : job.total / job.count();
+  const int along =
+      ColumnOp::tokens == token_scope::all ? lanes_for(typical / loads_in_flight, warp_threads / across) : 1;
   const team_shape shape{across, along, divide_up(elements / Width, across)};
-  const chunking cut{job.x.at.offsets, job.count(), index_t{along} * lane_tokens};
+  const chunking cut{job.x.at.offsets, job.count(), staged > 0 ? staged : index_t{along} * lane_tokens};
   const index_t windows =
       ColumnOp::tokens == token_scope::all && longest > cut.size ? divide_up(job.total, cut.size) : 0;
   const scratch<typename ColumnOp::state> states(dev,
                                                  kind == pass::map ? 0 : saturating_product(2 * windows, elements));
   const scratch<> owners(dev, kind == pass::map ? 0 : windows);
 
-  chunk_kernel<ColumnOp, Width> kernel{job, op, cut, shape, 2 * windows, states.data(), owners.data(), false};
-  launch(dev, shape.blocks(2 * windows + job.count()), kernel);
+  chunk_kernel<ColumnOp, Width> kernel{
+      job, op, cut, shape, 2 * windows, staged > 0 ? 0 : job.count(), states.data(), owners.data(), false};
+  launch(dev, shape.blocks(2 * windows + kernel.sequences), kernel);
   if constexpr (kind != pass::map) {
     const int chunk_lanes = lanes_for(longest / cut.size / (4 * loads_in_flight), warp_threads);
     const int column_lanes = lanes_for(elements, warp_threads / chunk_lanes);
@@ -50,18 +52,38 @@ void run_teams(const gpu<Runtime>& dev, const column_job& job, const ColumnOp& o
 template <class T>
 inline constexpr bool packs_by_four = sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4;
 
-/// One launch, or up to three if a sequence may be longer than a chunk.
+template <int Width, class ColumnOp>
+bool packs_align(const column_job& job) {
+  const auto pack_bytes = [](index_t element) { return min(Width * element, 16); };
+  return job.columns % Width == 0 && aligned_to(job.x, pack_bytes(size_of<typename ColumnOp::x>)) &&
+         aligned_to(job.out, pack_bytes(size_of<typename ColumnOp::out>)) &&
+         (!ColumnOp::has_y || ColumnOp::one_y || aligned_to(job.y, pack_bytes(size_of<typename ColumnOp::y>)));
+}
+
+/// One launch, or up to four if a sequence may be longer than a chunk.
 template <class Runtime, class ColumnOp>
 void run_column_op(const gpu<Runtime>& dev, const column_job& job, const ColumnOp& op) {
   using X = typename ColumnOp::x;
-  using Y = typename ColumnOp::y;
   using Out = typename ColumnOp::out;
+  constexpr std::size_t state_bytes = sizeof(typename ColumnOp::state);
   if (job.count() == 0 || job.row_elements() == 0) return;
-  if constexpr (packs_by_four<X> && packs_by_four<Y> && packs_by_four<Out> && sizeof(typename ColumnOp::state) <= 8) {
-    if (job.columns % 4 == 0 && aligned_to(job.x, 4 * size_of<X>) && aligned_to(job.out, 4 * size_of<Out>) &&
-        (!ColumnOp::has_y || ColumnOp::one_y || aligned_to(job.y, 4 * size_of<Y>))) {
-      return run_teams<4>(dev, job, op);
+  if constexpr (can_stage<ColumnOp>()) {
+    const auto one_array = [](const token_rows& rows, index_t bytes) {
+      return rows.at.abutting && rows.is_dense(bytes);
+    };
+    if (job.row_elements() == 1 && one_array(job.x, size_of<X>) &&
+        (ColumnOp::kind == pass::reduce || one_array(job.out, size_of<Out>))) {
+      constexpr index_t window_tokens = staged_kernel<ColumnOp>::window_tokens;
+      const index_t windows = divide_up(job.total + job.count(), window_tokens);
+      launch(dev, windows, staged_kernel<ColumnOp>{job, op, windows});
+      return run_teams<1>(dev, job, op, window_tokens);
     }
+  }
+  if constexpr (packs_by_four<X> && packs_by_four<typename ColumnOp::y> && packs_by_four<Out> && state_bytes <= 8) {
+    if constexpr (sizeof(X) == 2 && state_bytes <= 4) {
+      if (packs_align<8, ColumnOp>(job)) return run_teams<8>(dev, job, op);
+    }
+    if (packs_align<4, ColumnOp>(job)) return run_teams<4>(dev, job, op);
   }
   run_teams<1>(dev, job, op);
 }

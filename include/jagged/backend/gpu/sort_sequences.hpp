@@ -1,36 +1,10 @@
 // The primitive that sorts within sequences on a GPU: a stable sort of all tokens by key, and then by sequence.
-// That costs the same for any mix of lengths.
+// That costs the same for any mix of lengths. Short sequences and a small top_k are ranked instead.
 #pragma once
 
-#include <jagged/backend/gpu/run_column_op.hpp>
-#include <jagged/layout/token_rows.hpp>
+#include <jagged/backend/gpu/ranking.hpp>
 
 namespace jagged::detail {
-
-/// An unsigned number in the order of the element at (b, t).
-template <class T>
-struct sort_key {
-  using number = accumulated<T>;
-  static constexpr int bits = 8 * sizeof(number);
-  static constexpr std::uint64_t all = UINT64_MAX >> (64 - bits);
-  static constexpr std::uint64_t sign = std::uint64_t{1} << (bits - 1);
-
-  token_rows rows;
-  bool descending;
-
-  JAGGED_HOST_DEVICE static std::uint64_t rising(number x) {
-    if constexpr (std::is_floating_point_v<number>) {
-      std::conditional_t<bits == 32, std::uint32_t, std::uint64_t> pattern = 0;
-      if (x != 0) memcpy(&pattern, &x, sizeof x);
-      return is_nan(x) ? all : pattern ^ ((pattern & sign) != 0 ? all : sign);
-    } else {
-      return (static_cast<std::uint64_t>(x) ^ (std::is_signed_v<number> ? sign : 0)) & all;
-    }
-  }
-  JAGGED_HOST_DEVICE std::uint64_t operator()(index_t b, index_t t) const {
-    return rising(number_as<number>(*pointer_to<const T>(rows.cursor(b)(t)))) ^ (descending ? all : 0);
-  }
-};
 
 /// The sequence of token i, or `count` for items past the last token.
 struct token_sequence {
@@ -97,16 +71,14 @@ struct write_sorted {
   T fill;
 
   JAGGED_HOST_DEVICE void operator()(index_t b, index_t i) const {
-    const index_t t = i < job.x.at.length(b) ? order[job.x.at.offsets[b] + i] : none;
-    if (job.value_bytes > 0)
-      *pointer_to<T>(job.values.cursor(b)(i)) = t == none ? fill : *pointer_to<const T>(job.x.cursor(b)(t));
-    if (job.position_bytes > 0) store_integer(job.positions.cursor(b)(i), job.position_bytes, t);
+    write_result(job, b, i, i < job.x.at.length(b) ? order[job.x.at.offsets[b] + i] : none, fill);
   }
   JAGGED_HOST_DEVICE void operator()(index_t item) const { (*this)(item / job.keep, item % job.keep); }
 };
 
 template <class T, class Runtime>
 void sort_sequences(const gpu<Runtime>& dev, const sort_job& job) {
+  if (can_rank(job)) return rank_sequences<T>(dev, job);
   const addressing& at = job.x.at;
   const scratch<> order(dev, job.total);
   sort_positions(dev, at, job.total, sort_key<T>{job.x, job.descending}, sort_key<T>::bits, order.data());

@@ -46,8 +46,25 @@ inline constexpr int argument_copies = 8;
 /// Up to this many sequences, one block checks and builds a layout, with 16 for each thread.
 inline constexpr index_t block_items = 4096;
 
+/// Up to this many lengths, each block of a move compares them all, which saves a launch.
+inline constexpr index_t repeated_checks = 1024;
+
 /// In a reduction, a lane folds at most this many tokens; longer sequences are cut into chunks.
 inline constexpr int lane_tokens = 64;
+
+/// A block stages about this much of sequences of single numbers at a time, and at most twice that.
+inline constexpr int window_bytes = 16384;
+
+/// Of single numbers, one thread takes a sequence of up to this many, and four lanes one of up to that many.
+inline constexpr int thread_tokens = 24;
+inline constexpr int team_tokens = 128;
+
+/// In a sequence of up to this many tokens, each finds its place by comparing itself with all.
+inline constexpr int ranked_tokens = 128;
+
+/// A top_k of up to this many sorts nothing, and a block takes that many tokens at a time.
+inline constexpr int selected_tokens = 64;
+inline constexpr int chunk_tokens = 8192;
 
 /// A transposing tile has up to this many ranks, and as many steps as make `tile_slots` tokens.
 inline constexpr int tile_rank_bits = 7;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <jagged/backend/cpu/backend.hpp>
+#include <jagged/layout/lengths_agree.hpp>
 #include <jagged/ops/detail/misuse.hpp>
 
 namespace jagged::detail {
@@ -19,7 +20,7 @@ inline check_step<stored_fault> built_well(const fault* build_fault) {
   return {"layout", build_fault != nullptr, {build_fault}};
 }
 
-/// The state that kernels may read. If the check is `Deferred`, the caller must first run `built_well`.
+/// The state that kernels may read. If the check is `Deferred`, the caller owes it.
 template <bool Deferred = false, class Device>
 const layout_state& usable([[maybe_unused]] const Device& dev, const layout_state& state) {
   if constexpr (Device::space == memory::device) {
@@ -37,43 +38,22 @@ const layout_state& layout_input(const Device& dev, const Layout& layout) {
   return usable<Deferred>(dev, state_of(layout));
 }
 
-/// A functor for the primitives: the length of sequence b after `map`.
-template <class Map = identity>
-struct length_at {
-  const index_t* offsets;
-  Map map{};
-
-  JAGGED_HOST_DEVICE index_t operator()(index_t b) const { return map.length(offsets[b + 1] - offsets[b]); }
-};
-
-template <class Map>
-struct same_length {
-  length_at<Map> from;
-  length_at<> to;
-  index_t cap;
-
-  JAGGED_HOST_DEVICE fault operator()(index_t b) const {
-    return min(from(b), cap) == min(to(b), cap) ? fault{} : fault{fault_kind::length_differs, b, to(b), from(b)};
-  }
-};
-
 /// Checks that `to` has the lengths that `map` gives `from`, as far as truncation allows. Without `cut`, it never does.
-/// With `Deferred`, the same launch also checks that both were built well.
-template <bool Deferred = false, class Device, class Map>
+/// With `owed`, what only a GPU can check is left there for `move_rows`, with whether both were built well.
+template <class Device, class Map>
 length_fit match_lengths(const Device& dev, const layout_state& from, const layout_state& to, const Map& map,
-                         std::optional<truncation> cut, const char* argument = "destination") {
+                         std::optional<truncation> cut, const char* argument = "destination",
+                         [[maybe_unused]] owed_checks* owed = nullptr) {
   static_assert(is_map<Map>, "jagged: a token map needs members length(n) and source(t, n)");
   const index_t count = to.sizes.count;
   require_size(argument, count, from.sizes.count);
   const bool on_host = from.known_on_host() && to.known_on_host();
   const auto compare_on_device = [&]([[maybe_unused]] index_t n, [[maybe_unused]] index_t cap) {
     if constexpr (Device::space == memory::device) {
-      const check_step same{argument, n, same_length<Map>{{from.arrays.offsets, map}, {to.arrays.offsets}, cap}};
-      if constexpr (Deferred) {
-        if (!on_host)
-          run_steps(dev, n, nullptr, built_well(from.arrays.build_fault), built_well(to.arrays.build_fault), same);
-      } else {
-        run_step(dev, same);
+      if (owed == nullptr) {
+        run_step(dev, check_step{argument, n, same_length<Map>{{from.arrays.offsets, map}, {to.arrays.offsets}, cap}});
+      } else if (!on_host) {
+        *owed = {from.arrays.build_fault, to.arrays.build_fault, n, cap};
       }
     }
   };

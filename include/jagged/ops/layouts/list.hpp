@@ -29,7 +29,8 @@ void full_sequences(const Device& dev, Values&& values, detail::full_batch<Value
   const auto v = detail::as_view(values);
   auto& layout = detail::access::layout(out);
   detail::require_addressable("values", detail::saturating_product(v.extent(0), v.extent(1)));
-  detail::build_padded(dev, detail::host_of(dev), detail::lengths_all(v.extent(0), v.extent(1)), {v.extent(1)},
+  using detail::host_of;
+  detail::build_padded(dev, host_of(dev), detail::lengths_all(v.extent(0), v.extent(1)), {v.extent(1)},
                        detail::into(layout));
   out = layout.over(v);
 }

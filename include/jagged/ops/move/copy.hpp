@@ -19,9 +19,12 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   if constexpr (Device::space == memory::host && std::is_same_v<Map, identity>) {
     if (detail::copy_if_small(dev, source, destination)) return;
   }
-  const detail::operand from = detail::batch_input<true>(dev, source);
-  const detail::operand to = detail::batch_output<true>(dev, destination);
-  const detail::length_fit fit = detail::match_lengths<true>(dev, from.layout, to.layout, map, cut);
+  constexpr bool defers = Device::space == memory::device && !detail::batch_traits<Source>.picks_rows;
+  const detail::operand from = detail::batch_input<defers>(dev, source);
+  const detail::operand to = detail::batch_output<defers>(dev, destination);
+  detail::owed_checks owed;
+  const detail::length_fit fit =
+      detail::match_lengths(dev, from.layout, to.layout, map, cut, "destination", defers ? &owed : nullptr);
   detail::require_same_rows("destination", from, to);
   detail::require_batches_apart(dev, from, to);
   using detail::move_rows;
@@ -29,7 +32,10 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   if constexpr (detail::batch_traits<Source>.picks_rows) {
     detail::move_groups(dev, from, to, job, map);
   } else {
-    move_rows<detail::payload::rows>(dev, job, map);
+    if constexpr (defers)
+      move_rows<detail::payload::rows>(dev, job, map, owed);
+    else
+      move_rows<detail::payload::rows>(dev, job, map);
     detail::fill_bins<detail::payload::rows>(dev, destination, job);
   }
 }

@@ -56,7 +56,7 @@ JAGGED_DETAIL_INLINE To resized(From value) {
   if constexpr (sizeof(To) <= sizeof(From)) {
     return bits_as<To>(value);
   } else if constexpr (sizeof(From) <= 8) {
-    return bits_as<To>(pack<unsigned_like<From>, sizeof(To) / sizeof(From)>{bits_as<unsigned_like<From>>(value)});
+    return bits_as<To>(pack<unsigned_like<From>, sizeof(To) / sizeof(From)>{bits_as<unsigned_like<From>>(value), 0});
   } else {
     constexpr int count = sizeof(From) / 4;
     return bits_as<To>(
