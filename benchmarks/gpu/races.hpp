@@ -84,7 +84,8 @@ class gpu_races {
     platform_.set(out.data(), out.size() * static_cast<i64>(sizeof *out.data()));
     const double ours = platform_.seconds(call);
     verify(dev_, row, samples_, out, expect);
-    results_.add(row + " vs " + against.name, w.name, {ours, against.seconds, false});
+    const cell times{ours, against.seconds, false};
+    results_.add(row + " vs " + against.name, w.name, times);
     seconds_per_terabyte_[row][w.name] = ours / static_cast<double>(against.traffic + 8 * w.count()) * 1e12;
     times_ << operation << '\t' << columns << '\t' << w.name << '\t' << w.count() << '\t' << ours << '\n';
   }

@@ -49,7 +49,7 @@ struct layout_slots {
       address = to.base + slot * to.token_stride;
     } else {
       t = slot - to.offsets[b];
-      address = to.origin(b) + t * to.token_stride_of(b);
+      address = to.address(b, t);
     }
     const index_t source = source_token(job, map, b, t);
     return {address, source == none ? 0 : job.from.address(b, source), b, source == none};

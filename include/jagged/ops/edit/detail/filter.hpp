@@ -51,7 +51,7 @@ void filter_tokens(const Device& dev, const Planner& planner, const layout_sizes
                              bounds_on(planner, given, sizes.total, sizes.max_length));
     source.reads = first_held(layout, at.offsets, mask.data());
     build_with_indices(dev, planner, source, sizes.rows, mask, output, layout, [&](const index_t*, const auto& out) {
-      tokens.rows != nullptr
+      tokens.first_row == nullptr
           ? kept.list(list_row<read_at<index_t>, value_of<decltype(out)>>{reader(tokens.rows), writer(out)})
           : kept.list(list_row<rows_from<Planner::space>, value_of<decltype(out)>>{{tokens.first_row}, writer(out)});
     });

@@ -52,7 +52,7 @@ std::shared_ptr<allocation> memory_for(const Device& dev, const Owned& out, inde
 
 /// Points `out`, whose layout has been built, at values of this shape in `memory`.
 template <class Layout, class T, int Rank, class Shape>
-void settle_in(owned_batch<Layout, T, Rank>& out, std::shared_ptr<allocation> memory, const Shape& shape,
+void settle_in(owned_batch<Layout, T, Rank>& out, std::shared_ptr<allocation>&& memory, const Shape& shape,
                const T& fill) {
   batch<Layout, T, Rank>& whole = out;
   whole = {unchecked{}, std::move(access::layout(whole)), {memory->data<T>(), shape}, fill};
