@@ -28,11 +28,16 @@
 #include <jagged/ops/layouts/list.hpp>
 #include <jagged/ops/layouts/make.hpp>
 #include <jagged/ops/layouts/owned.hpp>
+#include <jagged/ops/layouts/paged.hpp>
 #include <jagged/ops/layouts/print.hpp>
 #include <jagged/ops/layouts/validate.hpp>
 #include <jagged/ops/move/copy.hpp>
 #include <jagged/ops/move/scatter.hpp>
 #include <jagged/ops/move/transfer.hpp>
+#include <jagged/ops/nested/edit.hpp>
+#include <jagged/ops/nested/equal.hpp>
+#include <jagged/ops/nested/levels.hpp>
+#include <jagged/ops/nested/values.hpp>
 #include <jagged/ops/plan/batching.hpp>
 #include <jagged/ops/plan/bins.hpp>
 #include <jagged/ops/tensors/concat.hpp>

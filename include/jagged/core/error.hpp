@@ -61,6 +61,11 @@ enum class fault_kind : index_t {
   above_int64,
   does_not_fit,
   too_many_sequences,
+  too_few_pages,
+  page_outside,
+  written_twice,
+  level_differs,
+  level_starts_late,
 };
 
 /// What is wrong with an argument, or `fault_kind::ok`. Kernels pass `argument`, a host string literal, along without
@@ -113,6 +118,11 @@ inline const char* sentence(fault_kind kind) {
     case fault_kind::unsorted: return "is %lld, above the length before it, %lld; sort them or turn enforce_sorted off";
     case fault_kind::does_not_fit: return "would hold %lld, beyond its integer type's limit %lld; use a wider type";
     case fault_kind::too_many_sequences: return "hold %lld sequences, above the count %lld";
+    case fault_kind::too_few_pages: return "has %lld pages, but %lld are needed";
+    case fault_kind::page_outside: return "names page %lld, outside the range [0, %lld)";
+    case fault_kind::written_twice: return "has row %lld, as has sequence %lld; only a source may repeat a row";
+    case fault_kind::level_differs: return "has %lld sequences, but the level above it has %lld items";
+    case fault_kind::level_starts_late: return "starts at %lld, but only the last level may start above %lld";
     case fault_kind::above_int64: return "is %llu, above the limit of int64, %lld";
   }
   return "is %lld, with limit %lld";

@@ -134,11 +134,38 @@ auto with_offset_type(const Level& lists, const Use& use) {
 }
 
 template <class Level>
-catted<> list_layout(const cpu& dev, const Level& lists) {
-  if (lists.length() == 0) return {};  // its offsets may be absent
+catted<> list_layout(const cpu& dev, const Level& lists, index_t begin, index_t end) {
+  if (begin == end) return {};  // its offsets may be absent
   return with_offset_type(lists, [&](auto zero) {
-    return catted_from_offsets(dev, lists.template entries<decltype(zero)>(1, lists.length() + 1));
+    return catted_from_offsets(dev, slice(lists.template entries<decltype(zero)>(1, end + 1), 0, begin, end + 1));
   });
+}
+
+/// The layout of lists [begin, end) of a level.
+template <class Level>
+catted<> checked_lists(const cpu& dev, const Level& lists, index_t begin, index_t end, null_lists nulls) {
+  lists.expect(lists.format() == "+l" || lists.format() == "+L", "a list or large list", 2, 1);
+  if (end > lists.length()) fail("array", {fault_kind::too_few_rows, none, lists.length(), end});
+  const catted<> layout = list_layout(dev, lists, begin, end);
+  for (index_t b = begin; lists.may_have_nulls() && b < end; ++b) {
+    if (reads_as_empty(lists, b, nulls) && layout.length(b - begin) > 0)
+      raise(error("array[" + std::to_string(b) + "] is a null list that covers values; use spans_from_arrow", "array",
+                  b));
+  }
+  return layout;
+}
+
+/// Reads lists [begin, end) as level k of `out`, and then the levels below.
+template <class Level, int Depth, class T, int Rank>
+void read_levels(const cpu& dev, const Level& lists, int k, index_t begin, index_t end, null_lists nulls,
+                 buffer<bool>* valid, nested_batch<nested<Depth>, const T, Rank>& out) {
+  const catted<> layout = checked_lists(dev, lists, begin, end, nulls);
+  if (k + 1 == Depth) {
+    static_cast<batch<catted<>, const T, Rank>&>(access::leaves(out)) = over_child<T, Rank>(layout, lists, valid);
+    return;
+  }
+  access::upper(out)[to_size(k)] = catted_from_lengths(dev, layout);
+  read_levels(dev, lists.child(), k + 1, layout.rows() - layout.total(), layout.rows(), nulls, valid, out);
 }
 
 /// The private data of one exported schema or array. Each level has its own, since a receiver may move a child out.
@@ -228,15 +255,18 @@ template <class T, int Rank = 1, class Schema, class Array>
 batch<catted<>, const T, Rank> catted_from_arrow(const cpu& dev, const Schema& schema, const Array& array,
                                                  null_lists nulls = null_lists::refuse, buffer<bool>* valid = nullptr) {
   const detail::arrow_level lists(schema, array);
-  lists.expect(lists.format() == "+l" || lists.format() == "+L", "a list or large list", 2, 1);
-  const catted<> layout = detail::list_layout(dev, lists);
-  for (index_t b = 0; lists.may_have_nulls() && b < lists.length(); ++b) {
-    if (detail::reads_as_empty(lists, b, nulls) && layout.length(b) > 0) {
-      detail::raise(error("array[" + std::to_string(b) + "] is a null list that covers values; use spans_from_arrow",
-                          "array", b));
-    }
-  }
-  return detail::over_child<T, Rank>(layout, lists, valid);
+  return detail::over_child<T, Rank>(detail::checked_lists(dev, lists, 0, lists.length(), nulls), lists, valid);
+}
+
+/// `Depth` levels of lists or large lists, each read as by `catted_from_arrow`.
+template <class T, int Depth = 2, int Rank = 1, class Schema, class Array>
+nested_batch<nested<Depth>, const T, Rank> nested_from_arrow(const cpu& dev, const Schema& schema, const Array& array,
+                                                             null_lists nulls = null_lists::refuse,
+                                                             buffer<bool>* valid = nullptr) {
+  const detail::arrow_level lists(schema, array);
+  nested_batch<nested<Depth>, const T, Rank> out;
+  detail::read_levels(dev, lists, 0, 0, lists.length(), nulls, valid, out);
+  return out;
 }
 
 /// A list, large-list, list-view or large-list-view array. `valid` is as for `catted_from_arrow`.
@@ -248,7 +278,7 @@ batch<spans<>, const T, Rank> spans_from_arrow(const cpu& dev, const Schema& sch
   const bool is_view = lists.format() == "+vl" || lists.format() == "+vL";
   lists.expect(is_view || lists.format() == "+l" || lists.format() == "+L", "a list or list view", 2 + is_view, 1);
   const index_t count = lists.length();
-  const catted<> whole = is_view ? catted<>() : list_layout(dev, lists);
+  const catted<> whole = is_view ? catted<>() : list_layout(dev, lists, 0, count);
   const scratch<> words(dev, 2 * count);
   const auto starts = view(words.data(), count);
   const auto lengths = view(words.data() + count, count);
@@ -265,11 +295,21 @@ batch<spans<>, const T, Rank> spans_from_arrow(const cpu& dev, const Schema& sch
 }
 
 /// Exports a catted batch as a large list, or spans as a large list view. The values must be contiguous, and must
-/// outlive the array. The receiver releases both structures.
+/// outlive the array unless the batch owns them. The receiver releases both structures.
 template <class Layout, class T, int Rank, class Schema, class Array>
 void to_arrow(const batch<Layout, T, Rank>& sequences, Schema& schema, Array& array) {
   detail::require_exportable(sequences);
-  detail::export_lists(sequences, {}, schema, array);
+  detail::export_lists(sequences, detail::access::memory_of(sequences), schema, array);
+}
+
+/// The same for a nested batch, with a large list for each further level.
+template <class Layout, class T, int Rank, class Schema, class Array>
+void to_arrow(const nested_batch<Layout, T, Rank>& sequences, Schema& schema, Array& array) {
+  to_arrow(sequences.leaves(), schema, array);
+  for (int k = Layout::depth() - 2; k >= 0; --k) {
+    const auto level = std::make_shared<catted<>>(sequences.layout().level(k));
+    detail::wrap_level(schema, array, "+L", level->count(), {level->offsets().data()}, level);
+  }
 }
 
 /// The same for `layout.over(values)`. It takes over a buffer or vector that is moved in, and otherwise refers to it.

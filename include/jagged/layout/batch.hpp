@@ -23,6 +23,14 @@ struct access {
   static const auto& values(const Batch& batch) {
     return batch.values_;
   }
+  template <class Nested>
+  static auto& upper(Nested& nested) {
+    return nested.upper_;
+  }
+  template <class Nested>
+  static auto& leaves(Nested& nested) {
+    return nested.leaves_;
+  }
   template <class Batch>
   static auto& memory_of(Batch& batch) {
     return batch.memory_;
@@ -105,6 +113,7 @@ class batch {
     static_assert(!traits.by_step,
                   "jagged: a packed sequence is not evenly spaced; use steps(), or copy to another layout");
     static_assert(!traits.picks_rows, "jagged: a group is not evenly spaced; gather it");
+    static_assert(!traits.in_pages, "jagged: a paged sequence is not evenly spaced; use to_catted");
     detail::require_index("sequence", b, size());
     const detail::layout_state& state = detail::state_of(layout_);
     const detail::addressing at =

@@ -7,12 +7,17 @@
 namespace jagged {
 namespace detail {
 
-/// Refuses values that lack a row of the layout. Those of a padded layout have at least two axes.
+/// Refuses values that lack a row of the layout. Those of a padded or paged layout have at least two axes.
 template <class View>
 void require_values(const char* argument, const layout_sizes& sizes, const View& v) {
   if (sizes.traits().cells) {
     require_extent(argument, 0, v.extent(0), sizes.count);
     require_extent(argument, 1, v.extent(View::rank > 1), sizes.width);
+  } else if (sizes.traits().in_pages) {
+    if (sizes.width == 0) return;  // never built
+    require_extent(argument, 1, v.extent(View::rank > 1), sizes.width);
+    if (v.extent(0) < sizes.rows / sizes.width)
+      fail(argument, {fault_kind::too_few_pages, none, v.extent(0), sizes.rows / sizes.width});
   } else if (v.extent(0) < sizes.rows) {
     fail(argument, {fault_kind::too_few_rows, none, v.extent(0), sizes.rows});
   }
@@ -45,7 +50,8 @@ class basic_layout {
     return offsets[b + 1] - offsets[b];
   }
 
-  /// The batch of sequences in `values`: `[rows, ...]`, or `[count, width, ...]` if the layout is padded.
+  /// The batch of sequences in `values`: `[rows, ...]`; `[count, width, ...]` if the layout is padded, and `[pages,
+  /// page_size, ...]` if it is paged.
   template <class Values>
   auto over(Values&& values, const value_of<Values>& fill = {}) const {
     static_assert(!traits_of(Kind).own_views, "jagged: a list has its values already; see list_from_views");
@@ -126,16 +132,24 @@ class spans : public detail::basic_layout<spans<Space>, detail::layout_kind::spa
 template <memory Space = memory::host>
 class packed_spans : public detail::basic_layout<packed_spans<Space>, detail::layout_kind::packed_spans, Space> {};
 
-/// The type of a selection from `Layout`: `packed_spans` if that is packed, and else `spans`.
+/// Sequences in pages of equal size, which they may share. Place c of page p is row `p * page_size() + c`.
+template <memory Space = memory::host>
+class paged : public detail::basic_layout<paged<Space>, detail::layout_kind::paged, Space> {
+ public:
+  index_t page_size() const { return this->sizes().width; }
+};
+
+/// The type of a selection from `Layout`: `packed_spans` if that is packed, `paged` if it is paged, and else `spans`.
 template <class Layout>
-using selection_of =
-    std::conditional_t<detail::traits<Layout>.by_step, packed_spans<Layout::space>, spans<Layout::space>>;
+using selection_of = std::conditional_t<
+    detail::traits_of(Layout::kind).by_step, packed_spans<Layout::space>,
+    std::conditional_t<detail::traits_of(Layout::kind).in_pages, paged<Layout::space>, spans<Layout::space>>>;
 
 /// Sequences that share bins of equal size, each of which ends in padding. Cell c of bin k is row `k * capacity + c`.
 template <memory Space = memory::host>
 class binned : public detail::basic_layout<binned<Space>, detail::layout_kind::binned, Space> {
  public:
-  index_t bins() const { return this->sizes().bins; }
+  index_t bins() const { return this->sizes().parts; }
   auto starts() const& { return this->array(&detail::layout_arrays::starts, this->count()); }
   void starts() const&& = delete;
 };

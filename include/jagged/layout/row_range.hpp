@@ -30,6 +30,7 @@ namespace detail {
 /// A functor for the primitives: the `row_range` of sequence b. It holds and tests only what its layout needs.
 template <class Layout>
 class rows_in {
+  static_assert(!traits<Layout>.in_pages, "jagged: this call does not take a paged layout; use to_catted");
   static constexpr bool picks = traits<Layout>.picks_rows;
   static constexpr bool by_step = traits<Layout>.by_step;
   static constexpr bool starts_late = by_step && !traits<Layout>.ranked;

@@ -45,7 +45,7 @@ struct layout_sizes {
   bool exact_total = true;  // else `total` is a capacity
   index_t first_row = 0;    // no token lies below this row,
   index_t rows = 0;         // or at or above this one
-  index_t width = 0;
+  index_t width = 0;        // or the size of a page
   align alignment = align::front;
   truncation cut = truncation::never;
   bool has_starts = false;  // else the running lengths serve
@@ -54,7 +54,7 @@ struct layout_sizes {
   int own_ndim = 0;  // strides kept for each view of a list
   index_t own_bits = 0;
   index_t parent_steps = 0;  // packed spans: the steps of the layout that they are cut from
-  index_t bins = 0;
+  index_t parts = 0;         // bins, or extents
   stamp lengths{};
 
   layout_sizes() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
@@ -68,24 +68,31 @@ struct layout_sizes {
 /// Pointers into a layout's block. They are null where the kind has no such array.
 struct layout_arrays {
   index_t* offsets = nullptr;
-  index_t* starts = nullptr;  // packed: each sequence's rank; list: its address
+  index_t* starts = nullptr;  // packed: each sequence's rank; list: its address; paged: its first extent
   index_t* sorted = nullptr;  // list: the views by rising address; grouped: each token's row
   index_t* sorted_offsets = nullptr;
   index_t* step_offsets = nullptr;
   index_t* batch_sizes = nullptr;
   index_t* own_strides = nullptr;
-  index_t* lowest = nullptr;       // list, by rising address: each view's lowest byte,
-  index_t* highest = nullptr;      // and the highest end of it and those before it
-  index_t* keys = nullptr;         // grouped on the host: each row's group
-  index_t* firsts = nullptr;       // packed spans: the step of each token 0
-  index_t* gap_offsets = nullptr;  // binned: the running lengths of the bins' padding,
-  index_t* gap_starts = nullptr;   // and where each starts
-  fault* build_fault = nullptr;    // built on a GPU: the fault, if any, that left the arrays unwritten
+  index_t* lowest = nullptr;        // list, by rising address: each view's lowest byte,
+  index_t* highest = nullptr;       // and the highest end of it and those before it
+  index_t* keys = nullptr;          // grouped on the host: each row's group
+  index_t* firsts = nullptr;        // packed spans: the step of each token 0
+  index_t* part_offsets = nullptr;  // the running lengths of a binned layout's padding or a paged one's extents,
+  index_t* part_starts = nullptr;   // and the row at which each starts
+  fault* build_fault = nullptr;     // built on a GPU: the fault, if any, that left the arrays unwritten
 
   JAGGED_HOST_DEVICE layout_arrays() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
   /// Those of an empty batch.
   constexpr explicit layout_arrays(index_t* zero)
-      : offsets(zero), starts(zero), sorted(zero), sorted_offsets(zero), step_offsets(zero), batch_sizes(zero) {}
+      : offsets(zero),
+        starts(zero),
+        sorted(zero),
+        sorted_offsets(zero),
+        step_offsets(zero),
+        batch_sizes(zero),
+        part_offsets(zero),
+        part_starts(zero) {}
 };
 
 /// The arrays that only some kinds have, from `bytes` past `address`. Returns where they end.
@@ -107,8 +114,9 @@ JAGGED_DETAIL_NOINLINE inline index_t arrange_rest(const layout_sizes& sizes, in
   arrays.highest = take(traits.own_views, sizes.count);
   arrays.keys = take(sizes.has_keys, sizes.rows);
   arrays.firsts = take(traits.by_step && !traits.ranked, sizes.count);
-  arrays.gap_offsets = take(traits.has_padding && !traits.cells, sizes.bins + 1);
-  arrays.gap_starts = take(traits.has_padding && !traits.cells, sizes.bins);
+  const bool has_parts = traits.in_pages || traits.has_padding != traits.cells;
+  arrays.part_offsets = take(has_parts, sizes.parts + 1);
+  arrays.part_starts = take(has_parts, sizes.parts);
   return bytes;
 }
 
@@ -119,7 +127,8 @@ JAGGED_DETAIL_INLINE index_t arrange(const layout_sizes& sizes, index_t address,
   arrays.offsets = pointer_to<index_t>(address);
   arrays.starts = pointer_to<index_t>(address + bytes - each);
   const layout_traits& traits = sizes.traits();
-  const bool plain = !traits.by_step && !traits.own_views && !traits.picks_rows && traits.has_padding == traits.cells;
+  const bool plain = !traits.by_step && !traits.own_views && !traits.picks_rows && !traits.in_pages &&
+                     traits.has_padding == traits.cells;
   return plain ? bytes : arrange_rest(sizes, address, bytes, arrays);
 }
 
@@ -179,10 +188,10 @@ class layout_handle {
   static const layout_state& empty(layout_kind kind) {
     static index_t zero = 0;
     static constexpr layout_arrays a(&zero);
-    static constexpr layout_state states[] = {{{layout_kind::catted}, a, a},       {{layout_kind::packed}, a, a},
-                                              {{layout_kind::padded}, a, a},       {{layout_kind::spans}, a, a},
-                                              {{layout_kind::list}, a, a},         {{layout_kind::grouped}, a, a},
-                                              {{layout_kind::packed_spans}, a, a}, {{layout_kind::binned}, a, a}};
+    static constexpr layout_state states[] = {
+        {{layout_kind::catted}, a, a},       {{layout_kind::packed}, a, a}, {{layout_kind::padded}, a, a},
+        {{layout_kind::spans}, a, a},        {{layout_kind::list}, a, a},   {{layout_kind::grouped}, a, a},
+        {{layout_kind::packed_spans}, a, a}, {{layout_kind::binned}, a, a}, {{layout_kind::paged}, a, a}};
     return states[static_cast<int>(kind)];
   }
 
@@ -250,6 +259,8 @@ inline addressing address_rows(const layout_sizes& sizes, const layout_arrays& a
     a.own_strides = arrays.own_strides;
     a.own_ndim = sizes.own_ndim;
     a.own_bits = sizes.own_bits;
+  } else if (traits.in_pages) {
+    a.starts = a.offsets;  // as if catted; see pages.hpp
   }
   return a;
 }

@@ -5,7 +5,7 @@
 
 namespace jagged::detail {
 
-enum class layout_kind { catted, packed, padded, spans, list, grouped, packed_spans, binned };
+enum class layout_kind { catted, packed, padded, spans, list, grouped, packed_spans, binned, paged };
 
 /// Operations ask these, and name a kind only to build one.
 struct layout_traits {
@@ -17,21 +17,23 @@ struct layout_traits {
   bool own_views;    // each sequence is a view of its own, so there are no row numbers
   bool picks_rows;   // it lists the row of each token
   bool may_repeat;   // a row may be in several sequences
+  bool in_pages;     // values are `[pages, page_size, ...]`, which the address formula reaches only extent by extent
 
-  constexpr int token_axis() const { return cells ? 1 : 0; }
+  constexpr int token_axis() const { return cells || in_pages ? 1 : 0; }
 };
 
 // clang-format off
 inline constexpr layout_traits traits_table[] = {
-  // abutting cells  padding by_step ranked own_views picks  may_repeat
-    {true,    false, false,  false,  false, false,    false, false},  // catted
-    {false,   false, false,  true,   true,  false,    false, false},  // packed
-    {false,   true,  true,   false,  false, false,    false, false},  // padded
-    {false,   false, false,  false,  false, false,    false, true},   // spans
-    {false,   false, false,  false,  false, true,     false, true},   // list
-    {false,   false, false,  false,  false, false,    true,  false},  // grouped
-    {false,   false, false,  true,   false, false,    false, true},   // packed_spans
-    {false,   false, true,   false,  false, false,    false, false},  // binned
+  // abutting cells  padding by_step ranked own_views picks  may_repeat in_pages
+    {true,    false, false,  false,  false, false,    false, false,     false},  // catted
+    {false,   false, false,  true,   true,  false,    false, false,     false},  // packed
+    {false,   true,  true,   false,  false, false,    false, false,     false},  // padded
+    {false,   false, false,  false,  false, false,    false, true,      false},  // spans
+    {false,   false, false,  false,  false, true,     false, true,      false},  // list
+    {false,   false, false,  false,  false, false,    true,  false,     false},  // grouped
+    {false,   false, false,  true,   false, false,    false, true,      false},  // packed_spans
+    {false,   false, true,   false,  false, false,    false, false,     false},  // binned
+    {false,   false, false,  false,  false, false,    false, true,      true},   // paged
 };
 // clang-format on
 

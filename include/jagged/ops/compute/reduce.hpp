@@ -15,9 +15,11 @@ void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op, cons
   if constexpr (Device::space == memory::host && detail::view_of<Out>::rank == Batch::rank) {
     if (detail::reduce_if_small(dev, batch, to, op, if_empty)) return;
   }
-  const detail::operand x = detail::batch_input(dev, batch);
+  const detail::operand x = detail::any_input(dev, batch);
   if (detail::reduce_in_row_order(dev, batch, to, op, if_empty)) return;
-  detail::reduce_rows<typename Batch::fill_type, detail::nothing>(dev, x, x, detail::rows_of(x), {}, to, op, if_empty);
+  detail::scratch<> listed;
+  detail::reduce_rows<typename Batch::fill_type, detail::nothing>(dev, x, x, detail::any_rows<Batch>(dev, x, listed),
+                                                                  {}, to, op, if_empty);
 }
 
 /// Reduces each sequence to one row of `out`, column by column. An empty one gives what the operator defines.

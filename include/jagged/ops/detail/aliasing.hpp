@@ -9,7 +9,7 @@ namespace jagged::detail {
 /// The part of a batch's values that its layout uses. Not for lists.
 inline raw_view occupied(const operand& batch) {
   raw_view v = batch.values;
-  if (!batch.traits().cells) {
+  if (batch.traits().token_axis() == 0) {
     v.address += batch.layout.sizes.first_row * v.strides[0];
     v.shape[0] = batch.layout.sizes.rows - batch.layout.sizes.first_row;
   }

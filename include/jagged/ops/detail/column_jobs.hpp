@@ -60,6 +60,15 @@ inline token_rows rows_of(const operand& batch) {
   return rows;
 }
 
+/// As `rows_of`, for a paged batch too, whose rows take `memory`.
+template <class Batch, class Device>
+token_rows any_rows([[maybe_unused]] const Device& dev, const operand& batch, [[maybe_unused]] scratch<>& memory) {
+  if constexpr (batch_traits<Batch>.in_pages)
+    return paged_token_rows(dev, batch, memory);
+  else
+    return rows_of(batch);
+}
+
 /// Splits the rows, which have the shape of `shaped`'s, into pieces along their first `axes` axes.
 inline column_job job_of(const token_rows& x, const token_rows& y, const token_rows& out, const operand& shaped,
                          index_t axes, index_t total) {
@@ -83,33 +92,6 @@ template <class Device>
 void require_alike(const Device& dev, const char* argument, const operand& x, const operand& other) {
   match_lengths(dev, x.layout, other.layout, identity{}, std::nullopt, argument);
   require_same_rows(argument, x, other);
-}
-
-struct padding_segments {
-  addressing cells;
-  index_t* offsets;
-  index_t* starts;
-
-  JAGGED_HOST_DEVICE void operator()(index_t b) const {
-    offsets[b] = b * cells.width - cells.offsets[b];
-    starts[b] = cells.pads_front || b == cells.count ? 0 : cells.length(b);
-  }
-};
-
-/// Writes the fill to a batch's padding, if it has any.
-template <class Device, class Batch>
-void write_padding([[maybe_unused]] const Device& dev, [[maybe_unused]] const operand& to,
-                   [[maybe_unused]] const Batch& batch) {
-  if constexpr (batch_traits<Batch>.cells) {
-    const move_job job = batch_job(to, to, &batch.fill(), {});
-    const index_t count = job.to.count;
-    if (count == 0 || (to.layout.sizes.exact_total && to.layout.sizes.total == job.to.slots)) return;
-    const scratch<> arrays(dev, 2 * (count + 1));
-    for_each_index(dev, count + 1, padding_segments{job.to, arrays.data(), arrays.data() + count + 1});
-    fill_gaps<payload::rows>(dev, job, count, arrays.data(), arrays.data() + count + 1, job.to.slots);
-  } else if constexpr (batch_traits<Batch>.has_padding) {
-    fill_bins<payload::rows>(dev, to.layout, batch_job(to, to, &batch.fill(), {}));
-  }
 }
 
 /// Runs a column operation that writes a row for each token of `x`. `y_axes` are the scattered axes of `y`.

@@ -19,14 +19,14 @@ length_bounds bounds_on(const Planner& /*planner*/, length_bounds given, index_t
 /// The host does all that in one pass, unless something has to be checked first.
 template <class Device, class Planner, class Length, class Layout, class Shape, class WriterFor>
 void build_edited(const Device& dev, const Planner& planner, given_lengths<Length> source, index_t most_tokens,
-                  Layout& out, const Shape& shape, const WriterFor& writer_for) {
+                  Layout& out, const Shape& shape, const WriterFor& writer_for, lifetime life = lifetime::result) {
   const bool one_pass = Planner::space == memory::host && !source.bounds.declared && most_tokens <= size_limit;
   source.checked = source.checked || one_pass;
   layout_sizes sizes = size_up(planner, Layout::kind, source);
   shape(sizes);
   if constexpr (Planner::space == memory::host) {
     if (one_pass) {
-      layout_writer<Device, Planner> target(dev, access::handle(out), lifetime::result, sizes, source.reads);
+      layout_writer<Device, Planner> target(dev, access::handle(out), life, sizes, source.reads);
       const auto write = writer_for(target.arrays);
       const Length length = source.length;
       index_t* const offsets = target.arrays.offsets;
@@ -44,7 +44,7 @@ void build_edited(const Device& dev, const Planner& planner, given_lengths<Lengt
       return target.commit();
     }
   }
-  build(dev, planner, source, sizes, into(out), [&](const layout_arrays& a) {
+  build(dev, planner, source, sizes, into(out, life), [&](const layout_arrays& a) {
     if constexpr (!traits<Layout>.abutting) for_each_index(planner, sizes.count, writer_for(a));
   });
 }

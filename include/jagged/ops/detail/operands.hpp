@@ -122,9 +122,16 @@ struct operand {
 };
 
 template <bool Deferred = false, class Device, class Batch>
-operand batch_input(const Device& dev, const Batch& batch) {
+operand any_input(const Device& dev, const Batch& batch) {
   static_assert(is_batch<Batch>, "jagged: expected a batch, such as layout.over(values)");
   return {layout_input<Deferred>(dev, batch.layout()), raw(access::values(batch))};
+}
+
+/// An input that the address formula reaches.
+template <bool Deferred = false, class Device, class Batch>
+operand batch_input(const Device& dev, const Batch& batch) {
+  static_assert(!batch_traits<Batch>.in_pages, "jagged: this call does not take a paged batch; use to_catted");
+  return any_input<Deferred>(dev, batch);
 }
 
 /// How many leading axes of a row are left once those that are contiguous on this side are taken together.
@@ -185,8 +192,9 @@ void fill_gaps(const Device& dev, move_job job, index_t gaps, const index_t* off
 template <payload What, class Device>
 void fill_bins(const Device& dev, const layout_state& layout, const move_job& job) {
   const layout_sizes& sizes = layout.sizes;
-  if (sizes.bins == 0) return;
-  fill_gaps<What>(dev, job, sizes.bins, layout.arrays.gap_offsets, layout.arrays.gap_starts, sizes.rows - sizes.total);
+  if (sizes.parts == 0 || !sizes.has_padding()) return;
+  fill_gaps<What>(dev, job, sizes.parts, layout.arrays.part_offsets, layout.arrays.part_starts,
+                  sizes.rows - sizes.total);
 }
 
 /// The same for a destination whose type shows whether it has bins, so that others compile none of this.

@@ -12,7 +12,7 @@ namespace jagged::detail {
 template <class Batch>
 constexpr bool may_be_small(bool packed_too = false) {
   constexpr layout_traits t = batch_traits<Batch>;
-  return Batch::space == memory::host && !t.own_views && !t.picks_rows && t.has_padding == t.cells &&
+  return Batch::space == memory::host && !t.own_views && !t.picks_rows && !t.in_pages && t.has_padding == t.cells &&
          (!t.by_step || (packed_too && t.ranked));
 }
 
@@ -123,7 +123,8 @@ bool reduce_if_small([[maybe_unused]] const cpu& dev, [[maybe_unused]] const Bat
   using Out = typename View::value_type;
   if constexpr (may_be_small<Batch>() && has_lanes<T> && has_lanes<Out> && !is_one_of<Op, first, last> &&
                 !is_monoid<Op>) {
-    if constexpr (!may_not_fit<Op, T, Out>() && (!gives_position<Op> || sizeof(Out) > 1)) {
+    if constexpr (!may_not_fit<Op, T, Out>() &&
+                  (sizeof(Out) > 1 || !(gives_position<Op> || std::is_same_v<Op, count_nonzero>))) {
       const small_batch<Batch> x{batch};
       if (!x.is_small(dev) || x.count == 0 || x.layout.sizes.max_length > tuning::chunk_rows ||
           !x.matches(out.extent(0), out) || !out.is_contiguous() || hull_of(out).meets(hull_of(x.values())))

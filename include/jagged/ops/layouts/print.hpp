@@ -15,19 +15,35 @@ bool prints_in_part(const Batch& sequences) {
   return max(elements, sequences.size()) > printed_in_full;
 }
 
-template <class Stream, class Batch>
-void print_sequence(Stream& out, const Batch& sequences, index_t b, bool shorten) {
-  using T = typename Batch::fill_type;
-  const token_rows rows = rows_of(batch_input(cpu{}, sequences));
-  const index_t* const inner = rows.pick_bytes != 0 ? rows.table_inner : rows.at.inner_strides_of(b);
-  dims<Batch::rank> strides{};
-  for (int axis = 1; axis < Batch::rank; ++axis) strides[to_size(axis)] = inner[axis - 1] / size_of<T>;
-  print_list(out, rows.at.length(b), ", ", shorten, [&](index_t t) {
-    const tensor_view<const T, Batch::rank> token(unchecked{}, pointer_to<const T>(rows.cursor(b)(t)),
-                                                  rows_shape(sequences, 1), strides);
-    print(out, select(token, 0, 0), on_one_line, shorten);
-  });
-}
+/// Prints the sequences of a host batch, one at a time.
+template <class Batch>
+class sequence_printer {
+ public:
+  explicit sequence_printer(const Batch& sequences)
+      : shorten(prints_in_part(sequences)),
+        shape_(rows_shape(sequences, 1)),
+        rows_(any_rows<Batch>(cpu{}, any_input(cpu{}, sequences), listed_)) {}
+
+  template <class Stream>
+  void operator()(Stream& out, index_t b) const {
+    using T = typename Batch::fill_type;
+    const index_t* const inner = rows_.pick_bytes != 0 ? rows_.table_inner : rows_.at.inner_strides_of(b);
+    dims<Batch::rank> strides{};
+    for (int axis = 1; axis < Batch::rank; ++axis) strides[to_size(axis)] = inner[axis - 1] / size_of<T>;
+    print_list(out, rows_.at.length(b), ", ", shorten, [&](index_t t) {
+      const tensor_view<const T, Batch::rank> token(unchecked{}, pointer_to<const T>(rows_.cursor(b)(t)), shape_,
+                                                    strides);
+      print(out, select(token, 0, 0), on_one_line, shorten);
+    });
+  }
+
+  const bool shorten;
+
+ private:
+  dims<Batch::rank> shape_;
+  scratch<> listed_;
+  token_rows rows_;
+};
 
 }  // namespace detail
 
@@ -40,8 +56,8 @@ std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& o
   if constexpr (Layout::space == memory::device) {
     out << "<device batch of " << sequences.size() << " sequences>";
   } else {
-    const bool shorten = prints_in_part(sequences);
-    print_list(out, sequences.size(), ", ", shorten, [&](index_t b) { print_sequence(out, sequences, b, shorten); });
+    const sequence_printer<batch<Layout, T, Rank>> printer(sequences);
+    print_list(out, sequences.size(), ", ", printer.shorten, [&](index_t b) { printer(out, b); });
   }
   return out;
 }

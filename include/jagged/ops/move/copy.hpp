@@ -1,7 +1,7 @@
 // Moving rows: between layouts, between views, and by an index.
 #pragma once
 
-#include <jagged/ops/move/detail/copy.hpp>
+#include <jagged/ops/move/detail/paged_copy.hpp>
 
 namespace jagged {
 
@@ -9,9 +9,8 @@ namespace jagged {
 /// Lengths must agree unless `cut`, or a padded layout that was built to truncate, says which end may be lost; rows
 /// that the source does not reach then hold the destination's fill. Does not synchronise, and needs scratch memory only
 /// for a grouping, and to show that spans which are out of order, or in one array with the other side, do not overlap.
-template <
-    class Device, class Source, class Destination, class Map = identity,
-    detail::when<detail::is_batch<Source> && detail::is_batch<Destination> && !std::is_same_v<Map, truncation>> = 0>
+template <class Device, class Source, class Destination, class Map = identity,
+          detail::when<detail::are_plain_batches<Source, Destination>() && !std::is_same_v<Map, truncation>> = 0>
 void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
           truncation cut = truncation::never) {
   detail::require_like_elements<Source, Destination>();
@@ -38,6 +37,18 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
       move_rows<detail::payload::rows>(dev, job, map);
     detail::fill_bins<detail::payload::rows>(dev, destination, job);
   }
+}
+
+/// The same where a side is paged. Rows that are written twice are an error. With a map, truncation, or a side that is
+/// packed or lies in the same cache, the rows pass through scratch memory.
+template <class Device, class Source, class Destination, class Map = identity,
+          detail::when<detail::is_batch<Source> && detail::is_batch<Destination> &&
+                       !detail::are_plain_batches<Source, Destination>() && !std::is_same_v<Map, truncation>> = 0>
+void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
+          truncation cut = truncation::never) {
+  detail::require_like_elements<Source, Destination>();
+  detail::require_movable<Destination>();
+  detail::copy_paged(dev, source, destination, map, cut);
 }
 
 /// Copies between batches whose lengths may differ: tokens are lost, or the fill is added, at the end `cut`.

@@ -1,6 +1,7 @@
 // The work behind the calls in ops/edit/select.hpp.
 #pragma once
 
+#include <jagged/ops/detail/build_paged.hpp>
 #include <jagged/ops/detail/edits.hpp>
 #include <jagged/ops/indices/gathers.hpp>
 
@@ -46,6 +47,7 @@ struct selection_request {
   length_bounds bounds;
   bool may_repeat;  // a token may be in several ranges
   const void* reads;
+  lifetime life = lifetime::result;
 };
 
 /// Builds the layout whose sequence i is `pick(i)` of `parent`, whose arrays on the planner are `at`.
@@ -69,7 +71,20 @@ void build_selection(const Device& dev, const Planner& planner, const layout_siz
     return place_range<Pick, packed>{pick,     rows.starts, rows.firsts, rows.sequence_stride, rows.start_stride,
                                      a.starts, a.firsts};
   };
-  build_edited(dev, planner, source, saturating_product(request.count, parent.max_length), out, shape, writer_for);
+  build_edited(dev, planner, source, saturating_product(request.count, parent.max_length), out, shape, writer_for,
+               request.life);
+}
+
+template <class Device, class Planner, class Pick>
+void build_selection(const Device& dev, const Planner& planner, const layout_sizes& parent, const layout_arrays& at,
+                     const selection_request& request, const Pick& pick, paged<Device::space>& out) {
+  auto source = lengths_by(request.name, request.count, range_length<Pick>{pick}, request.bounds);
+  source.reads = request.reads;
+  layout_sizes sizes = size_up(planner, layout_kind::paged, source);
+  sizes.rows = parent.rows;
+  sizes.width = parent.width;
+  sizes.disjoint = false;
+  build_paged(dev, planner, source, sizes, picked_pages<Pick>{pick, {parent, at}}, into(out, request.life));
 }
 
 template <class Index>

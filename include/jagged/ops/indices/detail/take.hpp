@@ -75,10 +75,8 @@ void take_listed(const Device& dev, const layout_state& state, const listed_posi
   for_each_segment(dev, positions.count, positions.offsets, size, write);
 }
 
-template <class Device, class Layout, class Positions, class Output>
-void take_rows(const Device& dev, const Layout& layout, const Positions& positions, const Output& output) {
-  static_assert(!traits<Layout>.own_views, "jagged: a list has no rows to index");
-  const layout_state& state = layout_input(dev, layout);
+template <class Layout, class Device, class Positions, class Output>
+void take_rows_in(const Device& dev, const layout_state& state, const Positions& positions, const Output& output) {
   const index_t count = state.sizes.count;
   if constexpr (is_batch<Positions>) {
     static_assert(Positions::rank == 1, "jagged: a batch of positions has one for each token");
@@ -124,6 +122,21 @@ void take_rows(const Device& dev, const Layout& layout, const Positions& positio
       take_listed<Layout>(dev, state, listed_positions<T>{{flat.view.data(), 1}, state_of(each).arrays.offsets, count},
                           given.size(), writer(out));
     }
+  }
+}
+
+template <class Device, class Layout, class Positions, class Output>
+void take_rows(const Device& dev, const Layout& layout, const Positions& positions, const Output& output) {
+  static_assert(!traits<Layout>.own_views, "jagged: a list has no rows to index");
+  const layout_state& state = layout_input(dev, layout);
+  if constexpr (traits<Layout>.in_pages) {
+    decltype(output(0, 0)) out;
+    take_rows_in<list<Layout::space>>(dev, state, positions, [&](index_t slots, index_t rows) {  // as if catted
+      return out = output(slots, max(rows, state.sizes.total));
+    });
+    to_cache_rows(dev, state, out);
+  } else {
+    take_rows_in<Layout>(dev, state, positions, output);
   }
 }
 

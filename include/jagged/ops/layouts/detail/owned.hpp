@@ -1,6 +1,7 @@
 // The work behind the calls in ops/layouts/owned.hpp.
 #pragma once
 
+#include <jagged/layout/nested.hpp>
 #include <jagged/ops/indices/offsets.hpp>
 #include <jagged/ops/layouts/list.hpp>
 #include <jagged/ops/layouts/make.hpp>
@@ -26,6 +27,8 @@ auto batch_like() {
   static_assert(!is_layout<Source>, "jagged: this is a layout, but a batch is needed; write layout.over(values)");
   if constexpr (is_batch<Source>) {
     return Source{};
+  } else if constexpr (is_nested_batch<Source>) {
+    return bare<decltype(Source{}.leaves())>{};
   } else if constexpr (holds_host_ranges<Source>()) {
     using iterator = decltype(std::begin(std::declval<const entry_of<Source>&>()));
     return batch<catted<>, typename std::iterator_traits<iterator>::value_type, 1>{};
@@ -129,7 +132,7 @@ template <class Device, class Source, class Layout, class T, int Rank, class Map
 void copy_to_owned(const Device& dev, const Source& source, owned_batch<Layout, T, Rank>& out, const Map& map,
                    const source_value<Source>& fill, const Build& build) {
   with_batch(dev, source, [&](const auto& from) {
-    const bool is_read = may_overlap(batch_input<true>(dev, from), raw(out.values()));
+    const bool is_read = may_overlap(any_input<true>(dev, from), raw(out.values()));
     const std::shared_ptr<allocation> still_read = is_read ? access::memory_of(out) : nullptr;
     std::shared_ptr<allocation> memory;
     decltype(out.values().shape()) shape{};

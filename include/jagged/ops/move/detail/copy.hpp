@@ -38,6 +38,33 @@ inline scatter_job scatter_job_of(const raw_view& from, const raw_view& to, cons
   return {from, to, split_row(to.shape + 1, to.ndim - 1, axes, 1), weights.address, weights.strides[0]};
 }
 
+struct padding_segments {
+  addressing cells;
+  index_t* offsets;
+  index_t* starts;
+
+  JAGGED_HOST_DEVICE void operator()(index_t b) const {
+    offsets[b] = b * cells.width - cells.offsets[b];
+    starts[b] = cells.pads_front || b == cells.count ? 0 : cells.length(b);
+  }
+};
+
+/// Writes the fill to a batch's padding, if it has any.
+template <class Device, class Batch>
+void write_padding([[maybe_unused]] const Device& dev, [[maybe_unused]] const operand& to,
+                   [[maybe_unused]] const Batch& batch) {
+  if constexpr (batch_traits<Batch>.cells) {
+    const move_job job = batch_job(to, to, &batch.fill(), {});
+    const index_t count = job.to.count;
+    if (count == 0 || (to.layout.sizes.exact_total && to.layout.sizes.total == job.to.slots)) return;
+    const scratch<> arrays(dev, 2 * (count + 1));
+    for_each_index(dev, count + 1, padding_segments{job.to, arrays.data(), arrays.data() + count + 1});
+    fill_gaps<payload::rows>(dev, job, count, arrays.data(), arrays.data() + count + 1, job.to.slots);
+  } else if constexpr (batch_traits<Batch>.has_padding) {
+    fill_bins<payload::rows>(dev, to.layout, batch_job(to, to, &batch.fill(), {}));
+  }
+}
+
 /// Entry `place(i)` of a grouping's rows, or `none` if that is not one of its tokens.
 template <class Place>
 struct grouped_row {
@@ -100,6 +127,15 @@ void move_groups(const Device& dev, const operand& from, const operand& to, move
   job.from = in_catted_order(from.layout, rows.address, rows.strides[0]);
   for (int axis = 1; axis < rows.ndim; ++axis) job.from.inner[axis - 1] = rows.strides[axis];
   move_rows<payload::rows>(dev, job, map);
+}
+
+/// Whether both are batches, and neither is paged.
+template <class From, class To>
+constexpr bool are_plain_batches() {
+  if constexpr (is_batch<From> && is_batch<To>)
+    return !batch_traits<From>.in_pages && !batch_traits<To>.in_pages;
+  else
+    return false;
 }
 
 template <class From, class To>
