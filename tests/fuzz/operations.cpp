@@ -142,6 +142,63 @@ void fuzz_edit(const jagged::cpu& dev, byte_stream& bytes, const Layout& layout,
   require_rows(jagged::window_sequences(dev, layout, size, stride).layout, want);
 }
 
+/// Any table: exactly the valid ones are taken, and a write is refused exactly if it would reach a row twice.
+void fuzz_pages(const jagged::cpu& dev, byte_stream& bytes) {
+  const i64 count = bytes.below(8), width = bytes.below(6), size = bytes.number();
+  const ints lengths = bytes.numbers(count), table = bytes.numbers(count * width);
+  if (size > most_rows) return;
+  bool valid = size > 0 && all_within(lengths, 0, width * size);
+  nested rows(lengths.size());
+  for (i64 b = 0; valid && b < count; ++b) {
+    for (i64 t = 0; valid && t < nth(lengths, b); ++t) {
+      const i64 page = nth(table, b * width + t / size);
+      valid = page >= 0 && page < limit / size;
+      if (valid) nth(rows, b).push_back(page * size + t % size);
+    }
+  }
+  jagged::paged<> layout;
+  const auto build = [&] {
+    jagged::paged_from_table(dev, jagged::view(table.data(), count, width), lengths, size, layout);
+  };
+  insist(valid != is_refused(build), "paged_from_table");
+  if (!valid) return;
+  fuzz_edit(dev, bytes, layout, rows);
+
+  const ints written = model::flattened(rows), tokens = model::iota(len(written), 1);
+  const i64 pages = most_rows / size;
+  ints cache = filled(pages * size), want = cache;
+  const bool fits =
+      all_within(written, 0, len(cache) - 1) && len(std::set<i64>(written.begin(), written.end())) == len(written);
+  for (i64 i = 0; fits && i < len(written); ++i) nth(want, nth(written, i)) = i + 1;
+  const auto write = [&] {
+    jagged::copy(dev, jagged::catted_from_lengths(dev, lengths).over(tokens),
+                 layout.over(jagged::view(cache.data(), pages, size)));
+  };
+  insist(fits != is_refused(write) && cache == want, "a copy to pages");
+}
+
+/// Any two levels: exactly those that meet are nested, and an edit of the outer carries the inner along.
+void fuzz_levels(const jagged::cpu& dev, byte_stream& bytes) {
+  const ints outer = bytes.numbers(bytes.below(8));
+  if (!all_within(outer, 0, 50)) return;
+  const ints inner = bytes.numbers(bytes.below(8) == 1 ? bytes.below(20) : model::sum(outer));
+  if (!all_within(inner, 0, 50)) return;
+  jagged::nested<2> layout;
+  const auto build = [&] {
+    layout = jagged::nest(dev, jagged::catted_from_lengths(dev, outer), jagged::catted_from_lengths(dev, inner));
+  };
+  insist(is_refused(build) == (len(inner) != model::sum(outer)), "nest");
+  if (len(inner) != model::sum(outer)) return;
+  const ints begins = bytes.numbers(len(outer)), ends = bytes.numbers(len(outer));
+  const nested items = model::catted(outer), rows = model::catted(inner);
+  nested kept, leaves;
+  for (i64 b = 0; b < len(outer); ++b) kept.push_back(model::sliced(nth(items, b), nth(begins, b), nth(ends, b)));
+  for (const i64 item : model::flattened(kept)) leaves.push_back(nth(rows, item));
+  const auto cut = jagged::slice_sequences(dev, layout, begins, ends);
+  insist(cast<i64>(jagged::lengths_of(dev, cut.level(0))) == model::lengths_of(kept), "a nested slice");
+  fuzz_edit(dev, bytes, cut.leaves(), leaves);
+}
+
 /// Runs tasks on this thread, so that coverage repeats, but lets the work be split.
 struct in_turn final : jagged::executor {
   int concurrency() const override { return 3; }
@@ -159,7 +216,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const isa vectors = std::min(static_cast<isa>(bytes.below(3)), jagged::detail::best_isa());
   const jagged::cpu dev(
       {&tasks, nullptr, vectors, bytes.below(2) == 0 ? 100 : 1 << 20, bytes.below(2) == 0 ? 1 : 1 << 20});
-  const i64 operation = bytes.below(5), a = bytes.number(), b = bytes.number(), shift = bytes.number();
+  const i64 operation = bytes.below(7), a = bytes.number(), b = bytes.number(), shift = bytes.number();
+  if (operation >= 5) {
+    (operation == 5 ? fuzz_pages : fuzz_levels)(dev, bytes);
+    return 0;
+  }
   const auto from = layout_fuzzer(dev, bytes).from_anything();
   if (!from) return 0;
   const auto cut_and_roll = [&](const ints& s) { return model::rolled(model::sliced(s, a, b), shift); };

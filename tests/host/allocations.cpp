@@ -242,3 +242,39 @@ TEST_CASE("a layout that is rebuilt from itself allocates nothing once warm") {
   REQUIRE(counted_new::calls_during(rebuild) == 0);
   REQUIRE(ints{cat.total(), pack.total(), pad.total(), cut.layout.total(), groups.total()} == ints{6, 6, 6, 6, 2});
 }
+
+TEST_CASE("paged and nested output forms allocate nothing once warm") {
+  jagged::workspace scratch;
+  const device dev{scratch};
+  const ints lengths = workload(600), table = model::iota(600 * 5), order = model::reversed(model::iota(200));
+  const ints zeros(600), mask(600, 1);
+  const auto inner = jagged::catted_from_lengths(dev, lengths);
+  const auto layout = jagged::nest(dev, jagged::catted_from_lengths(dev, ints(200, 3)), inner);
+  ints tokens = filled(inner.total()), ids = tokens, memory(600 * 40), sums(600);
+  const auto cache = jagged::view(memory.data(), 600 * 5, 8);
+  const std::array parts{layout.over(tokens), layout.over(tokens)};
+  jagged::paged<> pages, tails;
+  jagged::catted<> merged;
+  jagged::nested<2, jagged::spans<>> picked;
+  jagged::nested_batch<jagged::nested<2>, i64> owned;
+  jagged::equal_sequences<> equal;
+  const auto step = [&] {
+    jagged::paged_from_table(dev, jagged::view(table.data(), 600, 5), lengths, 8, pages);
+    jagged::slice_sequences(dev, pages, zeros, lengths, tails);
+    jagged::copy(dev, inner.over(tokens), tails.over(cache));
+    jagged::reduce(dev, pages.over(cache), sums, jagged::sum{});
+    jagged::last_indices(dev, pages, sums);
+    jagged::merge_levels(dev, layout, merged);
+    jagged::row_ids(dev, layout, ids);
+    jagged::select_sequences(dev, layout, order, picked);
+    jagged::slice_sequences(dev, layout, zeros, lengths, picked, 1);
+    jagged::filter_sequences(dev, layout, mask, picked, 1);
+    jagged::to_catted(dev, picked.over(tokens), owned);
+    jagged::join_batches(dev, parts, owned, 1);
+    jagged::copy(dev, parts[0], jagged::view(memory.data(), 200, 3, 40));
+    jagged::group_equal_sequences(dev, parts[0], equal);
+  };
+  for (int round = 0; round < 3; ++round) step();
+  REQUIRE(counted_new::calls_during(step) == 0);
+  REQUIRE(owned.layout().total() == 2 * inner.total());
+}

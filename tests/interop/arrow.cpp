@@ -3,6 +3,7 @@
 #include <arrow/json/from_string.h>
 
 #include <jagged/interop/arrow.hpp>
+#include <sstream>
 
 #include "../support/harness.hpp"
 
@@ -138,4 +139,24 @@ TEST_CASE("null values become a mask on request") {
       parsed(arrow::list(arrow::fixed_size_list(arrow::int64(), 2)), "[[[1, 2], null], [[3, null], [5, 6]]]"));
   REQUIRE(jagged::spans_from_arrow<i64, 2>(dev, rows.schema, rows.array, as_empty, &valid).size() == 2);
   REQUIRE(fetch(dev, valid) == ints{1, 0, 0, 1});
+}
+
+TEST_CASE("lists of lists go in and out, also when sliced") {
+  const device dev;
+  const char* const json = "[[[9]], [[1, 2], []], null, [[3]], [[8, 8]]]";
+  const c_array lists(parsed(arrow::list(arrow::large_list(arrow::int64())), json)->Slice(1, 3));
+  require_error(dev, "null", [&] { (void)jagged::nested_from_arrow<i64>(dev, lists.schema, lists.array); });
+  require_error(dev, "a list or large list",
+                [&] { (void)jagged::nested_from_arrow<i64, 3>(dev, lists.schema, lists.array, as_empty); });
+  const auto batch = jagged::nested_from_arrow<i64>(dev, lists.schema, lists.array, as_empty);
+  std::ostringstream text;
+  text << batch;
+  REQUIRE(text.str() == "[[[1, 2], []], [], [[3]]]");
+
+  ArrowSchema schema;
+  ArrowArray array;
+  jagged::to_arrow(jagged::to_catted(dev, batch), schema, array);
+  const array_pointer got = arrow::ImportArray(&array, &schema).ValueOrDie();
+  REQUIRE(got->ValidateFull().ok());
+  REQUIRE(got->Equals(parsed(arrow::large_list(arrow::large_list(arrow::int64())), text.str())));
 }

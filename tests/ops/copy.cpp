@@ -12,7 +12,8 @@ void try_copy(const device& dev, dice& roll, i64 from_kind, i64 to_kind, const M
   const i64 height = large ? 1 : roll.pick({1, 1, 1, 2, 3});
   const i64 bytes = large ? roll.pick({4, 4, 4, 8, 16, 64}) : roll.pick({0, 1, 2, 4, 4, 4, 8, 12, 16, 24, 64, 68, 128});
   const i64 width = (bytes + i64{sizeof(T)} - 1) / i64{sizeof(T)};
-  const auto from = batch_maker<T>(dev, roll, {from_kind, lengths, height, width, true}, source_value<T>, 0).make();
+  const auto from =
+      batch_maker<T, true>(dev, roll, {from_kind, lengths, height, width, true}, source_value<T>, 0).make();
 
   nested sources = model::each(from.tokens, model_map);
   const auto cut =
@@ -21,7 +22,7 @@ void try_copy(const device& dev, dice& roll, i64 from_kind, i64 to_kind, const M
     sources = model::each(
         sources, [&](const ints& s) { return model::fitted(s, roll(len(s) + 4), cut == jagged::truncation::front); });
   }
-  const auto to = poisoned_batch<T>(dev, roll, {to_kind, model::lengths_of(sources), height, width, false});
+  const auto to = poisoned_batch<T, true>(dev, roll, {to_kind, model::lengths_of(sources), height, width, false});
   CAPTURE(from_kind, to_kind, height, width, cut, len(lengths), model::longest(lengths));
   std::visit([&](const auto& a, const auto& b) { jagged::copy(dev, a, b, map, cut); }, from.any, to.any);
   require_equal(fetch<T>(dev, to.memory), memory_after(to, elements_of(from, sources)));
@@ -29,7 +30,9 @@ void try_copy(const device& dev, dice& roll, i64 from_kind, i64 to_kind, const M
 
 template <class T, class Map>
 void try_all_pairs(const device& dev, dice& roll, const Map& map, const sequence_map& model_map) {
-  for (i64 pair = 0; pair < 25; ++pair) try_copy<T>(dev, roll, pair / 5, pair % 5, map, model_map);
+  for (i64 from = 0; from < kinds_with_paged; ++from) {
+    for (i64 to = 0; to < kinds_with_paged; ++to) try_copy<T>(dev, roll, from, to, map, model_map);
+  }
 }
 
 }  // namespace
@@ -37,7 +40,7 @@ void try_all_pairs(const device& dev, dice& roll, const Map& map, const sequence
 TEST_CASE("copy matches the model for every layout pair and map") {
   for (i64 kind = 0; kind < map_kinds; ++kind) {
     CAPTURE(kind);
-    for_seeds(kind == 0 ? 105 : 42, [&](const device& dev, dice& roll) {
+    for_seeds(kind == 0 ? 77 : 28, [&](const device& dev, dice& roll) {
       with_map(kind, roll,
                [&](const auto& map, const sequence_map& f) { try_all_pairs<std::uint32_t>(dev, roll, map, f); });
     });

@@ -24,7 +24,7 @@ void require_selection(const device& dev, dice& roll, const Layout& picked, cons
     }
     for (i64 c = 0; c < width; ++c) sums.push_back((model::sum(rows) * width + len(rows) * c) & UINT32_MAX);
   }
-  const auto to = poisoned_batch<std::uint32_t>(dev, roll, {roll(5), lengths, 1, width, false});
+  const auto to = poisoned_batch<std::uint32_t>(dev, roll, {roll(batch_kinds), lengths, 1, width, false});
   std::visit(
       [&](const auto& b) { reverses ? jagged::copy(dev, from, b, jagged::reverse{}) : jagged::copy(dev, from, b); },
       to.any);

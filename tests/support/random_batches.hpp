@@ -5,16 +5,21 @@
 
 #include "random_layouts.hpp"
 
-/// Rows are `[height, width]`.
-template <class T>
-struct stored_batch {
-  template <template <jagged::memory> class Layout>
-  using batch = jagged::batch<Layout<space>, T, 3>;
+/// The one list of layouts. Only some calls take a paged batch, so it comes on request.
+template <class T, bool Paged>
+struct any_batch {
+  template <template <jagged::memory> class... Layout>
+  using among = std::variant<jagged::batch<Layout<space>, T, 3>...>;
+  template <template <jagged::memory> class... More>
+  using with = among<jagged::catted, jagged::packed, jagged::padded, jagged::spans, jagged::list, More...>;
+  using type = std::conditional_t<Paged, with<jagged::paged>, with<>>;
+};
 
+/// Rows are `[height, width]`.
+template <class T, bool Paged = false>
+struct stored_batch {
   jagged::buffer<T, 1, space> memory;
-  std::variant<batch<jagged::catted>, batch<jagged::packed>, batch<jagged::padded>, batch<jagged::spans>,
-               batch<jagged::list>>
-      any;
+  typename any_batch<T, Paged>::type any;
   nested tokens;   // for each sequence, the place in memory of each token's first element
   nested columns;  // for each sequence, how far each element of a row is from the first
   ints padding;    // the place of each element of each padding cell
@@ -50,6 +55,7 @@ struct arrangement {
 };
 
 inline constexpr i64 batch_kinds = std::variant_size_v<decltype(stored_batch<int>::any)>;
+inline constexpr i64 kinds_with_paged = std::variant_size_v<decltype(stored_batch<int, true>::any)>;
 
 struct batch_request {
   i64 kind;  // the alternative of `stored_batch::any`
@@ -60,19 +66,21 @@ struct batch_request {
 };
 
 /// Element i of the memory starts as `initial(i)`.
-template <class T>
+template <class T, bool Paged = false>
 class batch_maker {
  public:
   batch_maker(const device& dev, dice& roll, const batch_request& request, std::function<T(i64)> initial, T fill)
       : dev_(dev), roll_(roll), request_(request), initial_(std::move(initial)), fill_(fill), plain_(roll(3) > 0) {}
 
-  stored_batch<T> make() {
+  stored_batch<T, Paged> make() {
     switch (request_.kind) {
       case 0: over_rows(random_catted(dev_, roll_, request_.lengths)); break;
       case 1: over_rows(random_packed(dev_, roll_, request_.lengths)); break;
       case 2: over_cells(random_padded(dev_, roll_, request_.lengths)); break;
       case 3: over_rows(random_spans(dev_, roll_, request_.lengths, request_.read_only)); break;
-      default: over_views();
+      case 4: over_views(); break;
+      default:
+        if constexpr (Paged) over_pages(random_paged(dev_, roll_, request_.lengths, request_.read_only));
     }
     return std::move(out_);
   }
@@ -102,23 +110,34 @@ class batch_maker {
     }
   }
 
-  void over_cells(const placed<jagged::padded<space>>& p) {
-    const i64 count = p.layout.count();
-    const i64 cells = p.layout.width();
+  /// Rows that are `[count, cells]`. Returns the place of each.
+  template <class Layout>
+  auto over_grid(const placed<Layout>& p, i64 count, i64 cells, ints& columns) {
     const arrangement a(roll_, {count, cells, request_.height, request_.width}, roll_.pick({0, 0, 4, 17}), plain_);
     allocate(a.end);
     out_.any = p.layout.over(view<T, 4>(out_.memory.data() + a.first, {count, cells, request_.height, request_.width},
                                         {a.strides[0], a.strides[1], a.strides[2], a.strides[3]}),
                              fill_);
-    const ints columns = a.columns(request_.height, request_.width);
-    const auto place = [&](i64 row) { return a.first + row / cells * a.strides[0] + row % cells * a.strides[1]; };
+    columns = a.columns(request_.height, request_.width);
+    const auto place = [=](i64 row) { return a.first + row / cells * a.strides[0] + row % cells * a.strides[1]; };
     out_.columns.assign(p.rows.size(), columns);
     out_.tokens = p.rows;
     for (ints& sequence : out_.tokens) std::transform(sequence.begin(), sequence.end(), sequence.begin(), place);
+    return place;
+  }
+
+  void over_cells(const placed<jagged::padded<space>>& p) {
+    ints columns;
+    const auto place = over_grid(p, p.layout.count(), p.layout.width(), columns);
     const ints used = model::arranged(p.rows, p.rows, p.row_count);
     for (i64 row = 0; row < p.row_count; ++row) {
       for (i64 i = 0; nth(used, row) < 0 && i < len(columns); ++i) out_.padding.push_back(place(row) + nth(columns, i));
     }
+  }
+
+  void over_pages(const placed<jagged::paged<space>>& p) {
+    ints columns;
+    over_grid(p, p.row_count / p.layout.page_size(), p.layout.page_size(), columns);
   }
 
   void over_views() {
@@ -145,7 +164,7 @@ class batch_maker {
   std::function<T(i64)> initial_;
   T fill_;
   bool plain_;
-  stored_batch<T> out_;
+  stored_batch<T, Paged> out_;
 };
 
 inline constexpr int batch_fill = 5;
@@ -155,9 +174,9 @@ T source_value(i64 place) {
   return static_cast<T>((static_cast<std::uint64_t>(place + 1) * 0x9E3779B97F4A7C15U) >> (64 - 8 * sizeof(T)));
 }
 
-template <class T>
-stored_batch<T> poisoned_batch(const device& dev, dice& roll, const batch_request& request) {
-  return batch_maker<T>(
+template <class T, bool Paged = false>
+stored_batch<T, Paged> poisoned_batch(const device& dev, dice& roll, const batch_request& request) {
+  return batch_maker<T, Paged>(
              dev, roll, request, [](i64) { return T{poison}; }, batch_fill)
       .make();
 }
@@ -167,8 +186,8 @@ template <class T>
 using batch_elements = std::vector<std::vector<T>>;
 
 /// Of a batch of `source_value`s, the tokens at `places`. A negative place stands for the fill.
-template <class T>
-batch_elements<T> elements_of(const stored_batch<T>& from, const nested& places) {
+template <class T, bool Paged>
+batch_elements<T> elements_of(const stored_batch<T, Paged>& from, const nested& places) {
   batch_elements<T> out(places.size());
   for (i64 b = 0; b < len(places); ++b) {
     for (const i64 place : nth(places, b)) {
@@ -180,8 +199,8 @@ batch_elements<T> elements_of(const stored_batch<T>& from, const nested& places)
 }
 
 /// The memory of a `poisoned_batch` once it holds `elements`.
-template <class T>
-std::vector<T> memory_after(const stored_batch<T>& to, const batch_elements<T>& elements) {
+template <class T, bool Paged>
+std::vector<T> memory_after(const stored_batch<T, Paged>& to, const batch_elements<T>& elements) {
   std::vector<T> want(to.memory.size(), poison);
   for (const i64 place : to.padding) nth(want, place) = batch_fill;
   for (i64 b = 0; b < len(elements); ++b) {

@@ -82,6 +82,57 @@ inline placed<jagged::spans<space>> random_spans(const device& dev, dice& roll, 
   return {layout, model::from_starts(starts, lengths), rows, model::catted(lengths), total};
 }
 
+/// Pages in any order, from a table or a list, with junk wherever no token needs an entry. Sometimes the sequences
+/// start within a page and, if `may_share`, have pages in common.
+inline placed<jagged::paged<space>> random_paged(const device& dev, dice& roll, const ints& lengths,
+                                                 bool may_share = false) {
+  const i64 size = roll.pick({1, 3, 4, 16, 100});
+  const bool cut = roll(3) == 0;
+  const bool shares = may_share && roll(2) == 0;
+  ints skipped, whole, needed;
+  for (const i64 n : lengths) {
+    skipped.push_back(cut ? roll(2 * size) : 0);
+    whole.push_back(skipped.back() + n);
+    needed.push_back((whole.back() + size - 1) / size);
+  }
+  ints unused = model::iota(model::sum(needed) + roll(3));
+  roll.shuffle(unused);
+  const i64 pages = len(unused);
+  const i64 width = model::longest(needed) + roll(2);
+  ints table, list, offsets{0};
+  nested rows;
+  for (i64 b = 0; b < len(lengths); ++b) {
+    ints own = filled<i64>(width, roll.pick({-1, INT32_MAX}));
+    for (i64 k = 0; k < nth(needed, b); ++k) {
+      nth(own, k) = shares ? roll(pages) : unused.back();
+      unused.pop_back();
+    }
+    table.insert(table.end(), own.begin(), own.end());
+    list.insert(list.end(), own.begin(), own.begin() + std::min(width, nth(needed, b) + roll(2)));
+    offsets.push_back(len(list));
+    rows.push_back(model::iota(nth(lengths, b), nth(skipped, b)));
+    for (i64& t : rows.back()) t = nth(own, t / size) * size + t % size;
+  }
+  const auto on_device = upload<std::int32_t>(dev, table);
+  const view<const std::int32_t, 2> device_table(on_device.data(), {len(lengths), width});
+  const auto device_list = upload(dev, list);
+  const auto device_lengths = upload(dev, whole);
+  const auto declared = jagged::with_total(device_lengths, model::sum(whole), model::longest(whole));
+  jagged::paged<space> layout;
+  switch (roll(5)) {
+    case 0: jagged::paged_from_table(dev, jagged::view(table.data(), len(lengths), width), whole, size, layout); break;
+    case 1: jagged::paged_from_offsets(dev, offsets, list, whole, size, layout); break;
+    case 2: jagged::paged_from_table(dev, jagged::read_back(device_table), whole, size, layout); break;
+    case 3: jagged::paged_from_table(dev, jagged::with_capacity(device_table, pages), declared, size, layout); break;
+    default:
+      jagged::paged_from_offsets(dev, offsets, jagged::with_capacity(device_list, pages), declared, size, layout);
+  }
+  const i64 total = model::sum(lengths);
+  const auto device_skipped = upload(dev, skipped);
+  if (cut) jagged::slice_sequences(dev, layout, jagged::with_total(device_skipped, total), whole, layout);
+  return {layout, rows, pages * size, model::catted(lengths), total};
+}
+
 /// Calls `use` with a layout of one of the kinds that have rows.
 template <class Use>
 void with_random_layout(const device& dev, dice& roll, const ints& lengths, const Use& use) {

@@ -68,4 +68,9 @@ class copy_list {
   index_t count_ = 0;
 };
 
+template <class Parts, class = void>
+struct first_part : type_identity<decltype(*std::begin(std::declval<const Parts&>()))> {};
+template <class Parts>
+struct first_part<Parts, std::enable_if_t<is_tuple<Parts>>> : std::tuple_element<0, Parts> {};
+
 }  // namespace jagged::detail

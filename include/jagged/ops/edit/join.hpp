@@ -22,7 +22,7 @@ template <class Device, class Parts>
 }
 
 /// Copies the parts' sequences, one part after another, to a batch in any layout with the lengths of `join_layouts`.
-template <class Device, class Parts, class Destination>
+template <class Device, class Parts, class Destination, detail::when<!detail::is_integer<Destination>> = 0>
 void join_batches(const Device& dev, const Parts& parts, const Destination& destination) {
   const detail::operand to = detail::batch_output(dev, destination);
   detail::require_sequences(parts);

@@ -42,9 +42,10 @@ void join_batches(const Device& dev, const Parts& parts,
 
 /// Puts together the sequences of `level` of nested batches, a range or a tuple: at 0 one part after another, and
 /// deeper within each sequence of the level before it. At the depth itself, that is their tokens.
-template <class Device, class Parts, class Level = int, class First = typename detail::part_type<Parts>::type,
-          detail::when<detail::is_nested_batch<First> && detail::is_integer<Level>> = 0>
+template <class Device, class Parts, class Level = int, detail::when<detail::is_integer<Level>> = 0>
 [[nodiscard]] auto join_batches(const Device& dev, const Parts& parts, Level level = 0) {
+  using First = detail::bare<typename detail::first_part<Parts>::type>;
+  static_assert(detail::is_nested_batch<First>, "jagged: only nested batches are joined without a destination");
   detail::require_within("level", static_cast<index_t>(level), 0, First::layout_type::depth());
   detail::owned_nested<First> out;
   join_batches(dev, parts, out, static_cast<int>(level));

@@ -128,7 +128,7 @@ void group_equal_leaves(const Device& dev, const catted<Device::space>& parents,
   scan(dev, n, is_own_first{keys.data()}, writer(before.data()));
   for_each_index(dev, n, class_of_leaf{before.data(), keys.data()});
   const views_set_aside<Device::space> views(classes);
-  build_grouping<!on_host>(dev, n, reader(keys.data()), on_host ? before.data()[n] : n, into(classes), nullptr);
+  build_grouping<true>(dev, n, reader(keys.data()), on_host ? before.data()[n] : n, into(classes), nullptr);
   const merged_length<2> in_each{{groups.arrays.offsets, before.data()}, 2};
   build_edited(dev, dev, lengths_by("batch", parents.count(), in_each, bounds_on(dev, {}, n, parents.max_length())), n,
                layout);

@@ -195,13 +195,6 @@ class nested_join {
   bool is_read_ = false;
 };
 
-template <class Parts, class = void>
-struct part_type {};
-template <class Parts>
-struct part_type<Parts, std::void_t<entry_of<Parts>>> : type_identity<entry_of<Parts>> {};
-template <class First, class... Rest>
-struct part_type<std::tuple<First, Rest...>> : type_identity<bare<First>> {};
-
 /// The nested batch that owns a catted copy of `Batch`.
 template <class Batch, class Layout = typename Batch::layout_type>
 using owned_nested =

@@ -8,11 +8,6 @@
 
 namespace jagged::detail {
 
-template <class Parts, class = void>
-struct first_part : type_identity<decltype(*std::begin(std::declval<const Parts&>()))> {};
-template <class Parts>
-struct first_part<Parts, std::enable_if_t<is_tuple<Parts>>> : std::tuple_element<0, Parts> {};
-
 /// Copies the parts, which `describe` turns into views, to `whole` if `joins`, and else the other way.
 template <class Device, class Parts, class Describe>
 void move_along_axis(const Device& dev, Parts& parts, const Describe& describe, const raw_view& whole, int axis,
