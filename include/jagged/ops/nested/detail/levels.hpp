@@ -100,7 +100,8 @@ void build_merged(const Device& dev, const level_list<Depth, Leaves>& levels, in
     }
     const layout_sizes& inner = levels[last].sizes;
     const index_t count = levels[first].sizes.count;
-    auto source = lengths_by("levels", count, chain, bounds_on(planner, {}, inner.total, longest));
+    const length_bounds capacity = inner.exact_total ? length_bounds{} : length_bounds{true, false, inner.total};
+    auto source = lengths_by("levels", count, chain, bounds_on(planner, capacity, inner.total, longest));
     source.bounds.exact_total = source.bounds.declared && inner.exact_total;
     layout_sizes sizes = size_up(planner, layout_kind::catted, source);
     if (inner.traits().abutting) {
