@@ -32,7 +32,7 @@ three_levels layout_of(const device& dev, dice& roll, const tree& root, i64 firs
 template <int Depth, class Leaves>
 tree tree_of(const device& dev, const jagged::nested<Depth, Leaves>& layout) {
   tree root;
-  model::grow(root, -1, {layout.count()});
+  model::grow(root, -1, ints(1, layout.count()));
   ints lengths;
   for (int k = 0; k < Depth; ++k) {
     lengths =

@@ -119,7 +119,7 @@ class batch_maker {
                                         {a.strides[0], a.strides[1], a.strides[2], a.strides[3]}),
                              fill_);
     columns = a.columns(request_.height, request_.width);
-    const auto place = [=](i64 row) { return a.first + row / cells * a.strides[0] + row % cells * a.strides[1]; };
+    auto place = [=](i64 row) { return a.first + row / cells * a.strides[0] + row % cells * a.strides[1]; };
     out_.columns.assign(p.rows.size(), columns);
     out_.tokens = p.rows;
     for (ints& sequence : out_.tokens) std::transform(sequence.begin(), sequence.end(), sequence.begin(), place);

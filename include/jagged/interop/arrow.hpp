@@ -146,7 +146,7 @@ template <class Level>
 catted<> checked_lists(const cpu& dev, const Level& lists, index_t begin, index_t end, null_lists nulls) {
   lists.expect(lists.format() == "+l" || lists.format() == "+L", "a list or large list", 2, 1);
   if (end > lists.length()) fail("array", {fault_kind::too_few_rows, none, lists.length(), end});
-  const catted<> layout = list_layout(dev, lists, begin, end);
+  catted<> layout = list_layout(dev, lists, begin, end);
   for (index_t b = begin; lists.may_have_nulls() && b < end; ++b) {
     if (reads_as_empty(lists, b, nulls) && layout.length(b - begin) > 0)
       raise(error("array[" + std::to_string(b) + "] is a null list that covers values; use spans_from_arrow", "array",

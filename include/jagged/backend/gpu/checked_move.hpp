@@ -45,6 +45,9 @@ struct checked_move {
   }
 };
 
+template <class Map, class Kernel>
+inline constexpr int resident_blocks<checked_move<Map, Kernel>> = resident_blocks<Kernel>;
+
 inline bool moves_nothing(const move_job& job) {
   return job.to.count == 0 || job.to.slots == 0 || job.row.bytes * job.row.pieces == 0;
 }

@@ -140,4 +140,8 @@ struct transpose_kernel {
   }
 };
 
+/// A chain of maps needs more registers.
+template <class First, class Second>
+inline constexpr int resident_blocks<transpose_kernel<composed<First, Second>>> = 2;
+
 }  // namespace jagged::detail
