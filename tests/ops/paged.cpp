@@ -6,7 +6,7 @@
 namespace {
 
 /// An index array, less the `none` that a capacity adds.
-void require_listed(ints got, const ints& want) {
+void require_listed(const ints& got, const ints& want) {
   REQUIRE((len(got) == len(want) || (!on_cpu && len(got) > len(want))));
   require_equal(got, model::fitted(want, len(got), false));
 }

@@ -3,10 +3,25 @@
 
 #include "harness.hpp"
 
-/// A user's map, which lengthens: `[a b c]` becomes `[a - b - c]`, with the fill in between.
-struct spaced_out {
-  JAGGED_HOST_DEVICE static i64 length(i64 n) { return n > 0 ? 2 * n - 1 : 0; }
-  JAGGED_HOST_DEVICE static i64 source(i64 t, i64 /*n*/) { return t % 2 == 0 ? t / 2 : jagged::none; }
+/// A user's map. By its length, `[a b c d]` stays, is reversed, has b and c swapped, becomes `[b c d -]`, or lengthens
+/// to
+/// `[a - b - c - d]`, with the fill in between.
+struct assorted {
+  JAGGED_HOST_DEVICE static i64 length(i64 n) { return n % 5 == 3 ? 2 * n - 1 : n; }
+  JAGGED_HOST_DEVICE static i64 source(i64 t, i64 n) {
+    if (n % 5 == 3) return t % 2 == 0 ? t / 2 : jagged::none;
+    if (n % 5 == 4) return t == 1 || t == 2 ? 3 - t : t;
+    return n % 5 == 0 ? t : n % 5 == 1 ? n - 1 - t : t + 1 < n ? t + 1 : jagged::none;
+  }
+  static ints expected(ints s) {
+    if (len(s) % 5 == 1) return model::reversed(s);
+    if (len(s) % 5 == 2) return model::fitted(model::sliced(s, 1, INT64_MAX), len(s), false);
+    if (len(s) % 5 == 4) std::swap(s[1], s[2]);
+    if (len(s) % 5 != 3) return s;
+    ints out;
+    for (const i64 x : s) out.insert(out.end(), {-1, x});
+    return model::sliced(out, 1, INT64_MAX);
+  }
 };
 
 using sequence_map = std::function<ints(const ints&)>;
@@ -31,10 +46,7 @@ void with_map(i64 kind, dice& roll, const Use& use) {
                    return model::rolled(model::reversed(model::sliced(model::rolled(s, shift), begin, end)), -3);
                  }));
     default:
-      return use(jagged::compose(jagged::reverse{}, spaced_out{}), sequence_map([](const ints& s) {
-                   ints out;
-                   for (const i64 x : model::reversed(s)) out.insert(out.end(), {-1, x});
-                   return model::sliced(out, 1, INT64_MAX);
-                 }));
+      return use(jagged::compose(jagged::reverse{}, assorted{}),
+                 sequence_map([](const ints& s) { return assorted::expected(model::reversed(s)); }));
   }
 }

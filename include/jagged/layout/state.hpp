@@ -30,7 +30,11 @@ struct stamp {
   static stamp fresh() {
     static std::atomic<std::uint64_t> next{static_cast<std::uint64_t>(
         std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count())};
-    return {&next, next.fetch_add(1, std::memory_order_relaxed)};
+    // An atomic addition for each stamp would be a quarter of a small layout's time.
+    constexpr std::uint64_t reserved = 64;
+    static thread_local std::uint64_t own = 0, left = 0;
+    if (left == 0) own = next.fetch_add(left = reserved, std::memory_order_relaxed);
+    return {&next, own + --left};
   }
   bool proves_equal(const stamp& other) const {
     return counter != nullptr && counter == other.counter && serial == other.serial;

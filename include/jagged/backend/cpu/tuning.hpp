@@ -40,6 +40,9 @@ inline constexpr index_t listed_sequences = 512;
 /// Up to this size a row is copied by at most four 16-byte moves. Beyond, it is worth a loop and a prefetch.
 inline constexpr index_t narrow_row_bytes = 64;
 
+/// From this many tokens, a user's map is tried as one segment.
+inline constexpr index_t least_segment_tokens = 4;
+
 /// Up to this many bytes fit in the first-level cache, where the order of a walk does not matter.
 inline constexpr index_t tiny_bytes = 8192;
 
@@ -64,9 +67,6 @@ inline constexpr index_t tabled_steps = 2048;
 
 /// Fewer steps leave most of a transpose in registers empty.
 inline constexpr index_t least_transposed_steps = 6;
-
-/// Shorter sequences, on average, do not repay the scattered stores that reading a packed layout by rank makes.
-inline constexpr index_t least_ranked_length = 6;
 
 // Computing
 

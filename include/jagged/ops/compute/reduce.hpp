@@ -17,9 +17,11 @@ void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op, cons
   }
   const detail::operand x = detail::any_input(dev, batch);
   if (detail::reduce_in_row_order(dev, batch, to, op, if_empty)) return;
-  detail::scratch<> listed;
-  detail::reduce_rows<typename Batch::fill_type, detail::nothing>(dev, x, x, detail::any_rows<Batch>(dev, x, listed),
-                                                                  {}, to, op, if_empty);
+  if constexpr (detail::batch_traits<Batch>.in_pages)
+    detail::reduce_paged<typename Batch::fill_type>(dev, x, to, op, if_empty);
+  else
+    detail::reduce_rows<typename Batch::fill_type, detail::nothing>(dev, x, x, detail::rows_of(x), {}, to, op,
+                                                                    if_empty);
 }
 
 /// Reduces each sequence to one row of `out`, column by column. An empty one gives what the operator defines.

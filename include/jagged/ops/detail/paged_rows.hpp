@@ -40,20 +40,26 @@ inline addressing extents_in_order(const layout_state& layout, index_t base, ind
   return a;
 }
 
-/// For each token in catted order, `page * page_stride + place * token_stride`.
+/// Writes `page * page_stride + place * token_stride` for each token, in catted order.
+template <class Device, class T>
+void write_token_places(const Device& dev, const layout_state& layout, index_t page_stride, index_t token_stride,
+                        write_at<T> out) {
+  scratch<> starts;
+  const T fill = none;
+  move_rows<payload::numbers>(dev,
+                              move_job{extents_in_order(layout, address_of(out.data), out.stride * size_of<T>),
+                                       address_extents(dev, layout, 0, page_stride, token_stride, starts),
+                                       number_row(size_of<T>),
+                                       &fill,
+                                       size_of<T>,
+                                       {}},
+                              identity{});
+}
+
 template <class Device>
 scratch<> list_token_places(const Device& dev, const layout_state& layout, index_t page_stride, index_t token_stride) {
   scratch<> places(dev, layout.sizes.total);
-  scratch<> starts;
-  const index_t fill = none;
-  move_rows<payload::numbers>(dev,
-                              move_job{extents_in_order(layout, address_of(places.data()), size_of<index_t>),
-                                       address_extents(dev, layout, 0, page_stride, token_stride, starts),
-                                       number_row(size_of<index_t>),
-                                       &fill,
-                                       size_of<index_t>,
-                                       {}},
-                              identity{});
+  write_token_places(dev, layout, page_stride, token_stride, writer(places.data()));
   return places;
 }
 
@@ -112,9 +118,29 @@ struct clear_of_previous_extent {
   }
 };
 
+/// True only if no two extents are in one page. A bit for each page shows that sooner than a sort, unless the extents
+/// are few for their cache.
+inline bool surely_in_own_pages(const cpu& dev, const layout_sizes& sizes, const layout_arrays& a) {
+  const index_t words = sizes.rows / sizes.width / 64 + 1;
+  if (words > 32 * sizes.parts || sizes.rows > INT32_MAX || sizes.width > INT32_MAX) return false;
+  const quick_scratch<std::uint64_t> memory(dev, words);
+  std::uint64_t* const seen = memory.data();
+  std::fill_n(seen, words, 0);
+  std::uint64_t twice = 0;
+  for (index_t e = 0, parts = sizes.parts; e < parts; ++e) {
+    const std::uint32_t page = static_cast<std::uint32_t>(a.part_starts[e]) / static_cast<std::uint32_t>(sizes.width);
+    twice |= seen[page / 64] >> page % 64 & 1;
+    seen[page / 64] |= std::uint64_t{1} << page % 64;
+  }
+  return twice == 0;
+}
+
 template <class Planner>
 void require_distinct_rows(const Planner& planner, const layout_sizes& sizes, const layout_arrays& a) {
   if (sizes.parts < 2) return;
+  if constexpr (Planner::space == memory::host) {
+    if (surely_in_own_pages(planner, sizes, a)) return;
+  }
   const span_start start{a.part_starts, {a.part_offsets}, sizes.rows};
   const scratch<> order(planner, 2 * sizes.parts);
   sort_by_key(planner, sizes.parts, start, sizes.rows, order.data(), order.data() + sizes.parts);

@@ -134,6 +134,12 @@ void write_dense_segments(const move_format& f, const segment* segments, index_t
   }
 }
 
+/// Adjacent rows, from rows that are `delta` apart: their size, or minus that.
+inline void write_run(index_t to, index_t from, index_t delta, index_t bytes) {
+  delta > 0 ? write_segment(to, forward_source(from, delta), bytes, 2 * vector_bytes)
+            : write_segment(to, backward_source(from, delta), bytes, 2 * vector_bytes);
+}
+
 /// A plane whose rows are adjacent elements of `bytes` bytes, which the source has in reverse.
 template <class Plane>
 void mirror_plane(const Plane p, index_t bytes) {

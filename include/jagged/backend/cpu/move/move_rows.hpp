@@ -44,9 +44,9 @@ template <payload What, class Map>
 void move_rows_of(const move_format& f, const Map& map, const sequence_tile& tile) {
   with_narrow_copier<What>(f.bytes, [&](auto copy) {
     if constexpr (map_traits<Map>::most_segments != 1) {
-      if (f.to_steps != nullptr || f.from_steps != nullptr) return move_row_by_row<true>(f, map, tile, copy);
+      if (f.to_steps != nullptr || f.from_steps != nullptr) return move_row_by_row<What, true>(f, map, tile, copy);
     }
-    move_row_by_row<false>(f, map, tile, copy);
+    move_row_by_row<What, false>(f, map, tile, copy);
   });
 }
 
@@ -132,11 +132,18 @@ class walker {
     if constexpr (map_info::has_segments) {
       if (plan_.strategy != move_strategy::tiles && plan_.strategy != move_strategy::row_by_row) {
         ranked_walk<What, Map> ranks(queue_.format, map_, *plan_.ranked);
-        if (plan_.strategy == move_strategy::bands) end = ranks.move_bands(begin, end, low, high);
-        if (const index_t steady = min(steady_from(map_), high);
-            low < steady && plan_.strategy != move_strategy::bands && queue_.format.narrow()) {
-          low = ranks.move_unsteady(begin, end, low, steady);
+        if constexpr (std::is_same_v<Map, roll>) {
+          const index_t steady = clamp(map_.shift, low, high);
+          if (plan_.strategy == move_strategy::bands && map_.shift >= 0) {
+            ranks.move_shifted_steps(begin, end, steady, high, map_.shift);
+            high = steady;
+          } else if (low < steady && queue_.format.narrow()) {
+            ranks.move_wrapped(begin, end, low, steady);
+            low = steady;
+          }
+          if (low == high) return;
         }
+        if (plan_.strategy == move_strategy::bands) end = ranks.move_bands(begin, end, low, high);
         while (begin < end && visits.slots(end - 1) <= low) --end;
         if (begin < end && low < high) low = ranks.move_group(plan_.strategy, begin, end, low, high);
       }

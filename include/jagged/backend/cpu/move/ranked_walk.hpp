@@ -11,18 +11,20 @@ namespace jagged::detail {
 
 /// Narrow rows from step t, for as long as several of the group are alive. Returns the step that it stopped at.
 /// On the other side, a rank's rows are `delta` apart. Two steps at a time share the load of its origin.
+/// Token t is in step `t - lag` of the packed side.
 template <bool ToPacked, class Copy>
-JAGGED_DETAIL_NOINLINE index_t move_steps(rank_group& group, const addressing& packed, index_t delta, index_t t,
-                                          index_t high, const Copy copy) {
+JAGGED_DETAIL_NOINLINE index_t move_steps(rank_group& group, const addressing& packed, index_t delta, index_t lag,
+                                          index_t t, index_t high, const Copy copy) {
   const index_t stride = packed.token_stride;
   const index_t* const origins = group.origins;
   const auto move = [copy](index_t in_step, index_t apart) { ToPacked ? copy(in_step, apart) : copy(apart, in_step); };
   for (; t < high && group.alive_at(t) >= tuning::least_tile_sequences; t += 2) {
     const index_t alive = group.alive;
     const index_t both = t + 1 < high ? group.alive_at(t + 1) : 0;
-    const index_t gap = (packed.step_offsets[t + 1] - packed.step_offsets[t]) * stride;
+    const index_t* const step = packed.step_offsets + (t - lag);
+    const index_t gap = (step[1] - step[0]) * stride;
     const index_t along = t * delta;
-    index_t row = packed.base + (packed.step_offsets[t] + group.first_rank) * stride;
+    index_t row = packed.base + (step[0] + group.first_rank) * stride;
     index_t j = 0;
     for (; j < both; ++j, row += stride) {
       const index_t apart = origins[j] + along;
@@ -65,22 +67,44 @@ class ranked_walk {
     return end;
   }
 
-  /// Steps [low, high) of narrow rows, each with its own sources.
-  index_t move_unsteady(index_t begin, index_t end, index_t low, index_t high) {
-    if constexpr (map_info::most_segments > 1) {
-      for (; low < high && low < packed_.max_length; ++low) {
-        const index_t first = packed_.step_offsets[low];
-        const index_t alive = min(packed_.step_offsets[low + 1] - first, end);
-        if (alive <= begin) break;
-        gather(begin, alive, low, true);
-        with_narrow_copier<What>(f_.bytes, [&](auto copy) {
-          index_t to = packed_.base + (first + begin) * f_.to_stride;
-          for (index_t j = 0; j < alive - begin; ++j, to += f_.to_stride)
-            copy(to, group_.origins[j] + low * f_.from_stride);
-        });
-      }
+  /// Steps [low, high) of a roll, past its shift: each is the start of an earlier step, whatever the lengths.
+  void move_shifted_steps(index_t begin, index_t end, index_t low, index_t high, index_t shift) const {
+    const index_t* const steps = packed_.step_offsets;
+    while (low < min(high, packed_.max_length)) {
+      end = min(end, steps[low + 1] - steps[low]);
+      if (end <= begin) return;
+      const index_t stop = min(high, packed_.sorted_offsets[end] - packed_.sorted_offsets[end - 1]);
+      const segment band{packed_.base + begin * f_.bytes, other_.base + begin * other_.token_stride, low, low - shift,
+                         stop - low};
+      JAGGED_DETAIL_DISPATCH(f_.vectors, move_band<What>(f_, band, end - begin));
+      low = stop;
     }
-    return high;
+  }
+
+  /// Tokens [low, high) of a roll of narrow rows, which wrap around.
+  void move_wrapped(index_t begin, index_t end, index_t low, index_t high) const {
+    with_narrow_copier<What>(f_.bytes, [&, map = map_, to_packed = to_packed_](auto copy) {
+      const origins origin(other_);
+      const index_t* const sorted = packed_.sorted;
+      const index_t* const offsets = packed_.sorted_offsets;
+      const index_t* const steps = packed_.step_offsets;
+      const index_t base = packed_.base;
+      const index_t across = packed_.token_stride;
+      const index_t along = other_.token_stride;
+      for (index_t t = low; t < min(high, packed_.max_length); ++t) {
+        // Ranks of one length share their source.
+        for (index_t rank = begin, alive = min(steps[t + 1] - steps[t], end); rank < alive;) {
+          const index_t n = offsets[rank + 1] - offsets[rank];
+          const index_t source = map.source(t, n);
+          const index_t in_sequence = (to_packed ? source : t) * along;
+          const index_t step = base + steps[to_packed ? t : source] * across;
+          for (const index_t stop = min(steps[n] - steps[n - 1], alive); rank < stop; ++rank) {
+            const index_t apart = origin(sorted[rank]) + in_sequence;
+            to_packed ? copy(step + rank * across, apart) : copy(apart, step + rank * across);
+          }
+        }
+      }
+    });
   }
 
   /// Moves ranks [begin, end) from step `low` for as long as going step by step pays. Returns where it stopped.
@@ -92,7 +116,8 @@ class ranked_walk {
     }
     if constexpr (map_info::most_segments == 1 || std::is_same_v<Map, roll>) {
       if (strategy == move_strategy::bands || end - begin < tuning::least_tile_sequences) return low;
-      gather(begin, end, low, true);
+      const index_t lag = to_packed_ ? 0 : steady_from(map_);
+      gather(begin, end, low, lag == 0);
       const index_t delta = other_.token_stride * map_info::direction;
       if constexpr (What == payload::numbers) {
         if (strategy == move_strategy::number_steps) {
@@ -109,7 +134,7 @@ class ranked_walk {
       }
       with_narrow_copier<What>(f_.bytes, [&](auto copy) {
         low = (to_packed_ ? move_steps<true, decltype(copy)>
-                          : move_steps<false, decltype(copy)>)(group_, packed_, delta, low, high, copy);
+                          : move_steps<false, decltype(copy)>)(group_, packed_, delta, lag, low, high, copy);
       });
     }
     return low;

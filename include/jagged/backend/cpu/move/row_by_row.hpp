@@ -3,6 +3,7 @@
 
 #include <jagged/backend/cpu/move/row_copiers.hpp>
 #include <jagged/backend/cpu/move/segments.hpp>
+#include <jagged/backend/cpu/move/strided.hpp>
 
 namespace jagged::detail {
 
@@ -15,8 +16,33 @@ struct sequence_tile {
   index_t high;
 };
 
+/// Whether the sources of tokens [t, stop) go on by `Direction`. Compilers drop this loop for an affine map.
+template <int Direction, class Map>
+JAGGED_DETAIL_INLINE bool goes_on(const Map& map, index_t t, index_t stop, index_t n) {
+  std::uint64_t differences = 0;
+  for (index_t u = t + 1; u < stop; ++u) {
+    differences |= static_cast<std::uint64_t>(map.source(u, n)) - static_cast<std::uint64_t>(map.source(u - 1, n)) -
+                   static_cast<std::uint64_t>(Direction);
+  }
+  return differences == 0;
+}
+
+/// Moves tokens [t, stop) in vectors, if a user's map makes them one segment of adjacent rows. Returns whether it did.
+template <class Map, class To, class From>
+JAGGED_DETAIL_INLINE bool move_if_segment(const move_format& f, const Map& map, index_t t, index_t stop, index_t n,
+                                          const To& to, const From& from) {
+  const index_t first = map.source(t, n);
+  const index_t last = map.source(stop - 1, n);
+  if (outside(first, n) || outside(last, n) || magnitude(last - first) != stop - t - 1) return false;
+  if (last > first ? !goes_on<1>(map, t, stop, n) : !is_mirrored(f.bytes) || !goes_on<-1>(map, t, stop, n))
+    return false;
+  JAGGED_DETAIL_DISPATCH(f.vectors,
+                         write_run(to(t), from(first), last > first ? f.bytes : -f.bytes, (stop - t) * f.bytes));
+  return true;
+}
+
 /// `ByStep`: a side may be a whole packed layout.
-template <bool ByStep, class Map, class Copy>
+template <payload What, bool ByStep, class Map, class Copy>
 JAGGED_DETAIL_NOINLINE void move_row_by_row(const move_format& f, const Map map, const sequence_tile tile,
                                             const Copy copy) {
   const origins to_origin(f.job->to);
@@ -26,6 +52,8 @@ JAGGED_DETAIL_NOINLINE void move_row_by_row(const move_format& f, const Map map,
   const index_t* const from_steps = ByStep ? f.from_steps : nullptr;
   const index_t to_stride = f.to_stride;
   const index_t from_stride = f.from_stride;
+  [[maybe_unused]] const index_t least_segment =
+      to_stride == f.bytes && from_stride == f.bytes ? tuning::least_segment_tokens : index_max;
   for (index_t place = tile.begin; place < tile.end; ++place) {
     const index_t b = ByStep && tile.order != nullptr ? tile.order[place] : place;
     const index_t n = offsets[b + 1] - offsets[b];
@@ -44,6 +72,9 @@ JAGGED_DETAIL_NOINLINE void move_row_by_row(const move_format& f, const Map map,
               copy(to(t), from(source));
           });
     } else {
+      if constexpr (!ByStep && What == payload::rows) {
+        if (stop - tile.low >= least_segment && move_if_segment(f, map, tile.low, stop, n, to, from)) continue;
+      }
       for (index_t t = tile.low; t < stop; ++t) {
         const index_t source = map.source(t, n);
         __builtin_expect(outside(source, n), 0) ? f.fill(streaming::off, to(t), f.bytes) : copy(to(t), from(source));

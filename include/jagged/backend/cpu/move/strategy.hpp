@@ -15,7 +15,7 @@ enum class move_strategy {
   vectors,         // tokens are adjacent on both sides: a few vectors for each sequence, with no branch on its length
   step_table,      // row numbers of a packed source: each sequence is the offsets of the steps, plus its rank
   repeats,         // a broadcast to adjacent tokens: the row is repeated through a vector
-  by_sequence,     // a packed side, where the batch is tiny, or the sequences are short or go to padding: a typed loop
+  by_sequence,     // a packed side, where the batch is tiny or goes to padding: a typed loop
   bands,           // both sides are packed in one order: ranks of one length are adjacent at each step
   repeated_steps,  // a broadcast to a packed layout: each step is a copy of the first
   number_steps,    // an index array in packed order: each step is the step before it, plus a number
@@ -83,14 +83,13 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
     const addressing& other = packed == &to ? from : to;
     const index_t busy = packed->max_length > 0 ? packed->step_offsets[1] : 0;
     const bool tiny = to.slots * f.bytes <= tuning::tiny_bytes && to.count <= tuning::tiny_bytes && !f.large;
-    const bool few_tokens = packed == &from && !to.by_step() && from.slots < tuning::least_ranked_length * busy;
-    if (in_turn && even && narrow && map.is_identity && !other.by_step() && (tiny || few_tokens || to.padded()))
+    if (in_turn && even && narrow && map.is_identity && !other.by_step() && (tiny || to.padded()))
       return with(move_strategy::by_sequence);
     const bool typed = in_turn && even && narrow && map.segments != 1;
-    if (typed && (tiny || few_tokens || to.padded() || (packed == &from && !map.keeps_length)))
+    if (typed && (tiny || to.padded() || (packed == &from && !map.keeps_length)))
       return with(move_strategy::row_by_row);
     const bool direct = simple && even && map.segments > 0 && !to.padded();
-    if (packed == &to || ((direct || typed) && !few_tokens)) {
+    if (packed == &to || direct || typed) {
       // By rank, neighbours have like lengths and adjacent rows, and the empty sequences come last.
       plan.visits = {busy, packed->sorted, packed->sorted_offsets, 0, rank_group::capacity};
       plan.tile_slots = narrow ? tuning::tile_slots : 1;
@@ -102,13 +101,13 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
       if (broadcasts && f.bytes <= tuning::streamed_row_bytes && f.to_stride == f.bytes)
         return with(move_strategy::repeated_steps);
       if (!narrow) return with(move_strategy::by_step);
-      const bool steadies = packed == &to && !other.by_step() && !outside(map.steady, tuning::tile_slots);
+      const bool steadies = !other.by_step() && !outside(map.steady, tuning::tile_slots);
       if (typed && !steadies) return with(move_strategy::row_by_row);
       if (other.by_step() || (map.segments > 1 && !typed) || (packed == &from && !map.keeps_length))
         return with(move_strategy::tiles);
       if (!rows && packed == &to && adjacent && f.bytes >= 4) return with(move_strategy::number_steps);
-      const bool square = rows && adjacent && f.direction > 0 && (f.bytes == 4 || f.bytes == 8) &&
-                          JAGGED_DETAIL_DISPATCH(f.vectors, masks_bytes);
+      const bool square = rows && adjacent && f.direction > 0 && (packed == &to || map.segments == 1) &&
+                          (f.bytes == 4 || f.bytes == 8) && JAGGED_DETAIL_DISPATCH(f.vectors, masks_bytes);
       return with(square ? move_strategy::transposes : move_strategy::by_step);
     }
   }

@@ -49,6 +49,21 @@ void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped
   }
 }
 
+/// Rows that vectors take several at a time are first made adjacent. Others are picked from the cache, as a bag's are.
+template <class T, class Device, class View, class Op>
+void reduce_paged(const Device& dev, const operand& x, const View& out, const Op& op,
+                  const typename View::value_type& if_empty) {
+  constexpr index_t most_copied_bytes = 32;
+  if (is_one_of<Op, first, last> || out.size() * size_of < T >> most_copied_bytes * out.extent(0)) {
+    scratch<> listed;
+    return reduce_rows<T, nothing>(dev, x, x, paged_token_rows(dev, x, listed), {}, out, op, if_empty);
+  }
+  const passing_rows<Device> passing(dev, x);
+  const T unused{};
+  move_extents(dev, x, passing.rows(), &unused);
+  reduce_rows<T, nothing>(dev, x, x, rows_of(passing.rows()), {}, out, op, if_empty);
+}
+
 /// `[count, ...]` for the rows of a batch or of a table.
 template <class T, int Rank, class Device, class View>
 auto buffer_of_rows(const Device& dev, index_t count, const View& values) {

@@ -21,6 +21,12 @@ void write_indices(const Device& dev, const layout_state& from, const layout_sta
                    length_fit fit = {}) {
   const auto indices =
       index_output<Device>("out", out, to.sizes.slots(), max(from.sizes.rows, Pages ? from.sizes.total : 0) - 1);
+  if constexpr (Pages && std::is_same_v<Map, identity>) {
+    if (!fit.uneven && !to.sizes.traits().ranked && !to.sizes.has_padding()) {
+      write_token_places(dev, from, from.sizes.width, 1, writer(indices));
+      return clear_unused_slots(dev, to, indices);
+    }
+  }
   write_numbers(dev, row_numbers(from), to, indices, map, fit);
   if constexpr (Pages) to_cache_rows(dev, from, indices);
 }
