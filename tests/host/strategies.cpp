@@ -54,7 +54,9 @@ TEST_CASE("each kind of copy takes its own strategy") {
     shapes s(each.dev, 500, 20);
     REQUIRE(s.of_copy(s.catted, s.catted, 3) == move_strategy::one_block);
     REQUIRE(s.of_copy(s.packed, s.packed, 3) == move_strategy::one_block);
-    REQUIRE(s.of_copy(s.catted, s.padded, 3) == move_strategy::vectors);
+    REQUIRE(s.of_copy(s.catted, s.padded, 1) == move_strategy::vectors);
+    REQUIRE(s.of_copy(s.catted, s.padded, 3) == move_strategy::memcpys);
+    REQUIRE(s.of_copy(s.packed, s.catted, 4, jagged::roll{1}) == move_strategy::by_step);
     REQUIRE(s.of_copy<jagged::reverse>(s.padded, s.catted, 2) == move_strategy::vectors);
     REQUIRE(s.of_copy<jagged::reverse>(s.catted, s.catted, 3) == move_strategy::row_by_row);
     REQUIRE(s.of_copy<mirror>(s.catted, s.catted, 1) == move_strategy::row_by_row);

@@ -40,6 +40,10 @@ inline constexpr index_t listed_sequences = 512;
 /// Up to this size a row is copied by at most four 16-byte moves. Beyond, it is worth a loop and a prefetch.
 inline constexpr index_t narrow_row_bytes = 64;
 
+/// Sequences with this many bytes, on average, are copied faster by the C library; sooner if it also fills padding.
+inline constexpr index_t memcpy_bytes = 2048;
+inline constexpr index_t padded_memcpy_bytes = 128;
+
 /// From this many tokens, a user's map is tried as one segment.
 inline constexpr index_t least_segment_tokens = 4;
 

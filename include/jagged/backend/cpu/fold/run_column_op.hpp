@@ -3,7 +3,7 @@
 
 #include <jagged/backend/cpu/fold/combine.hpp>
 #include <jagged/backend/cpu/fold/copy_ends.hpp>
-#include <jagged/backend/cpu/fold/few_columns.hpp>
+#include <jagged/backend/cpu/fold/kernels.hpp>
 #include <jagged/backend/cpu/fold/packed_strips.hpp>
 #include <jagged/backend/cpu/fold/sequence_strips.hpp>
 
@@ -78,11 +78,14 @@ void run_kernels(const cpu& dev, const column_job& job, const ColumnOp& op) {
     } else {
       erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
     }
-    // Costlier folds are faster in vectors however few lanes they fill, and so is the conversion of fp16.
+    // Costlier folds are faster in vectors however few lanes they fill.
     if constexpr (vectors && ColumnOp::kind != pass::normalize &&
-                  !is_one_of<fp16, typename ColumnOp::x, typename ColumnOp::out> &&
                   (is_monoid<Op> || is_one_of<Op, sum, count_nonzero, mean, jagged::min, jagged::max, running<sum>>)) {
-      erased.few = portable::few_columns<ColumnOp>::kernels();
+      if constexpr (!is_one_of<fp16, typename ColumnOp::x, typename ColumnOp::out>) {
+        erased.few = portable::few_columns<ColumnOp>::kernels();
+      } else if constexpr (std::is_same_v<Op, sum> && ColumnOp::kind == pass::reduce) {  // bags, converted by the set
+        erased.few = JAGGED_DETAIL_DISPATCH(set, few_columns<ColumnOp>::kernels());
+      }
     }
     run_folds(dev, job, erased);
   }

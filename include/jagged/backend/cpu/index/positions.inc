@@ -20,6 +20,15 @@ bool positions_within(const T* entries, const index_t* offsets, const index_t* s
   };
   std::uint64_t bad = 0;
   if (offsets == nullptr) {
+    using wide = vector<std::uint64_t>;
+    constexpr int M = lane_count<index_t>;
+    wide signs{};
+    for (; low + M <= high; low += M) {
+      const auto x = bits_as<wide>(load_elements<T, index_t, M>(address_of(entries + low)));
+      signs |=
+          (x + 1) | (load_vector<wide>(address_of(sizes + low + 1)) - load_vector<wide>(address_of(sizes + low)) + ~x);
+    }
+    for (int lane = 0; lane < M; ++lane) bad |= signs[lane];
     for (index_t b = low; b < high; ++b) bad |= scalar(entries[b], sizes[b + 1] - sizes[b]);
     return bad >> 63 == 0;
   }

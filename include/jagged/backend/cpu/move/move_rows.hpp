@@ -58,6 +58,9 @@ JAGGED_DETAIL_NOINLINE bool move_in_turn(const move_format& f, const Map& map, m
   const addressing& to = f.job->to;
   const bool whole = low == 0 && high == size_limit;
   const bool takes_parts = strategy == move_strategy::row_by_row || strategy == move_strategy::repeats;
+  if constexpr (What == payload::rows && map_traits<Map>::has_segments && map_traits<Map>::direction > 0) {
+    if (whole && strategy == move_strategy::memcpys) return copy_each_sequence(f, map, begin, end), true;
+  }
   if (!takes_parts && strategy != move_strategy::vectors && strategy != move_strategy::step_table &&
       strategy != move_strategy::by_sequence)
     return false;

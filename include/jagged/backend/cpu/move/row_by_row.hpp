@@ -83,6 +83,31 @@ JAGGED_DETAIL_NOINLINE void move_row_by_row(const move_format& f, const Map map,
   }
 }
 
+/// `move_strategy::memcpys`, with the padding.
+template <class Map>
+JAGGED_DETAIL_NOINLINE void copy_each_sequence(const move_format& f, const Map map, index_t begin, index_t end) {
+  const addressing& cells = f.job->to;
+  const origins to_origin(cells);
+  const origins from_origin(f.job->from);
+  const index_t* const offsets = f.job->from.offsets;
+  const index_t bytes = f.bytes;
+  const index_t width = cells.padded() ? cells.width : 0;
+  const bool pads_front = cells.pads_front;
+  for (index_t b = begin; b < end; ++b) {
+    const index_t n = offsets[b + 1] - offsets[b];
+    const index_t length = map.length(n);
+    const index_t to = to_origin(b);
+    if (length > 0) {
+      map_traits<Map>::segments(
+          map, 0, length, n, [=, from = from_origin(b)](index_t t, index_t source, index_t count) {
+            if (map_traits<Map>::most_segments == 1 || count > 0)
+              std::memcpy(pointer_to(to + t * bytes), pointer_to(from + source * bytes), to_size(count * bytes));
+          });
+    }
+    if (length < width) f.fill(f.stream, to + (pads_front ? length - width : length) * bytes, (width - length) * bytes);
+  }
+}
+
 /// A whole packed layout, and the other side of its copy, which does not lie by step.
 struct packed_pair {
   const index_t* offsets;

@@ -12,6 +12,7 @@ namespace jagged::detail {
 /// a group, goes to the queue.
 enum class move_strategy {
   one_block,       // both sides are one array in the same order: a memcpy
+  memcpys,         // tokens are adjacent and in order on both sides, and sequences long: a memcpy for each
   vectors,         // tokens are adjacent on both sides: a few vectors for each sequence, with no branch on its length
   step_table,      // row numbers of a packed source: each sequence is the offsets of the steps, plus its rank
   repeats,         // a broadcast to adjacent tokens: the row is repeated through a vector
@@ -69,6 +70,10 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
   const bool simple = job.row.pieces == 1 && !to.starts_late() && !from.starts_late();
   const bool in_turn =
       simple && f.stream != streaming::all && (!to.padded() || (f.to_stride == f.bytes && f.fill.repeats()));
+  const bool in_order = rows && map.segments > 0 && f.direction > 0 && f.dense() && f.from_stride == f.bytes;
+  const index_t long_bytes = to.padded() ? map.segments * tuning::padded_memcpy_bytes : tuning::memcpy_bytes;
+  if (in_turn && even && in_order && to.offsets[to.count] * f.bytes / long_bytes >= to.count)
+    return with(move_strategy::memcpys);
   if (in_turn && (even || to.padded()) && map.segments > 0 && f.from_stride >= 0 && f.suits_vectors(what))
     return with(move_strategy::vectors);
   const bool tabled = !rows && from.ranked() && from.max_length <= tuning::tabled_steps && !to.by_step() &&

@@ -1,10 +1,5 @@
 // The loop that a user would write, for rows of up to four columns that vectors cannot take several at a time: the
 // addresses are worked out once for each sequence, and each column's state is in a register.
-#pragma once
-
-#include <jagged/backend/cpu/fold/kernels.hpp>
-
-namespace jagged::detail::portable {
 
 /// For reductions and scans.
 template <class ColumnOp>
@@ -107,5 +102,3 @@ class few_columns : public lane_op<ColumnOp, typename ColumnOp::work, 1> {
     }
   }
 };
-
-}  // namespace jagged::detail::portable
