@@ -59,8 +59,8 @@ TEST_CASE("concat interleaves many long rows, at any alignment") {
     const auto xs = a.read(), ys = b.read();
     std::vector<std::int16_t> want;
     for (i64 r = 0; r < rows; ++r) {
-      want.insert(want.end(), xs.begin() + r * left, xs.begin() + (r + 1) * left);
-      want.insert(want.end(), ys.begin() + r * right, ys.begin() + (r + 1) * right);
+      want.insert(want.end(), from_nth(xs, r * left), from_nth(xs, (r + 1) * left));
+      want.insert(want.end(), from_nth(ys, r * right), from_nth(ys, (r + 1) * right));
     }
     require_equal(fetch<std::int16_t>(dev, jagged::concat(dev, std::tuple{a.v, b.v}, 1)), want);
   });

@@ -156,7 +156,7 @@ TEST_CASE("one bad entry is found anywhere among many lengths or offsets") {
 
     // Each step of these is small modulo 2^32.
     std::vector<int> wrapping = filled(len(good), 2'000'000'000);
-    std::fill(wrapping.begin() + at, wrapping.end(), -2'000'000'000);
+    std::fill(from_nth(wrapping, at), wrapping.end(), -2'000'000'000);
     wrapping.insert(wrapping.end(), {0, 2'000'000'000});
     require_error(dev, "must not decrease", [&] { from_offsets(wrapping); });
     require_error(dev, "use int64", [&] { (void)jagged::catted_from_lengths(dev, filled(len(good), 100'000'000)); });

@@ -67,7 +67,7 @@ TEST_CASE("selections and slices match the model, also of one another") {
       const i64 begin = roll(len(want) + 1);
       const i64 end = begin + roll(len(want) - begin + 1);
       jagged::select_sequences(dev, picked, begin, end, picked);
-      require_selection(dev, roll, picked, {want.begin() + begin, want.begin() + end}, p.row_count);
+      require_selection(dev, roll, picked, {from_nth(want, begin), from_nth(want, end)}, p.row_count);
     });
   });
 }
@@ -83,7 +83,7 @@ TEST_CASE("windows match the model") {
         counts.push_back(0);
         for (i64 first = 0, end = 0; first < len(rows) && end < len(rows); first += std::min(stride, len(rows))) {
           end = first + std::min(size, len(rows) - first);
-          want.emplace_back(rows.begin() + first, rows.begin() + end);
+          want.emplace_back(from_nth(rows, first), from_nth(rows, end));
           ++counts.back();
         }
       }

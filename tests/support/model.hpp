@@ -21,6 +21,12 @@ decltype(auto) nth(Range& range, i64 i) {
   return range.at(static_cast<std::size_t>(i));
 }
 
+/// The iterator to entry i.
+template <class Range>
+auto from_nth(Range& range, i64 i) {
+  return range.begin() + static_cast<std::ptrdiff_t>(i);
+}
+
 template <class T = i64>
 std::vector<T> filled(i64 count, T value = {}) {
   return std::vector<T>(static_cast<std::size_t>(count), value);
@@ -138,7 +144,7 @@ inline ints reversed(ints s) {
 }
 
 inline ints rolled(ints s, i64 shift) {
-  if (!s.empty()) std::rotate(s.begin(), s.end() - (shift % len(s) + len(s)) % len(s), s.end());
+  if (!s.empty()) std::rotate(s.begin(), from_nth(s, len(s) - (shift % len(s) + len(s)) % len(s)), s.end());
   return s;
 }
 

@@ -108,7 +108,7 @@ inline placed<jagged::paged<space>> random_paged(const device& dev, dice& roll, 
       unused.pop_back();
     }
     table.insert(table.end(), own.begin(), own.end());
-    list.insert(list.end(), own.begin(), own.begin() + std::min(width, nth(needed, b) + roll(2)));
+    list.insert(list.end(), own.begin(), from_nth(own, std::min(width, nth(needed, b) + roll(2))));
     offsets.push_back(len(list));
     rows.push_back(model::iota(nth(lengths, b), nth(skipped, b)));
     for (i64& t : rows.back()) t = nth(own, t / size) * size + t % size;

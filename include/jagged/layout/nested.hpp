@@ -48,7 +48,9 @@ class nested {
     auto tokens = leaves_.over(std::forward<Values>(values), fill);
     nested_batch<nested, typename decltype(tokens)::element_type, decltype(tokens)::rank> result;
     detail::access::upper(result) = upper_;
-    static_cast<decltype(tokens)&>(detail::access::leaves(result)) = std::move(tokens);
+    auto& leaves = detail::access::leaves(result);
+    decltype(tokens)& plain = leaves;  // nvcc 13 would assign to a copy after a cast
+    plain = std::move(tokens);
     return result;
   }
 

@@ -92,7 +92,10 @@ class layout_writer {
   }
 
   /// A layout whose back end failed midway is left empty.
-  JAGGED_DETAIL_NOINLINE void abandon() { static_cast<layout_state&>(*block_) = layout_handle::empty(sizes_.kind); }
+  JAGGED_DETAIL_NOINLINE void abandon() {
+    layout_state& state = *block_;
+    state = layout_handle::empty(sizes_.kind);
+  }
 
   JAGGED_DETAIL_NOINLINE void publish() {
     if (from_itself_) {

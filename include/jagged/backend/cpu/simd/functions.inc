@@ -88,7 +88,9 @@ JAGGED_DETAIL_INLINE pack<T, N> log_of(pack<T, N> x) {
     const bits exponent =
         (bits_as<bits>(x) - bits_as<bits>(splat<T, N>(T(0.7071067811865476)))) >> format::fraction_bits;
     const V m = bits_as<V>(bits_as<bits>(x) - (exponent << format::fraction_bits));
-    const V k = bits_as<V>(exponent | bits_as<bits>(splat<T, N>(power))) - power;
+    // Clearing the sign changes nothing, but keeps -ffast-math from multiplying out the difference.
+    const V difference = bits_as<V>(exponent | bits_as<bits>(splat<T, N>(power))) - power;
+    const V k = bits_as<V>(bits_as<bits>(difference) & (~unsigned_like<T>{0} >> 1));
     const V s = (m - 1) / (m + 1);
     const V fraction = (s + s) * odd_series<T, N, 1, (format::single ? 9 : 21)>(s * s);
     const V result = mul_add(k, splat<T, N>(format::ln2_high), mul_add(k, splat<T, N>(format::ln2_low), fraction));
