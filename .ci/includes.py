@@ -16,6 +16,7 @@ LAYERS = [
     "compiled/",
     "jagged.hpp",
     "cuda.cuh",
+    "attention",
     "dense",
     "interop/",
 ]

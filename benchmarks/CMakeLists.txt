@@ -42,6 +42,10 @@ else()
   add_executable(jagged_small_batches small_batches/main.cpp)
   target_link_libraries(jagged_small_batches PRIVATE jagged::jagged jagged_warnings)
 
+  add_executable(jagged_attention attention/main.cpp)
+  target_link_libraries(jagged_attention PRIVATE jagged::eigen jagged_warnings)
+  add_part(jagged_attention native attention/loops.cpp -O3 -march=native)
+
   add_executable(jagged_paged paged/main.cpp)
   target_link_libraries(jagged_paged PRIVATE ${jagged_library} jagged_warnings)
 

@@ -57,6 +57,7 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
 endif()
 file(GLOB dense_sources CONFIGURE_DEPENDS dense/*.cpp)
 jagged_catch_test(dense_tests ${dense_sources} support/cpu_devices.cpp)
+jagged_catch_test(attention_tests host/attention.cpp support/cpu_devices.cpp)
 jagged_catch_test(allocation_tests host/allocations.cpp support/cpu_devices.cpp)
 # These call nearly everything, so they also stand for a debug build, which meets other warnings.
 target_compile_options(allocation_tests PRIVATE -O0)

@@ -18,6 +18,7 @@
 
 #include <jagged/jagged.hpp>
 
+#include <jagged/attention.hpp>
 #include <jagged/dense.hpp>
 #include <jagged/interop/arrow.hpp>
 #include <jagged/interop/mdspan.hpp>

@@ -1,8 +1,12 @@
 // Calls that must not compile. Each must give the message in its comment.
-#include <jagged/jagged.hpp>
+#include <jagged/attention.hpp>
 #include <vector>
 
 using namespace jagged;
+
+struct other_device {
+  static constexpr memory space = memory::device;
+};
 
 void misuse(const cpu& dev, const catted<>& cat, const padded<>& pad, const packed<>& pack, std::vector<float>& x,
             std::vector<int>& n, const std::vector<float>& fixed, const tensor_view<float, 1, memory::device>& far) {
@@ -20,4 +24,7 @@ void misuse(const cpu& dev, const catted<>& cat, const padded<>& pad, const pack
   reduce(dev, cat.over(x), n, sum{});                                 // says: needs a floating-point output
   (void)softmax(dev, cat.over(n));                                    // says: softmax needs floating-point elements
   (void)reduce(dev, cat.over(x), monoid{0, sum{}});                   // says: would cut the elements to integers
+  const auto heads = cat.over(view(x.data(), 1, 1, 1));
+  attention(other_device{}, heads, heads, heads, heads);  // says: docs/attention.md shows how to feed FlashAttention
+  attention(dev, cat.over(x), heads, heads, heads);       // says: rows are [heads, size]
 }

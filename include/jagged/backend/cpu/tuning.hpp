@@ -111,4 +111,22 @@ inline constexpr index_t most_selected = 256;
 /// From this size, a row for each sequence is read in place by `combine`. Smaller ones are first repeated.
 inline constexpr index_t unrepeated_row_bytes = 192;
 
+// Attention
+
+/// A tile has this many rows of queries, which is four of the widest vectors, and meets this many keys at a time. For
+/// heads of 64 floats, what one product reads then fits a first-level cache.
+inline constexpr index_t tile_rows = 64;
+inline constexpr index_t tile_keys = 48;
+
+/// A few queries meet this many keys at a time. Longer sequences are cut into chunks, which threads can share.
+inline constexpr index_t decoded_keys = 16;
+inline constexpr index_t chunk_keys = 512;
+
+/// The side of a tile of A^T B, and the rows in one of A B^T. Each repays the widening of its operands.
+inline constexpr index_t outer_side = 128;
+inline constexpr index_t inner_rows = 384;
+
+/// Multiplications that take as long as a byte of memory traffic.
+inline constexpr double products_a_byte = 2;
+
 }  // namespace jagged::detail::tuning

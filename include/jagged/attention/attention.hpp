@@ -1,0 +1,48 @@
+// Scaled dot-product attention of each sequence's queries to its own keys. Rows are `[heads, size]`, of float, fp16 or
+// bf16, with any strides. The work is done in float, and gives the same bits on any number of threads.
+#pragma once
+
+#include <jagged/attention/detail/attend.hpp>
+
+namespace jagged {
+
+/// A sequence's last query lines up with its last key, and each earlier one with the key before.
+struct attention_options {
+  bool causal = false;         // a query sees no key after its own
+  index_t window = none;       // nor one that is this many or more from its own
+  std::optional<float> scale;  // of the dot products; by default 1 / sqrt(size)
+};
+
+/// Writes each query's weighted mean of the values, or zeros if it sees no key. `keys` and `values` have the same
+/// lengths and heads, and may be paged. Each of their heads serves an equal run of the queries' heads.
+/// `out` is a batch, or values in the queries' layout. It may be the queries themselves.
+template <class Device, class Queries, class Keys, class Values, class Out,
+          detail::when<detail::is_batch<Queries> && detail::is_array_or_batch<Out>> = 0>
+void attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values, Out&& out,
+               const attention_options& options = {}) {
+  detail::attend(dev, queries, keys, values, detail::laid_out_like(queries, out), detail::nothing{}, options);
+}
+
+/// Also writes the logsumexp of each query's scaled products, as rows of `[heads]` floats: minus infinity for no key.
+template <class Device, class Queries, class Keys, class Values, class Out, class Logs,
+          detail::when<detail::is_batch<Queries> && detail::is_array_or_batch<Logs>> = 0>
+void attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values, Out&& out,
+               Logs&& logsumexps, const attention_options& options = {}) {
+  detail::attend(dev, queries, keys, values, detail::laid_out_like(queries, out),
+                 detail::laid_out_like(queries, logsumexps), options);
+}
+
+/// Each query's weighted mean of the values, as values of the queries' type in their layout.
+template <class Device, class Queries, class Keys, class Values, detail::when<detail::is_batch<Queries>> = 0>
+[[nodiscard]] auto attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values,
+                             const attention_options& options = {}) {
+  auto shape = detail::shape_like(queries);
+  shape.back() = detail::access::values(values).shape().back();
+  auto out = detail::buffer_for<typename Queries::fill_type>(dev, detail::state_of(queries.layout()).sizes, shape);
+  jagged::attention(dev, queries, keys, values, out, options);
+  return out;
+}
+
+JAGGED_DETAIL_TAKES_BATCH(attention)
+
+}  // namespace jagged

@@ -1,0 +1,112 @@
+// The work behind `attention`: its checks, and its schedule.
+#pragma once
+
+#include <jagged/attention/detail/attention_job.hpp>
+
+namespace jagged::detail {
+
+inline void run_attention(const cpu& dev, const attention_job& job, index_t count) {
+  const isa set = settings_of(dev).vectors;
+  const index_t heads = job.keys.heads;
+  const index_t few = JAGGED_DETAIL_DISPATCH(set, few_queries::most_rows);
+  const auto tiles = [&](index_t b) { return divide_up(job.rows(b), tuning::tile_rows); };
+  const auto units = [&](index_t b) {
+    return job.rows(b) > few ? heads * tiles(b) : job.rows(b) > 0 ? job.chunks(b) : 0;
+  };
+  const auto cost = [&](index_t b) {
+    const auto keys = static_cast<double>(min(job.keys.length(b), job.behind + job.beyond + job.queries.length(b)));
+    const double reached = std::min(keys, static_cast<double>(job.behind + job.beyond + tuning::tile_rows));
+    const auto rows = static_cast<double>(job.rows(b));
+    return (rows * (reached + 8) + 8 * keys) * static_cast<double>(heads * (job.keys.size + job.values.size));
+  };
+  // The chunks of a long sequence with few queries keep their states until all are done.
+  const quick_scratch<> starts(dev, count + 1);
+  index_t* const kept = starts.data();
+  scan(
+      dev, count, [&](index_t b) { return job.rows(b) <= few && units(b) > 1 ? units(b) * job.state_floats(b) : 0; },
+      writer(kept));
+  const scratch<float> states(dev, kept[count]);
+  const index_t floats = max(JAGGED_DETAIL_DISPATCH(set, few_queries::floats_for(job)),
+                             JAGGED_DETAIL_DISPATCH(set, many_queries::floats_for(job)));
+  share_units(dev, count, floats, units, cost, [&](index_t b, index_t unit, float* memory) {
+    if (job.rows(b) > few) {
+      const index_t each = tiles(b);
+      return JAGGED_DETAIL_DISPATCH(set,
+                                    many_queries::run(job, b, unit / each, unit % each * tuning::tile_rows, memory));
+    }
+    float* const state = kept[b + 1] > kept[b] ? states.data() + kept[b] + unit * job.state_floats(b) : nullptr;
+    JAGGED_DETAIL_DISPATCH(set, few_queries::run(job, b, unit, state, memory));
+  });
+  for (index_t b = 0; kept[b] < kept[count]; ++b) {
+    if (kept[b + 1] > kept[b])
+      JAGGED_DETAIL_DISPATCH(set, few_queries::finish(job, b, states.data() + kept[b], units(b)));
+  }
+}
+
+/// Returns the size of a group.
+inline index_t check_attention(const cpu& dev, const operand& q, const operand& k, const operand& v,
+                               const operand& out) {
+  const auto require_axis = [](const char* argument, const operand& side, int axis, index_t needed) {
+    require_extent(argument, side.first_row_axis() + axis, side.row_extent(axis), needed);
+  };
+  require_size("keys", k.layout.sizes.count, q.layout.sizes.count);
+  match_lengths(dev, k.layout, v.layout, identity{}, std::nullopt, "values");
+  match_lengths(dev, q.layout, out.layout, identity{}, std::nullopt, "out");
+  if (q.layout.sizes.count == 0) return 0;
+  const index_t heads = q.row_extent(0);
+  const index_t shared = k.row_extent(0);
+  if (heads > 0 && (shared == 0 || heads % shared != 0)) {
+    fail("queries", ("have " + std::to_string(heads) + " heads, which is no multiple of the " + std::to_string(shared) +
+                     " that the keys have")
+                        .c_str());
+  }
+  require_axis("keys", k, 1, q.row_extent(1));
+  require_axis("values", v, 0, shared);
+  require_axis("out", out, 0, heads);
+  require_axis("out", out, 1, v.row_extent(1));
+  require_same_or_apart(dev, q, out);
+  for (const operand* read : {&k, &v}) require_input_apart(dev, *read, out, "out");
+  return heads > 0 ? heads / shared : 0;
+}
+
+/// `Logs` is a batch, or `nothing`.
+template <class Device, class Queries, class Keys, class Values, class Out, class Logs, class Options>
+void attend(const Device& dev, const Queries& queries, const Keys& keys, const Values& values, const Out& out,
+            [[maybe_unused]] const Logs& logs, const Options& options) {
+  if constexpr (is_cpu_for_tiles<Device>()) {
+    static_assert(!batch_traits<Queries>.in_pages, "jagged: only keys and values may be paged");
+    if (options.window != none) require_within("window", options.window, 1, index_max);
+    const operand q = tile_input<2>(dev, queries);
+    const operand k = tile_input<2>(dev, keys);
+    const operand v = tile_input<2>(dev, values);
+    const operand to = tile_input<2>(dev, out);
+    batch_output(dev, out);
+    const index_t group = check_attention(dev, q, k, v, to);
+    std::optional<head_rows> log_rows;
+    if constexpr (is_batch<Logs>) {
+      static_assert(std::is_same_v<typename Logs::element_type, float>, "jagged: logsumexps are writable floats");
+      const operand sums = tile_input<1>(dev, logs);
+      batch_output(dev, logs);
+      match_lengths(dev, q.layout, sums.layout, identity{}, std::nullopt, "logsumexps");
+      if (queries.size() > 0) require_extent("logsumexps", sums.first_row_axis(), sums.row_extent(0), q.row_extent(0));
+      for (const operand* other : {&q, &k, &v, &to}) require_input_apart(dev, *other, sums, "logsumexps");
+      log_rows.emplace(dev, sums, real_format::single);
+    }
+    const head_rows rows[] = {{dev, q, real_format_of<typename Queries::fill_type>("queries")},
+                              {dev, k, real_format_of<typename Keys::fill_type>("keys")},
+                              {dev, v, real_format_of<typename Values::fill_type>("values")},
+                              {dev, to, real_format_of<typename Out::fill_type>("out")}};
+    const index_t behind = options.window == none ? size_limit : min(options.window - 1, size_limit);
+    const auto scale = static_cast<float>(1 / std::sqrt(static_cast<double>(max(rows[0].size, 1))));
+    if (group > 0) {
+      run_attention(dev,
+                    {rows[0], rows[1], rows[2], rows[3], log_rows ? &*log_rows : nullptr, group,
+                     options.scale.value_or(scale), behind, options.causal ? 0 : behind},
+                    queries.size());
+    }
+    write_padding(dev, to, out);
+    if constexpr (is_batch<Logs>) write_padding(dev, any_input(dev, logs), logs);
+  }
+}
+
+}  // namespace jagged::detail

@@ -1,0 +1,58 @@
+// What the kernels of attention are given, and how a sequence is cut into units of work for them.
+//
+// The heads of the queries that share a head of keys are a group. A row is one head of one query, and a group's rows go
+// token by token. With many rows, a unit is a tile of them. With few, as in decoding, it is a chunk of the keys.
+#pragma once
+
+#include <jagged/attention/detail/head_rows.hpp>
+
+namespace jagged::detail {
+
+/// A masked score, and the peak of no scores. They are finite, so that their difference is no NaN.
+inline constexpr float hidden_score = -3e38F;
+inline constexpr float no_peak = -1e38F;
+
+struct key_range {
+  index_t begin;
+  index_t end;
+};
+
+struct attention_job {
+  const head_rows& queries;
+  const head_rows& keys;
+  const head_rows& values;
+  const head_rows& out;
+  const head_rows* logs;  // or null. Its elements are the heads
+  index_t group;
+  float scale;
+  index_t behind;  // a query sees at most this many keys before its own,
+  index_t beyond;  // and this many after
+
+  index_t rows(index_t b) const { return queries.length(b) * group; }
+  index_t own_key(index_t b, index_t t) const { return t + keys.length(b) - queries.length(b); }
+  /// The keys that any of queries [first, last] sees.
+  key_range seen_by(index_t b, index_t first, index_t last) const {
+    const index_t begin = max(own_key(b, first) - behind, 0);
+    return {begin, clamp(own_key(b, last) + beyond + 1, begin, keys.length(b))};
+  }
+  key_range seen(index_t b) const { return seen_by(b, 0, queries.length(b) - 1); }
+  index_t chunks(index_t b) const { return max(divide_up(seen(b).end - seen(b).begin, tuning::chunk_keys), 1); }
+
+  /// A row's state after a chunk is its weighted sum of values, and then its peak score and its total weight.
+  index_t state_pitch() const { return pitch_of(values.size) + 16; }
+  index_t state_floats(index_t b) const { return keys.heads * rows(b) * state_pitch(); }
+
+  /// Where the logsumexp of a row of the group `head` goes.
+  index_t log_address(index_t b, index_t head, index_t row) const {
+    index_t token = 0;
+    logs->list(b, row / group, 1, &token);
+    return token + (head * group + row % group) * logs->form(b).stride;
+  }
+};
+
+}  // namespace jagged::detail
+
+#define JAGGED_DETAIL_KERNELS "jagged/attention/detail/many_queries.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/attention/detail/few_queries.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>

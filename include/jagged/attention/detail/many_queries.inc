@@ -1,0 +1,121 @@
+// Attention for a tile of rows, compiled once for each instruction set. The keys go by in blocks, with an online
+// softmax. Scores are held as `[keys, rows]`, so that lanes go across the rows and nothing is merged within a vector.
+
+/// Writes rows [first, first + count) of the group `head`, from their weighted sums. It overwrites `totals`.
+inline void write_attended(const attention_job& job, index_t b, index_t head, index_t first, index_t count,
+                           const float* sums, index_t pitch, const float* peaks, float* totals) {
+  for (index_t r = 0; job.logs != nullptr && r < count; ++r)
+    store(job.log_address(b, head, first + r),
+          totals[r] == 0 ? extremes<float>::lowest() : peaks[r] + std::log(totals[r]));
+  for (index_t r = 0; r < count; r += float_lanes) {
+    const floats total = load_floats(totals + r);
+    store_floats(totals + r, 1 / (total == 0 ? all_of(1) : total));
+  }
+  index_t rows[tuning::tile_rows];
+  job.out.list_groups(b, job.group, first, count, rows);
+  narrow_rows_to(job.out.form(b), sums, pitch, totals, count, rows, head * job.group * job.out.head_stride(b));
+}
+
+struct many_queries {
+  static constexpr index_t tile = tuning::tile_rows;
+  static constexpr index_t block = tuning::tile_keys;
+
+  static index_t floats_for(const attention_job& job) {
+    return (tile + block) * (pitch_of(job.keys.size) + pitch_of(job.values.size)) + block * tile;
+  }
+
+  /// Rows [first, first + tile) of the group `head`.
+  static void run(const attention_job& job, index_t b, index_t head, index_t first, float* memory) {
+    const index_t key_pitch = pitch_of(job.keys.size);
+    const index_t value_pitch = pitch_of(job.values.size);
+    float* const queries = memory;
+    float* const keys = queries + tile * key_pitch;
+    float* const values = keys + block * key_pitch;
+    float* const sums = values + block * value_pitch;
+    float* const scores = sums + tile * value_pitch;
+    // Rows that see no key come first, and are left out: a NaN among the values must not reach them.
+    const index_t end = min(first + tile, job.rows(b));
+    const index_t blind = job.keys.length(b) == 0 ? job.queries.length(b) : max(-job.own_key(b, 0) - job.beyond, 0);
+    alignas(cache_line) float peaks[tile];
+    alignas(cache_line) float totals[tile] = {};
+    std::fill_n(peaks, tile, no_peak);
+    if (const index_t count = min(blind * job.group, end) - first; count > 0) {
+      std::fill_n(sums, value_pitch, 0.0F);
+      write_attended(job, b, head, first, count, sums, 0, peaks, totals);
+      std::fill_n(totals, tile, 0.0F);
+      if ((first += count) == end) return;
+    }
+
+    const index_t count = end - first;
+    index_t rows[tile];
+    const index_t next_group = job.group * job.queries.head_stride(b);
+    job.queries.list_groups(b, job.group, first, count, rows);
+    widen_to_columns(job.queries.form(b), rows, head * next_group, count, next_group, job.scale, keys, queries);
+    const index_t first_query = first / job.group;
+    const index_t last_query = (end - 1) / job.group;
+    const key_range by_any = job.seen_by(b, first_query, last_query);
+    const key_range by_all{job.seen_by(b, last_query, last_query).begin, job.seen_by(b, first_query, first_query).end};
+    alignas(cache_line) float factors[tile];
+    for (index_t key = by_any.begin; key < by_any.end; key += block) {
+      const index_t depth = min(block, by_any.end - key);
+      widen_block(job.keys, b, head, key, depth, keys);
+      widen_block(job.values, b, head, key, depth, values);
+      multiply({scores, tile, keys, key_pitch, 1, queries, tile, depth, count, job.keys.size, nullptr});
+      if (key < by_all.begin || key + depth > by_all.end)
+        hide(job, first, count, job.own_key(b, first_query) - key, depth, scores);
+      for (index_t r = 0; r < count; r += float_lanes) weigh(scores + r, depth, peaks + r, totals + r, factors + r);
+      multiply({sums, value_pitch, scores, 1, tile, values, value_pitch, count, job.values.size, depth,
+                key == by_any.begin ? nullptr : factors});
+    }
+    write_attended(job, b, head, first, count, sums, value_pitch, peaks, totals);
+  }
+
+ private:
+  /// The next head is prefetched, since that is a later unit.
+  JAGGED_DETAIL_INLINE static void widen_block(const head_rows& side, index_t b, index_t head, index_t key,
+                                               index_t count, float* to) {
+    index_t rows[block];
+    side.list(b, key, count, rows);
+    widen_rows(side.form(b), rows, head * side.head_stride(b), count, side.head_stride(b), to);
+  }
+
+  /// Masks the scores of a block, in which the first row's own key would be number `own`.
+  static void hide(const attention_job& job, index_t first, index_t count, index_t own, index_t depth, float* scores) {
+    const auto low = static_cast<std::int32_t>(clamp(own - job.behind, -tile, block));
+    const auto high = static_cast<std::int32_t>(clamp(own + job.beyond, -tile, block));
+    std::int32_t tokens[tile] = {};
+    for (index_t r = 1, head = first % job.group; r < count; ++r) {
+      head = head + 1 == job.group ? 0 : head + 1;
+      tokens[r] = tokens[r - 1] + (head == 0);
+    }
+    for (index_t r = 0; r < count; r += float_lanes) {
+      words distance = -load_vector(address_of(tokens + r));
+      for (float* at = scores + r; at < scores + depth * tile; at += tile, distance += 1) {
+        const floats after_low = distance >= low ? load_floats(at) : all_of(hidden_score);
+        store_floats(at, distance <= high ? after_low : all_of(hidden_score));
+      }
+    }
+  }
+
+  /// Turns a vector of rows' scores into weights, under their new peak. `factors` rescale what came before.
+  JAGGED_DETAIL_INLINE static void weigh(float* scores, index_t depth, float* peaks, float* totals, float* factors) {
+    const floats before = load_floats(peaks);
+    floats peak = higher(load_floats(scores + (depth - 1) * tile), before);
+    floats other = before;
+    for (index_t j = 1; j < depth; j += 2) {
+      peak = higher(load_floats(scores + (j - 1) * tile), peak);
+      other = higher(load_floats(scores + j * tile), other);
+    }
+    peak = higher(peak, other);
+    floats total{};
+    for (index_t j = 0; j < depth; ++j) {
+      const floats weight = exp_of<float, float_lanes>(load_floats(scores + j * tile) - peak);
+      store_floats(scores + j * tile, weight);
+      total += weight;
+    }
+    const floats factor = exp_of<float, float_lanes>(before - peak);
+    store_floats(peaks, peak);
+    store_floats(factors, factor);
+    store_floats(totals, mul_add(load_floats(totals), factor, total));
+  }
+};
