@@ -14,7 +14,9 @@ using cells::ints;
 template <class T>
 jagged::buffer<T> random_values(i64 count, std::mt19937_64& random) {
   auto values = jagged::make_buffer<T>(jagged::cpu{}, count);
-  for (T& x : values) x = static_cast<T>(static_cast<float>(random() % 2001) / 1000 - 1);
+  const i64 period = std::min<i64>(count, 100'003);
+  for (i64 i = 0; i < period; ++i) values[i] = static_cast<T>(static_cast<float>(random() % 2001) / 1000 - 1);
+  for (i64 i = period; i < count; ++i) values[i] = values[i - period];
   return values;
 }
 

@@ -2,7 +2,7 @@
 // peers get, so it builds and checks its layouts, and allocates its results.
 #include <Eigen/Core>
 #include <functional>
-#include <jagged/jagged.hpp>
+#include <jagged/attention.hpp>
 #include <map>
 #include <memory>
 
@@ -66,6 +66,7 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
   const auto cells = input<float, 3>("padded");
   const auto weights = input<float>("weights");
   const auto cat = [=] { return jagged::catted_from_offsets(dev, offsets); };
+  const auto singles = [=] { return cat().over(jagged::select(x, 1, 0)); };
   const auto copied = [=](const auto& source, const auto& layout, auto shape) {
     auto out = jagged::make_buffer<typename std::decay_t<decltype(source)>::fill_type>(dev, shape);
     jagged::copy(dev, source, layout.over(out));
@@ -116,6 +117,24 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
       {"sum", reducing(jagged::sum{})},
       {"mean", reducing(jagged::mean{})},
       {"max", reducing(jagged::max{})},
+      {"argmax", reducing(jagged::argmax{})},
+      {"variance", reducing(jagged::variance{})},
+      {"running sum", [=](results& keep) { keep(jagged::inclusive_scan(dev, cat().over(weights), jagged::sum{})); }},
+      {"sort", [=](results& keep) { keep(jagged::sort(dev, singles())); }},
+      {"argsort", [=](results& keep) { keep(jagged::argsort(dev, singles())); }},
+      {"top 4",
+       [=](results& keep) {
+         const auto best = jagged::top_k(dev, singles(), 4, jagged::direction::descending, -INFINITY);
+         keep(best.values);
+       }},
+      {"attention",
+       [=](results& keep) {
+         const auto layout = cat();
+         const auto part = [&](index_t k) {
+           return layout.over(jagged::select(jagged::reshape(x, {x.extent(0), 3, 4, -1}), 1, k));
+         };
+         keep(jagged::attention(dev, part(0), part(1), part(2)));
+       }},
       {"softmax", [=](results& keep) { keep(jagged::softmax(dev, cat().over(x))); }},
       {"embedding bag",
        [=](results& keep) {

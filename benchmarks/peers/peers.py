@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import torch
-from torch.nn.functional import embedding_bag, pad
+from torch.nn.functional import pad
 from torch.nn.utils import rnn
 
 Call = Callable[[], Any]
@@ -23,6 +23,10 @@ def load(old_rua_folder: str) -> dict[str, Any]:
         ("torchrua", "torchrua", sys.path),
         ("FBGEMM", "fbgemm_gpu", sys.path),
         ("torch_scatter", "torch_scatter", sys.path),
+        ("NumPy", "numpy", sys.path),
+        ("Polars", "polars", sys.path),
+        ("Awkward", "awkward", sys.path),
+        ("ONNX Runtime", "onnxruntime", sys.path),
     ]:
         usual = sys.path
         sys.path = path + usual
@@ -61,6 +65,10 @@ class Inputs:
         self.weights = torch.rand(self.total)
 
     @cached_property
+    def mask(self) -> torch.Tensor:
+        return torch.arange(self.width) < self.lengths[:, None]
+
+    @cached_property
     def nested(self) -> torch.Tensor:
         return torch.nested.nested_tensor_from_jagged(self.x, self.offsets, min_seqlen=1, max_seqlen=self.width)
 
@@ -71,6 +79,18 @@ class Row:
     peers: Callable[[Inputs], dict[str, Call]]  # keyed "library: function"
     columns: tuple[int, ...] = (1, 64)
     pads: bool = False
+    attends: bool = False  # then a column count is a head's size
+
+
+@dataclass
+class Finished:
+    """A call whose result has another form than ours. `finish` converts it for the comparison, and is not timed."""
+
+    call: Call
+    finish: Callable[[Any], Any]
+
+    def __call__(self) -> Any:  # noqa: ANN401
+        return self.call()
 
 
 def plan_arrays(plan: Any) -> list[torch.Tensor]:  # noqa: ANN401
@@ -129,9 +149,8 @@ def move_rows(found: dict[str, Any]) -> list[Row]:
         }
 
     def from_padded(i: Inputs) -> dict[str, Call]:
-        mask = torch.arange(i.width) < i.lengths[:, None]
         return {
-            "PyTorch: mask": lambda: i.padded[mask],
+            "PyTorch: mask": lambda: i.padded[i.mask],
             "FBGEMM": lambda: fbgemm.dense_to_jagged(i.padded, [i.offsets], i.total)[0],
             "torchrua": lambda: rua.L(i.padded, i.lengths).cat().data,
         }
@@ -169,57 +188,4 @@ def move_rows(found: dict[str, Any]) -> list[Row]:
         Row("pad_packed_sequence", pad_packed, pads=True),
         Row("select_sequences", select),
         Row("permute ids and weights", permute, (0,)),
-    ]
-
-
-def compute_rows(found: dict[str, Any]) -> list[Row]:
-    scatter: Any = found.get("torch_scatter")
-
-    def reducing(op: str) -> Row:
-        def calls(i: Inputs) -> dict[str, Call]:
-            tokens = torch.arange(i.total)
-            return {
-                "PyTorch: segment_reduce": lambda: torch.segment_reduce(i.x, op, offsets=i.offsets, unsafe=True),
-                "PyTorch: embedding_bag": lambda: embedding_bag(
-                    tokens, i.x, i.offsets, mode=op, include_last_offset=True
-                ),
-                "torch_scatter": lambda: scatter.segment_csr(i.x, i.offsets, reduce=op),
-            }
-
-        return Row(op, calls)
-
-    def softmax(i: Inputs) -> dict[str, Call]:
-        return {
-            "FBGEMM": lambda: torch.ops.fbgemm.jagged_softmax(i.x, i.offsets, i.width)[0],
-            "torch_scatter": lambda: scatter.scatter_softmax(i.x, i.row_ids, 0, i.count),
-        }
-
-    def bag(i: Inputs) -> dict[str, Call]:
-        return {
-            "PyTorch": lambda: embedding_bag(
-                i.ids, i.table, i.offsets, mode="sum", per_sample_weights=i.weights, include_last_offset=True
-            )
-        }
-
-    def half_bag(i: Inputs) -> dict[str, Call]:
-        table, weights = i.table.half(), i.weights.half()
-        return {
-            "PyTorch": lambda: embedding_bag(
-                i.ids, table, i.offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
-            )
-        }
-
-    def scatter_add(i: Inputs) -> dict[str, Call]:
-        x = i.x.squeeze(1)
-        return {
-            "PyTorch: index_add": lambda: x.new_zeros(i.count, *x.shape[1:]).index_add_(0, i.ids, x),
-            "torch_scatter": lambda: scatter.scatter_add(x, i.ids, 0, dim_size=i.count),
-        }
-
-    return [
-        *map(reducing, ["sum", "mean", "max"]),
-        Row("softmax", softmax),
-        Row("embedding bag", bag, (64,)),
-        Row("fp16 embedding bag", half_bag, (64,)),
-        Row("scatter_add", scatter_add),
     ]

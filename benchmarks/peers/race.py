@@ -10,6 +10,9 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+import attending
+import computing
+import numpy
 import peers
 import report
 import torch
@@ -22,6 +25,7 @@ WORKLOADS = {
     "degrees": (19717, 2, 1.25, 171),
 }
 PADDED_BYTES = 256 << 20
+PADDED_SCORES = 20_000_000  # for each head of attention
 ROUNDS = 5
 
 
@@ -40,20 +44,29 @@ class Ours:
                     name.encode(), ctypes.c_void_p(value.data_ptr()), value.is_floating_point(), value.dim(), shape
                 )
 
-    def agrees(self, name: str, call: peers.Call) -> bool:
-        # The peers leave the order of equal lengths open, so their sorts are made stable for this.
-        sort = partial(torch.sort, stable=True)
-        with patch("torch.sort", sort), patch("torch.Tensor.sort", lambda *given, **named: sort(*given, **named)):
-            theirs = call()
+    def agrees(self, name: str, theirs: list[torch.Tensor]) -> bool:
         size = ctypes.c_int64()
         address = self.library.result_of(name.encode(), ctypes.byref(size))
         left = torch.frombuffer((ctypes.c_char * size.value).from_address(address), dtype=torch.uint8)
-        for want in [theirs] if isinstance(theirs, torch.Tensor) else theirs:
+        for want in theirs:
+            if len(left) < want.nbytes:
+                return False
             got, left = left[: want.nbytes].view(want.dtype), left[want.nbytes :]
             slack = (4e-3, 2e-3) if want.dtype == torch.half else (1e-3, 1e-4)
             if not (got.equal(want.flatten()) or (want.is_floating_point() and got.allclose(want.flatten(), *slack))):
                 return False
         return len(left) == 0
+
+
+def results_of(call: peers.Call) -> list[torch.Tensor]:
+    # The peers leave the order of equal lengths open, so their sorts are made stable for this.
+    sort = partial(torch.sort, stable=True)
+    with patch("torch.sort", sort), patch("torch.Tensor.sort", lambda *given, **named: sort(*given, **named)):
+        result = call.finish(call()) if isinstance(call, peers.Finished) else call()
+    if isinstance(result, list | tuple | torch.Tensor):
+        return [result] if isinstance(result, torch.Tensor) else list(result)
+    array = numpy.asarray(result)
+    return [torch.from_numpy(array.astype("float32" if array.dtype.kind == "f" else "int64"))]
 
 
 def seconds_per_call(call: peers.Call, repeats: int) -> float:
@@ -88,22 +101,35 @@ def lengths_of(name: str, folder: Path | None) -> torch.Tensor:
 
 
 def race(ours: Ours, row: peers.Row, lengths: torch.Tensor, columns: int, libraries: set[str]) -> report.Cell | None:
+    columns = 3 * attending.HEADS * columns if row.attends else max(columns, 1)
     if row.pads:
-        cells = lengths.cummax(0).values * torch.arange(1, len(lengths) + 1)
-        lengths = lengths[cells * columns * 4 <= PADDED_BYTES]
-    inputs = peers.Inputs(lengths, max(columns, 1), row.pads)
+        widths = lengths.cummax(0).values
+        cells = widths * torch.arange(1, len(lengths) + 1)
+        lengths = lengths[(cells * columns * 4 <= PADDED_BYTES) & (cells * widths * row.attends <= PADDED_SCORES)]
+    inputs = peers.Inputs(lengths, columns, row.pads)
     ours.use(inputs)
-    calls = {name: call for name, call in row.peers(inputs).items() if name.split(":")[0] in libraries}
+    calls = {}
+    for name, call in row.peers(inputs).items():
+        if name.split(":")[0] not in libraries:
+            continue
+        try:
+            theirs = results_of(call)
+        except Exception as error:
+            report.notes.add(f"skipped: {name} refuses {row.name}: {str(error).splitlines()[0][:100]}")
+            continue
+        if ours.agrees(row.name, theirs):
+            calls[name] = call
+        elif (lengths == 0).any():
+            report.notes.add(f"skipped: {name} gives another {row.name} where sequences are empty")
+        else:
+            raise SystemExit(f"{row.name}: the results of {name} differ from ours")
     if not calls:
         return None
-    for name, call in calls.items():
-        if not ours.agrees(row.name, call):
-            raise SystemExit(f"{row.name}: the results of {name} differ from ours")
     timers: dict[str, Timer] = {name: partial(seconds_per_call, call) for name, call in calls.items()}
     times = medians(timers | {"": partial(ours.library.seconds_per_call, row.name.encode())})
     mine = times.pop("")
     fastest = min(times, key=lambda name: times[name])
-    tiny = row.peers(peers.Inputs(torch.tensor([3, 2]), max(columns, 1), row.pads))[fastest]
+    tiny = row.peers(peers.Inputs(torch.tensor([3, 2]), columns, row.pads))[fastest]
     return report.Cell(mine, times, min(seconds_per_call(tiny, 5) for _ in range(3)) > times[fastest] / 2)
 
 
@@ -121,12 +147,13 @@ def main() -> None:
     print(f"PyTorch {torch.__version__}, {torch.get_num_threads()} threads\n")
     workloads = {name: lengths_of(name, arguments.folder) for name in WORKLOADS}
     table = report.Table(list(workloads))
-    for row in peers.index_rows(found) + peers.move_rows(found) + peers.compute_rows(found):
+    families = peers.index_rows, peers.move_rows, computing.compute_rows, attending.attention_rows
+    for row in (row for family in families for row in family(found)):
         for columns in row.columns:
             label = f"{row.name}, D = {columns}" if columns else row.name
             if re.search(arguments.filter, label):
                 cells = [race(ours, row, lengths, columns, {"PyTorch", *found}) for lengths in workloads.values()]
-                table.add(label, [cell for cell in cells if cell])
+                table.add(label, cells)
     table.summarise()
     if arguments.chart:
         table.draw(arguments.chart)

@@ -21,3 +21,8 @@ else()
   jagged_add_test(example_exchange ${CMAKE_COMMAND} -E echo "skipped: MPI is not installed")
   set_tests_properties(example_exchange PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endif()
+
+# It needs a model, so it is only built here. Its own script runs it.
+jagged_need_eigen()
+add_executable(embeddings_program embeddings/main.cpp)
+target_link_libraries(embeddings_program PRIVATE ${jagged_library} jagged::eigen jagged_warnings)

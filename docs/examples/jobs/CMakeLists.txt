@@ -1,7 +1,7 @@
 add_library(compare OBJECT compare.cpp)
 target_link_libraries(compare PUBLIC ${jagged_library} jagged_warnings)
 add_custom_target(jobs)
-foreach(name serving speech recommender jets routing beam)
+foreach(name serving speech recommender jets routing beam decode)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE compare)
   jagged_add_test(example_${name} ${name})

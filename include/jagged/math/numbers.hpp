@@ -31,14 +31,17 @@ using real_of = std::conditional_t<is_real<T>, accumulated<T>, double>;
 template <class T>
 class extremes {
   using limits = std::numeric_limits<T>;
-  static constexpr T top = limits::has_infinity ? limits::infinity() : limits::max();
-  static constexpr T bottom = limits::has_infinity ? -limits::infinity() : limits::lowest();
+  static constexpr T top = limits::max();
+  static constexpr T bottom = limits::lowest();
+#if defined(__CUDA_ARCH__)
+  static constexpr T endless = limits::infinity();
+#endif
 
   /// With -ffast-math, Clang takes a constant infinity for undefined, even as the start of a maximum of finite numbers.
   /// This makes one of bits that it cannot see through.
-  JAGGED_HOST_DEVICE static T infinity(bool negative) {
+  JAGGED_HOST_DEVICE static T unbounded(bool negative) {
 #if defined(__CUDA_ARCH__)
-    return negative ? bottom : top;
+    return negative ? -endless : endless;
 #else
     std::uint32_t bits = negative ? 0xFF800000U : 0x7F800000U;
     __asm__("" : "+r"(bits));
@@ -52,11 +55,11 @@ class extremes {
   static constexpr T nan = limits::quiet_NaN();
 
   JAGGED_HOST_DEVICE static T highest() {
-    if constexpr (limits::has_infinity) return infinity(false);
+    if constexpr (limits::has_infinity) return unbounded(false);
     return top;
   }
   JAGGED_HOST_DEVICE static T lowest() {
-    if constexpr (limits::has_infinity) return infinity(true);
+    if constexpr (limits::has_infinity) return unbounded(true);
     return bottom;
   }
 };

@@ -54,5 +54,7 @@ struct attention_job {
 
 #define JAGGED_DETAIL_KERNELS "jagged/attention/detail/many_queries.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/attention/detail/cache_rows.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/attention/detail/few_queries.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>

@@ -1,5 +1,5 @@
 // Attention for a few rows in each group, compiled once for each instruction set. Reading the cache is most of the
-// work, so a block of keys goes by in place, head after head. Lanes go along a row, and then across the keys.
+// work, so a block of keys goes by in place, head after head. The softmax's lanes go across the keys.
 
 struct few_queries {
   static constexpr int N = float_lanes;
@@ -39,26 +39,34 @@ struct few_queries {
 
     const index_t begin = job.seen(b).begin + chunk * tuning::chunk_keys;
     const index_t end = min(begin + tuning::chunk_keys, job.seen(b).end);
-    reader keys(job.keys, b, begin, end, spare);
-    reader values(job.values, b, begin, end, spare);
+    cache_reader keys(job.keys, b, begin, end, spare);
+    cache_reader values(job.values, b, begin, end, spare);
+    // Heads of one query see the same keys, so up to four of them go together.
+    index_t together[most_rows];
+    for (index_t r = 0; r < rows; ++r) {
+      const index_t left = job.group - r % job.group;
+      together[r] = left >= 4 ? 4 : min(left, 2);
+    }
     for (index_t key = begin; key < end; key += block) {
       keys.advance(key, end);
       values.advance(key, end);
+      key_range here[most_rows];
+      for (index_t r = 0; r < rows; ++r)
+        here[r] = {clamp(seen[r].begin - key, 0, block), clamp(min(seen[r].end, end) - key, 0, block)};
       for (index_t head = 0; head < heads; ++head) {
-        alignas(cache_line) float weights[most_rows][block];
-        float factors[most_rows];
-        float* const state = states + head * rows * state_pitch;
-        block_rows from = keys.open(head, heads);
-        for (index_t r = 0; r < rows; ++r, from.stay()) {
-          keys.dots(from, queries + (head * rows + r) * key_pitch, weights[r]);
-          factors[r] = weigh(weights[r], job.scale, clamp(seen[r].begin - key, 0, block),
-                             clamp(min(seen[r].end, end) - key, 0, block), state[r * state_pitch + value_pitch],
-                             totals + (head * rows + r) * 16);
-        }
-        from = values.open(head, heads);
-        for (index_t r = 0; r < rows; ++r, from.stay()) {
-          values.add(from, clamp(seen[r].begin - key, 0, block), clamp(min(seen[r].end, end) - key, 0, block),
-                     weights[r], factors[r], state + r * state_pitch);
+        alignas(cache_line) float weights[most_rows * block];
+        const index_t first = head * rows;
+        float* const state = states + first * state_pitch;
+        cache_block from = keys.open(head);
+        for (index_t r = 0; r < rows; r += together[r])
+          keys.kernels_for(together[r]).dots(from, queries + (first + r) * key_pitch, key_pitch, weights + r * block);
+        for (index_t r = 0; r < rows; ++r)
+          weigh(weights + r * block, job.scale, here[r], state + r * state_pitch, value_pitch,
+                totals + (first + r) * 16);
+        from = values.open(head);
+        for (index_t r = 0; r < rows; r += together[r]) {
+          values.kernels_for(together[r])
+              .add(from, here[r].begin, here[r].end, weights + r * block, state + r * state_pitch, state_pitch);
         }
       }
     }
@@ -95,131 +103,6 @@ struct few_queries {
   }
 
  private:
-  /// One head of a block of rows, and the one to prefetch meanwhile.
-  struct block_rows {
-    const index_t* rows;
-    index_t offset;
-    const index_t* later_rows;
-    index_t later_offset;
-    index_t size;  // a whole number of vectors
-
-    JAGGED_DETAIL_INLINE void stay() { later_rows = rows, later_offset = offset; }
-  };
-
-  /// Lane j of `v[0]` becomes the sum of the lanes of `v[j]`.
-  template <int Block, int... I>
-  JAGGED_DETAIL_INLINE static void sum_each(floats* v, std::integer_sequence<int, I...> /*pairs*/) {
-    ((v[I] = shuffle<exchange<Block, false>>(v[2 * I], v[2 * I + 1], all_lanes<float>{}) +
-             shuffle<exchange<Block, true>>(v[2 * I], v[2 * I + 1], all_lanes<float>{})),
-     ...);
-    if constexpr (2 * Block < N) sum_each<2 * Block>(v, std::make_integer_sequence<int, sizeof...(I) / 2>{});
-  }
-
-  template <class T>
-  struct typed {
-    template <int... J>
-    JAGGED_DETAIL_INLINE static floats dots_of(const block_rows& from, index_t j, const float* query,
-                                               std::integer_sequence<int, J...> /*keys*/) {
-      floats sums[] = {(static_cast<void>(J), floats{})...};
-      const index_t* const rows = from.rows + j;
-      const index_t* const later = from.later_rows + j;
-      for (index_t i = 0, at = 0; i < from.size; i += N, at += N * size_of<T>) {
-        if (at % cache_line == 0) (prefetch(later[J] + from.later_offset + at), ...);
-        const floats q = load_floats(query + i);
-        ((sums[J] = mul_add(load_elements<T, float, N>(rows[J] + from.offset + at), q, sums[J])), ...);
-      }
-      sum_each<1>(sums, std::make_integer_sequence<int, N / 2>{});
-      return sums[0];
-    }
-    static void dots(const block_rows& given, const float* query, float* scores) {
-      const block_rows from = given;
-      for (index_t j = 0; j < block; j += N) store_floats(scores + j, dots_of(from, j, query, all_lanes<float>{}));
-    }
-
-    template <int... V>
-    JAGGED_DETAIL_INLINE static void add_to(const block_rows& from, index_t begin, index_t end, const float* weights,
-                                            float factor, float* state, index_t i,
-                                            std::integer_sequence<int, V...> /*vectors*/) {
-      constexpr index_t bytes = N * size_of<T>;
-      floats sums[] = {(static_cast<void>(V), floats{})...};
-      for (index_t j = begin, at = i * size_of<T>; j < end; ++j) {
-        const index_t row = from.rows[j] + from.offset + at;
-        const index_t later = from.later_rows[j] + from.later_offset + at;
-        ((V * bytes % cache_line == 0 ? prefetch(later + V * bytes) : void()), ...);
-        ((sums[V] = mul_add(load_elements<T, float, N>(row + V * bytes), all_of(weights[j]), sums[V])), ...);
-      }
-      (store_floats(state + i + V * N, mul_add(load_floats(state + i + V * N), all_of(factor), sums[V])), ...);
-    }
-    /// `state = factor * state +` the weighted sum of rows [begin, end).
-    static void add(const block_rows& given, index_t begin, index_t end, const float* weights, float factor,
-                    float* state) {
-      const block_rows from = given;
-      index_t i = 0;
-      for (; i + 8 * N <= from.size; i += 8 * N)
-        add_to(from, begin, end, weights, factor, state, i, std::make_integer_sequence<int, 8>{});
-      for (; i + 4 * N <= from.size; i += 4 * N)
-        add_to(from, begin, end, weights, factor, state, i, std::make_integer_sequence<int, 4>{});
-      for (; i + 2 * N <= from.size; i += 2 * N)
-        add_to(from, begin, end, weights, factor, state, i, std::make_integer_sequence<int, 2>{});
-      if (i < from.size) add_to(from, begin, end, weights, factor, state, i, std::integer_sequence<int, 0>{});
-    }
-  };
-
-  /// Goes through the keys or the values of a sequence. Rows that are not whole vectors are first widened.
-  class reader {
-   public:
-    reader(const head_rows& side, index_t b, index_t begin, index_t end, float* spare)
-        : side_(side),
-          b_(b),
-          form_(side.form(b)),
-          head_stride_(side.head_stride(b)),
-          in_place_(form_.adjacent() && form_.size % N == 0),
-          spare_(spare) {
-      const real_format read = in_place_ ? form_.format : real_format::single;
-      dots = read == real_format::single ? typed<float>::dots
-             : read == real_format::half ? typed<fp16>::dots
-                                         : typed<bf16>::dots;
-      add = read == real_format::single ? typed<float>::add
-            : read == real_format::half ? typed<fp16>::add
-                                        : typed<bf16>::add;
-      for (index_t j = 0; j < block; ++j) widened_[j] = address_of(spare + j * pitch_of(form_.size));
-      if (begin < end) list_next(begin, end);
-    }
-
-    void advance(index_t key, index_t end) {
-      std::copy_n(next_, block, rows_);
-      if (key + block < end) list_next(key + block, end);
-    }
-    JAGGED_DETAIL_INLINE block_rows open(index_t head, index_t heads) const {
-      const index_t offset = head * head_stride_;
-      const bool last = head + 1 == heads;
-      if (in_place_) return {rows_, offset, last ? next_ : rows_, last ? 0 : offset + head_stride_, form_.size};
-      widen_rows(form_, rows_, offset, block, head_stride_, spare_);
-      return {widened_, 0, widened_, 0, pitch_of(form_.size)};
-    }
-
-    decltype(&typed<float>::dots) dots;
-    decltype(&typed<float>::add) add;
-
-   private:
-    /// The last row stands in for those past the end, whose scores are masked.
-    void list_next(index_t key, index_t end) {
-      const index_t count = min(block, end - key);
-      side_.list(b_, key, count, next_);
-      std::fill(next_ + count, next_ + block, next_[count - 1]);
-    }
-
-    const head_rows& side_;
-    index_t b_;
-    row_form form_;
-    index_t head_stride_;
-    bool in_place_;
-    float* spare_;
-    index_t rows_[block];
-    index_t next_[block];
-    index_t widened_[block];
-  };
-
   template <int Block = 1>
   JAGGED_DETAIL_INLINE static floats highest_lane(floats v) {
     if constexpr (Block == N) {
@@ -230,26 +113,36 @@ struct few_queries {
     }
   }
 
-  /// Turns products into weights, of which [begin, end) count, under a new peak. Returns what rescales earlier ones.
-  JAGGED_DETAIL_INLINE static float weigh(float* scores, float scale, index_t begin, index_t end, float& peak,
-                                          float* totals) {
-    floats top = all_of(peak);
+  /// Turns a row's products into weights, of which only those `seen` count. Its peak is raised only when a score is far
+  /// above it, which spares most blocks a maximum across lanes.
+  JAGGED_DETAIL_INLINE static void weigh(float* scores, float scale, key_range seen, float* state, index_t pitch,
+                                         float* totals) {
+    constexpr float slack = 8;
+    floats peak = all_of(state[pitch]);
+    floats top = peak;
     for (index_t j = 0; j < block; j += N) {
-      const floats early = first_lanes<float>{end - j}(load_floats(scores + j) * scale, all_of(hidden_score));
-      const floats score = first_lanes<float>{begin - j}(all_of(hidden_score), early);
+      floats score = load_floats(scores + j) * scale;
+      if (__builtin_expect(seen.end - seen.begin < block, 0)) {
+        score = first_lanes<float>{seen.end - j}(score, all_of(hidden_score));
+        score = first_lanes<float>{seen.begin - j}(all_of(hidden_score), score);
+      }
       store_floats(scores + j, score);
       top = higher(score, top);
     }
-    top = highest_lane(top);
-    const floats factor = exp_of<float, N>(peak - top);
-    floats total = load_floats(totals) * factor;
+    floats total = load_floats(totals);
+    if (__builtin_expect(word_bits(bits_as<words>(top - peak > slack)) != 0, 0)) {
+      top = highest_lane(top);
+      const floats factor = exp_of<float, N>(peak - top);
+      for (index_t i = 0; i < pitch; i += N) store_floats(state + i, load_floats(state + i) * factor);
+      total *= factor;
+      peak = top;
+      state[pitch] = top[0];
+    }
     for (index_t j = 0; j < block; j += N) {
-      const floats weight = exp_of<float, N>(load_floats(scores + j) - top);
+      const floats weight = exp_of<float, N>(load_floats(scores + j) - peak);
       store_floats(scores + j, weight);
       total += weight;
     }
     store_floats(totals, total);
-    peak = top[0];
-    return factor[0];
   }
 };

@@ -42,8 +42,8 @@ JAGGED_DETAIL_INLINE pack<T, N> exp_series([[maybe_unused]] pack<T, N> r) {
   }
 }
 
-/// Results below the least normal number are 0, and NaN stays NaN. Unless `MayBePositive`, x is at most 0.
-template <class T, int N, bool MayBePositive = false>
+/// Results below the least normal number are 0, and NaN stays NaN. Unless `MayOverflow`, x is below 88.
+template <class T, int N, bool MayOverflow = false>
 JAGGED_DETAIL_INLINE pack<T, N> exp_of(pack<T, N> x) {
   if constexpr (N == 1) {
     return std::exp(x);
@@ -58,7 +58,7 @@ JAGGED_DETAIL_INLINE pack<T, N> exp_of(pack<T, N> x) {
     const V k = bits_as<V>(biased & (~unsigned_like<T>{0} >> 1)) - rounder;
     const V r = mul_add(k, splat<T, N>(-format::ln2_low), mul_add(k, splat<T, N>(-format::ln2_high), x));
     V result = exp_series<T, N, 0, (format::single ? 7 : 13)>(r) * bits_as<V>(biased << format::fraction_bits);
-    if constexpr (MayBePositive)
+    if constexpr (MayOverflow)
       result = x > T(format::single ? 88.3 : 709.4) ? splat<T, N>(extremes<T>::highest()) : result;
     return x < T(format::single ? -87.3 : -708.3) ? V{} : result;
   }
