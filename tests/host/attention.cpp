@@ -80,7 +80,7 @@ struct random_case {
     if (roll(4) == 0) shape.scale = *(options.scale = roll.pick({0.0F, -0.5F, 1.5F}));
     for (i64 left = roll(6), budget = 1'500'000; left > 0; --left) {
       const i64 n = roll.pick<i64>({0, 1, 1, 1, 2, 4, roll(20), roll(150)});
-      const i64 m = roll.pick<i64>({n, n, 0, roll(20), roll(120), n <= 2 ? 500 + roll(1200) : n + 1});
+      const i64 m = roll.pick<i64>({n, n, 0, roll(20), roll(120), n <= 20 ? 500 + roll(1200) : n + 1});
       const i64 cost = (n + 1) * m * shape.heads * (size + shape.value_size + 20);
       if (cost > budget) continue;
       budget -= cost;
@@ -161,6 +161,27 @@ TEST_CASE("attention stays within its buffers, for each element type") {
   });
 }
 
+TEST_CASE("a key or value that is not finite reaches only the queries that see it") {
+  for_seeds(70, [](const device& dev, dice& roll) {
+    const i64 n = roll.pick({2, 8, 20, 150}), m = n + roll.pick({0, 0, 3, 700}), bad = m - 1 - roll(n),
+              window = 1 + roll(n);
+    const auto q = waves(n, 1, 20, 1);
+    auto k = waves(m, 1, 20, 2), v = waves(m, 1, 20, 3);
+    const auto asked = jagged::catted_from_lengths(dev, {m});
+    const auto attend = [&] {
+      return jagged::attention(dev, jagged::catted_from_lengths(dev, {n}).over(q), asked.over(k), asked.over(v),
+                               {true, window});
+    };
+    const auto clean = attend();
+    (roll(3) == 0 ? k : v)(bad, 0, 19) = std::nanf("");
+    const auto got = attend();
+    for (i64 t = 0, own = m - n; t < n; ++t, ++own) {
+      const bool sees = bad <= own && own < bad + window;
+      REQUIRE(close(got(t, 0, 19), sees ? not_a_number : clean(t, 0, 19), 1e-6));
+    }
+  });
+}
+
 TEST_CASE("attention matches PyTorch") {
   std::ifstream file(JAGGED_TEST_DATA "/attention_cases.txt");
   int cases = 0;
@@ -185,7 +206,7 @@ TEST_CASE("attention matches PyTorch") {
 }
 
 TEST_CASE("attention gives the same bits on any threads, in place too, and allocates nothing once warm") {
-  const ints queries{300, 1, 0, 2, 17}, keys{300, 3000, 5, 1100, 0};
+  const ints queries{300, 1, 0, 2, 17, 20}, keys{300, 3000, 5, 1100, 0, 1600};
   const auto asking = jagged::catted_from_lengths(device{}, queries),
              asked = jagged::catted_from_lengths(device{}, keys);
   const auto q = waves(asking.total(), 2, 24, 1), k = waves(asked.total(), 1, 24, 2),

@@ -8,9 +8,9 @@ namespace jagged {
 
 /// A sequence's last query lines up with its last key, and each earlier one with the key before.
 struct attention_options {
-  bool causal = false;         // a query sees no key after its own
-  index_t window = none;       // nor one that is this many or more from its own
-  std::optional<float> scale;  // of the dot products; by default 1 / sqrt(size)
+  bool causal = false;                        // a query sees no key after its own
+  index_t window = none;                      // nor one that is this many or more from its own
+  std::optional<float> scale = std::nullopt;  // of the dot products; by default 1 / sqrt(size)
 };
 
 /// Writes each query's weighted mean of the values, or zeros if it sees no key. `keys` and `values` have the same

@@ -10,9 +10,7 @@ inline void run_attention(const cpu& dev, const attention_job& job, index_t coun
   const index_t heads = job.keys.heads;
   const index_t few = JAGGED_DETAIL_DISPATCH(set, few_queries::most_rows);
   const auto tiles = [&](index_t b) { return divide_up(job.rows(b), tuning::tile_rows); };
-  const auto units = [&](index_t b) {
-    return job.rows(b) > few ? heads * tiles(b) : job.rows(b) > 0 ? job.chunks(b) : 0;
-  };
+  const auto units = [&](index_t b) { return (job.rows(b) > few ? heads : 1) * tiles(b) * job.chunks(b); };
   const auto cost = [&](index_t b) {
     const auto keys = static_cast<double>(min(job.keys.length(b), job.behind + job.beyond + job.queries.length(b)));
     const double reached = std::min(keys, static_cast<double>(job.behind + job.beyond + tuning::tile_rows));
@@ -23,23 +21,21 @@ inline void run_attention(const cpu& dev, const attention_job& job, index_t coun
   const quick_scratch<> starts(dev, count + 1);
   index_t* const kept = starts.data();
   scan(
-      dev, count, [&](index_t b) { return job.rows(b) <= few && units(b) > 1 ? units(b) * job.state_floats(b) : 0; },
-      writer(kept));
+      dev, count, [&](index_t b) { return job.chunks(b) > 1 ? job.chunks(b) * job.state_floats(b) : 0; }, writer(kept));
   const scratch<float> states(dev, kept[count]);
   const index_t floats = max(JAGGED_DETAIL_DISPATCH(set, few_queries::floats_for(job)),
                              JAGGED_DETAIL_DISPATCH(set, many_queries::floats_for(job)));
   share_units(dev, count, floats, units, cost, [&](index_t b, index_t unit, float* memory) {
-    if (job.rows(b) > few) {
-      const index_t each = tiles(b);
-      return JAGGED_DETAIL_DISPATCH(set,
-                                    many_queries::run(job, b, unit / each, unit % each * tuning::tile_rows, memory));
-    }
-    float* const state = kept[b + 1] > kept[b] ? states.data() + kept[b] + unit * job.state_floats(b) : nullptr;
-    JAGGED_DETAIL_DISPATCH(set, few_queries::run(job, b, unit, state, memory));
+    const index_t each = tiles(b) * job.chunks(b);  // one of the two is 1
+    const index_t part = unit % each;
+    float* const state = kept[b + 1] > kept[b] ? states.data() + kept[b] + part * job.state_floats(b) : nullptr;
+    if (job.rows(b) <= few) return JAGGED_DETAIL_DISPATCH(set, few_queries::run(job, b, part, state, memory));
+    const index_t first = state != nullptr ? 0 : part * tuning::tile_rows;
+    JAGGED_DETAIL_DISPATCH(set, many_queries::run(job, b, unit / each, first, part, state, memory));
   });
   for (index_t b = 0; kept[b] < kept[count]; ++b) {
     if (kept[b + 1] > kept[b])
-      JAGGED_DETAIL_DISPATCH(set, few_queries::finish(job, b, states.data() + kept[b], units(b)));
+      JAGGED_DETAIL_DISPATCH(set, finish_chunks(job, b, states.data() + kept[b], job.chunks(b)));
   }
 }
 
@@ -52,7 +48,7 @@ inline index_t check_attention(const cpu& dev, const operand& q, const operand& 
   require_size("keys", k.layout.sizes.count, q.layout.sizes.count);
   match_lengths(dev, k.layout, v.layout, identity{}, std::nullopt, "values");
   match_lengths(dev, q.layout, out.layout, identity{}, std::nullopt, "out");
-  if (q.layout.sizes.count == 0) return 0;
+  if (has_no_rows(q) || has_no_rows(k) || has_no_rows(v) || has_no_rows(out)) return 0;
   const index_t heads = q.row_extent(0);
   const index_t shared = k.row_extent(0);
   if (heads > 0 && (shared == 0 || heads % shared != 0)) {
@@ -88,7 +84,8 @@ void attend(const Device& dev, const Queries& queries, const Keys& keys, const V
       const operand sums = tile_input<1>(dev, logs);
       batch_output(dev, logs);
       match_lengths(dev, q.layout, sums.layout, identity{}, std::nullopt, "logsumexps");
-      if (queries.size() > 0) require_extent("logsumexps", sums.first_row_axis(), sums.row_extent(0), q.row_extent(0));
+      if (!has_no_rows(q) && !has_no_rows(sums))
+        require_extent("logsumexps", sums.first_row_axis(), sums.row_extent(0), q.row_extent(0));
       for (const operand* other : {&q, &k, &v, &to}) require_input_apart(dev, *other, sums, "logsumexps");
       log_rows.emplace(dev, sums, real_format::single);
     }

@@ -1,7 +1,8 @@
 // What the kernels of attention are given, and how a sequence is cut into units of work for them.
 //
 // The heads of the queries that share a head of keys are a group. A row is one head of one query, and a group's rows go
-// token by token. With many rows, a unit is a tile of them. With few, as in decoding, it is a chunk of the keys.
+// token by token. With many rows, a unit is a tile of one group's rows. Where they are only one tile, the keys are cut
+// into chunks too. With a few rows, as in decoding, a unit is a chunk for all the groups.
 #pragma once
 
 #include <jagged/attention/detail/head_rows.hpp>
@@ -36,7 +37,14 @@ struct attention_job {
     return {begin, clamp(own_key(b, last) + beyond + 1, begin, keys.length(b))};
   }
   key_range seen(index_t b) const { return seen_by(b, 0, queries.length(b) - 1); }
-  index_t chunks(index_t b) const { return max(divide_up(seen(b).end - seen(b).begin, tuning::chunk_keys), 1); }
+  index_t chunks(index_t b) const {
+    if (rows(b) > tuning::tile_rows || keys.length(b) <= tuning::chunk_keys) return 1;
+    return max(divide_up(seen(b).end - seen(b).begin, tuning::chunk_keys), 1);
+  }
+  key_range chunk(index_t b, index_t number) const {
+    const index_t begin = seen(b).begin + number * tuning::chunk_keys;
+    return {begin, min(begin + tuning::chunk_keys, seen(b).end)};
+  }
 
   /// A row's state after a chunk is its weighted sum of values, and then its peak score and its total weight.
   index_t state_pitch() const { return pitch_of(values.size) + 16; }
@@ -52,6 +60,8 @@ struct attention_job {
 
 }  // namespace jagged::detail
 
+#define JAGGED_DETAIL_KERNELS "jagged/attention/detail/results.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/attention/detail/many_queries.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/attention/detail/cache_rows.inc"

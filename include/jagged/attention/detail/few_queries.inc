@@ -37,8 +37,7 @@ struct few_queries {
     std::fill_n(states, heads * rows * state_pitch, 0.0F);
     for (index_t i = 0; i < heads * rows; ++i) states[i * state_pitch + value_pitch] = no_peak;
 
-    const index_t begin = job.seen(b).begin + chunk * tuning::chunk_keys;
-    const index_t end = min(begin + tuning::chunk_keys, job.seen(b).end);
+    const auto [begin, end] = job.chunk(b, chunk);
     cache_reader keys(job.keys, b, begin, end, spare);
     cache_reader values(job.values, b, begin, end, spare);
     // Heads of one query see the same keys, so up to four of them go together.
@@ -72,34 +71,7 @@ struct few_queries {
     }
     for (index_t i = 0; i < heads * rows; ++i)
       states[i * state_pitch + value_pitch + 1] = std::accumulate(totals + i * 16, totals + i * 16 + N, 0.0F);
-    if (alone) finish(job, b, states, 1);
-  }
-
-  /// Merges the states of all the chunks of sequence b, in order, and writes its results.
-  static void finish(const attention_job& job, index_t b, float* states, index_t chunks) {
-    const index_t rows = job.rows(b);
-    const index_t pitch = pitch_of(job.values.size);
-    for (index_t head = 0; head < job.keys.heads; ++head) {
-      float* const first = states + head * rows * job.state_pitch();
-      float peaks[N] = {};
-      float totals[N] = {};
-      for (index_t r = 0; r < rows; ++r) {
-        float* const state = first + r * job.state_pitch();
-        peaks[r] = state[pitch];
-        totals[r] = state[pitch + 1];
-        for (index_t chunk = 1; chunk < chunks; ++chunk) {
-          const float* const later = state + chunk * job.state_floats(b);
-          const float peak = std::max(peaks[r], later[pitch]);
-          const float own = std::exp(peaks[r] - peak);
-          const float other = std::exp(later[pitch] - peak);
-          for (index_t i = 0; i < pitch; i += N)
-            store_floats(state + i, mul_add(load_floats(state + i), all_of(own), load_floats(later + i) * other));
-          totals[r] = totals[r] * own + later[pitch + 1] * other;
-          peaks[r] = peak;
-        }
-      }
-      write_attended(job, b, head, 0, rows, first, job.state_pitch(), peaks, totals);
-    }
+    if (alone) finish_chunks(job, b, states, 1);
   }
 
  private:

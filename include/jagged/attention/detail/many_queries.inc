@@ -1,21 +1,6 @@
 // Attention for a tile of rows, compiled once for each instruction set. The keys go by in blocks, with an online
 // softmax. Scores are held as `[keys, rows]`, so that lanes go across the rows and nothing is merged within a vector.
 
-/// Writes rows [first, first + count) of the group `head`, from their weighted sums. It overwrites `totals`.
-inline void write_attended(const attention_job& job, index_t b, index_t head, index_t first, index_t count,
-                           const float* sums, index_t pitch, const float* peaks, float* totals) {
-  for (index_t r = 0; job.logs != nullptr && r < count; ++r)
-    store(job.log_address(b, head, first + r),
-          totals[r] == 0 ? extremes<float>::lowest() : peaks[r] + std::log(totals[r]));
-  for (index_t r = 0; r < count; r += float_lanes) {
-    const floats total = load_floats(totals + r);
-    store_floats(totals + r, 1 / (total == 0 ? all_of(1) : total));
-  }
-  index_t rows[tuning::tile_rows];
-  job.out.list_groups(b, job.group, first, count, rows);
-  narrow_rows_to(job.out.form(b), sums, pitch, totals, count, rows, head * job.group * job.out.head_stride(b));
-}
-
 struct many_queries {
   static constexpr index_t tile = tuning::tile_rows;
   static constexpr index_t block = tuning::tile_keys;
@@ -24,8 +9,9 @@ struct many_queries {
     return (tile + block) * (pitch_of(job.keys.size) + pitch_of(job.values.size)) + block * tile;
   }
 
-  /// Rows [first, first + tile) of the group `head`.
-  static void run(const attention_job& job, index_t b, index_t head, index_t first, float* memory) {
+  /// Rows [first, first + tile) of the group `head`. With `states`, it takes one chunk, and leaves their states there.
+  static void run(const attention_job& job, index_t b, index_t head, index_t first, index_t chunk, float* states,
+                  float* memory) {
     const index_t key_pitch = pitch_of(job.keys.size);
     const index_t value_pitch = pitch_of(job.values.size);
     float* const queries = memory;
@@ -33,7 +19,7 @@ struct many_queries {
     float* const values = keys + block * key_pitch;
     float* const sums = values + block * value_pitch;
     float* const scores = sums + tile * value_pitch;
-    // Rows that see no key come first, and are left out: a NaN among the values must not reach them.
+    // Rows that see no key come first. A sequence with chunks has more keys than queries, and so none of them.
     const index_t end = min(first + tile, job.rows(b));
     const index_t blind = job.keys.length(b) == 0 ? job.queries.length(b) : max(-job.own_key(b, 0) - job.beyond, 0);
     alignas(cache_line) float peaks[tile];
@@ -53,7 +39,7 @@ struct many_queries {
     widen_to_columns(job.queries.form(b), rows, head * next_group, count, next_group, job.scale, keys, queries);
     const index_t first_query = first / job.group;
     const index_t last_query = (end - 1) / job.group;
-    const key_range by_any = job.seen_by(b, first_query, last_query);
+    const key_range by_any = states != nullptr ? job.chunk(b, chunk) : job.seen_by(b, first_query, last_query);
     const key_range by_all{job.seen_by(b, last_query, last_query).begin, job.seen_by(b, first_query, first_query).end};
     alignas(cache_line) float factors[tile];
     for (index_t key = by_any.begin; key < by_any.end; key += block) {
@@ -61,13 +47,30 @@ struct many_queries {
       widen_block(job.keys, b, head, key, depth, keys);
       widen_block(job.values, b, head, key, depth, values);
       multiply({scores, tile, keys, key_pitch, 1, queries, tile, depth, count, job.keys.size, nullptr});
-      if (key < by_all.begin || key + depth > by_all.end)
-        hide(job, first, count, job.own_key(b, first_query) - key, depth, scores);
+      const bool masked = key < by_all.begin || key + depth > by_all.end;
+      if (masked) hide(job, first, count, job.own_key(b, first_query) - key, depth, scores);
       for (index_t r = 0; r < count; r += float_lanes) weigh(scores + r, depth, peaks + r, totals + r, factors + r);
-      multiply({sums, value_pitch, scores, 1, tile, values, value_pitch, count, job.values.size, depth,
-                key == by_any.begin ? nullptr : factors});
+      const tile_product weighted{sums,
+                                  value_pitch,
+                                  scores,
+                                  1,
+                                  tile,
+                                  values,
+                                  value_pitch,
+                                  count,
+                                  job.values.size,
+                                  depth,
+                                  key == by_any.begin ? nullptr : factors};
+      masked && !all_finite(values, depth * value_pitch) ? multiply_seen(job, b, first, key, weighted)
+                                                         : multiply(weighted);
     }
-    write_attended(job, b, head, first, count, sums, value_pitch, peaks, totals);
+    if (states == nullptr) return write_attended(job, b, head, first, count, sums, value_pitch, peaks, totals);
+    for (index_t r = 0; r < count; ++r) {
+      float* const state = states + (head * count + r) * job.state_pitch();
+      std::copy_n(sums + r * value_pitch, value_pitch, state);
+      state[value_pitch] = peaks[r];
+      state[value_pitch + 1] = totals[r];
+    }
   }
 
  private:
@@ -77,6 +80,25 @@ struct many_queries {
     index_t rows[block];
     side.list(b, key, count, rows);
     widen_rows(side.form(b), rows, head * side.head_stride(b), count, side.head_stride(b), to);
+  }
+
+  static bool all_finite(const float* values, index_t count) {
+    words carries{};  // an exponent of all ones carries into the sign
+    for (index_t i = 0; i < count; i += float_lanes)
+      carries |= bits_as<words>((load_vector<vector<std::uint32_t>>(address_of(values + i)) & 0x7F800000) + 0x800000);
+    return word_bits(carries < 0) == 0;
+  }
+
+  /// A weight of 0 does not hide a value that is not finite, so here each row takes only the keys that it sees.
+  JAGGED_DETAIL_NOINLINE static void multiply_seen(const attention_job& job, index_t b, index_t first, index_t key,
+                                                   const tile_product& all) {
+    for (index_t r = 0; r < all.rows; ++r) {
+      const key_range seen = job.seen_by(b, (first + r) / job.group, (first + r) / job.group);
+      const index_t begin = clamp(seen.begin - key, 0, all.depth);
+      multiply({all.c + r * all.c_pitch, all.c_pitch, all.a + r + begin * tile, 1, tile, all.b + begin * all.b_pitch,
+                all.b_pitch, 1, all.columns, clamp(seen.end - key, begin, all.depth) - begin,
+                all.factors != nullptr ? all.factors + r : nullptr});
+    }
   }
 
   /// Masks the scores of a block, in which the first row's own key would be number `own`.

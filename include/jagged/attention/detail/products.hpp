@@ -23,7 +23,7 @@ void multiply_outer(const cpu& dev, const A& a, const B& b, const View& out) {
   const raw_view to = raw(out);
   match_lengths(dev, x.layout, y.layout, identity{}, std::nullopt, "b");
   require_extent("out", 0, out.extent(0), a.size());
-  if (a.size() == 0) return;
+  if (has_no_rows(x) || has_no_rows(y)) return;
   require_extent("out", 1, out.extent(1), left.size);
   require_extent("out", 2, out.extent(2), right.size);
   if (may_overlap(x, to) || may_overlap(y, to)) fail_on_overlap("out");
@@ -49,7 +49,7 @@ void multiply_inner(const cpu& dev, const A& given_a, const B& given_b, nested_b
   const real_format format = real_format_of<T>("out");
   const index_t count = a.size();
   require_size("b", b.size(), count);
-  if (count > 0) require_extent("b", y.first_row_axis(), right.size, left.size);
+  if (!has_no_rows(x) && !has_no_rows(y)) require_extent("b", y.first_row_axis(), right.size, left.size);
   const measurement pairs = measure(lengths_by("pairs", count, pair_count<false>{{left.offsets}, {right.offsets}}, {}));
   require("pairs", pairs.first_fault);
 

@@ -26,6 +26,7 @@ struct checked_move {
   gpu_status* status;
   owed_fault<Map> test;
   Kernel kernel;
+  const char* argument = "destination";  // the host reads it, and a literal in a kernel would be in device memory
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& memory) const {
@@ -37,7 +38,7 @@ struct checked_move {
       failed = thread.any(failed);
       if (failed && thread.block() == 0 && thread.index() == 0) {
         for (index_t i = 0; !status->first_fault; ++i) {
-          if (test(i)) keep_fault(status, "destination", test(i));
+          if (test(i)) keep_fault(status, argument, test(i));
         }
       }
     }

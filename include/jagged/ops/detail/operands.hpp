@@ -163,9 +163,11 @@ inline row_shape split_row(const index_t* extents, int rank, index_t axes, index
   return row;
 }
 
-/// Refuses rows of different shapes. An empty list has no rows, so it suits any.
+/// An empty list has no rows, so it suits any shape.
+inline bool has_no_rows(const operand& side) { return side.traits().own_views && side.layout.sizes.count == 0; }
+
+/// Refuses rows of different shapes.
 inline void require_same_rows(const char* argument, const operand& from, const operand& to) {
-  const auto has_no_rows = [](const operand& side) { return side.traits().own_views && side.layout.sizes.count == 0; };
   if (has_no_rows(from) || has_no_rows(to)) return;
   for (int axis = 0; axis < to.row_ndim(); ++axis) {
     require_extent(argument, to.first_row_axis() + axis, to.row_extent(axis), from.row_extent(axis));
