@@ -147,11 +147,13 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
 call half_bag(const jagged::cpu& dev) {
   const auto floats = input<float, 2>("table");
   const auto factors = input<float>("weights");
-  const std::vector<Eigen::half> table(floats.data(), floats.data() + floats.size());
+  const auto table =
+      std::make_shared<jagged::buffer<Eigen::half, 2>>(jagged::make_buffer<Eigen::half>(dev, floats.shape()));
+  std::transform(floats.data(), floats.data() + floats.size(), table->begin(), [](float x) { return Eigen::half(x); });
   const std::vector<Eigen::half> weights(factors.data(), factors.data() + factors.size());
   return [=, offsets = input("offsets"), ids = input("ids")](results& keep) {
-    keep(jagged::weighted_gather_reduce(dev, jagged::view(table.data(), floats.extent(0), floats.extent(1)),
-                                        jagged::catted_from_offsets(dev, offsets).over(ids), weights, jagged::sum{}));
+    keep(jagged::weighted_gather_reduce(dev, *table, jagged::catted_from_offsets(dev, offsets).over(ids), weights,
+                                        jagged::sum{}));
   };
 }
 

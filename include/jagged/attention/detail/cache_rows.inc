@@ -39,7 +39,7 @@ class cache_kernels {
   /// Adds the weighted rows [begin, end) to each query's sums.
   static void add(const cache_block& given, index_t begin, index_t end, const float* weights, float* sums,
                   index_t pitch) {
-    add_from<std::min(4 * held_vectors / Rows, 8)>(cache_block(given), begin, end, weights, sums, pitch, 0);
+    add_from<std::min(4 * vectors_in_registers / Rows, 8)>(cache_block(given), begin, end, weights, sums, pitch, 0);
   }
 
  private:

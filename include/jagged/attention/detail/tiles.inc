@@ -87,8 +87,8 @@ inline void widen_to_columns(const row_form& form, const index_t* rows, index_t 
 }
 
 /// The sums that the registers hold: this many rows of this many vectors.
-inline constexpr int held_rows = 6;
-inline constexpr int held_vectors = masks_bytes ? 4 : 2;
+inline constexpr int rows_in_registers = 6;
+inline constexpr int vectors_in_registers = masks_bytes ? 4 : 2;
 
 template <int Vectors, int... I>
 JAGGED_DETAIL_INLINE void multiply_held(const tile_product& p, index_t row, index_t column,
@@ -117,8 +117,8 @@ template <int Vectors>
 JAGGED_DETAIL_NOINLINE void multiply_columns(const tile_product& p, index_t column) {
   index_t row = 0;
   // Two passes of four rows are faster than one of six and one of two.
-  for (; row + held_rows <= p.rows && p.rows - row != 8; row += held_rows)
-    multiply_held<Vectors>(p, row, column, std::make_integer_sequence<int, held_rows * Vectors>{});
+  for (; row + rows_in_registers <= p.rows && p.rows - row != 8; row += rows_in_registers)
+    multiply_held<Vectors>(p, row, column, std::make_integer_sequence<int, rows_in_registers * Vectors>{});
   for (; row + 4 <= p.rows; row += 4)
     multiply_held<Vectors>(p, row, column, std::make_integer_sequence<int, 4 * Vectors>{});
   for (; row + 2 <= p.rows; row += 2)
@@ -126,7 +126,7 @@ JAGGED_DETAIL_NOINLINE void multiply_columns(const tile_product& p, index_t colu
   if (row < p.rows) multiply_held<Vectors>(p, row, column, std::make_integer_sequence<int, Vectors>{});
 }
 
-template <int Vectors = held_vectors>
+template <int Vectors = vectors_in_registers>
 void multiply(const tile_product& p, index_t column = 0) {
   for (; p.columns - column > (Vectors - 1) * float_lanes; column += Vectors * float_lanes)
     multiply_columns<Vectors>(p, column);

@@ -84,6 +84,9 @@ inline constexpr index_t block_rows = 8;
 inline constexpr index_t tall_block_rows = 32;
 inline constexpr index_t streamed_row_bytes = 256;
 
+/// Sums of rows of up to this many vectors stay in registers. A wider row would be read in too many passes.
+inline constexpr index_t held_vectors = 16;
+
 /// Sequences with fewer elements than this, on average, leave so many lanes unwritten that a plain loop is faster.
 inline constexpr index_t least_vector_elements = 8;
 

@@ -144,7 +144,9 @@ JAGGED_DETAIL_NOINLINE inline task_rows task_rows_of(const token_rows& rows, con
     side.stride = rows.table_stride;
     side.index = origins(at);
     side.index_stride = at.token_stride_of(b);
-    side.narrow_index = rows.pick_bytes == 4;
+    // The picks are valid, so in a table that is not huge their low halves serve.
+    const bool modest = rows.table_end > rows.table && (rows.table_end - rows.table) >> 32 < rows.table_stride;
+    side.narrow_index = rows.pick_bytes == 4 || (modest && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
     side.limit = rows.table_end;
     if (at.abutting && side.index_stride > 0)
       side.last_entry = at.origin(0) + (at.offsets[at.count] - 1) * side.index_stride;

@@ -24,6 +24,9 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
   /// `fold_kernels::run`.
   static void run(const column_task& task, const void* erased) {
     const ColumnOp& op = *static_cast<const ColumnOp*>(erased);
+    if constexpr (kind == pass::reduce && is_one_of<Op, sum, mean> && N > 1 && std::is_floating_point_v<W>) {
+      if (held_rows<ColumnOp, W, N>::run(task, op)) return;
+    }
     alignas(state) char own[to_size(max(tuning::state_bytes, size_of<state>))];
     const wide_rows self(task, op, states_at<state>(task.states != 0 ? task.states : address_of(own)));
     const index_t most = block_height(kind, task.columns * size_of<X>);
