@@ -3,6 +3,7 @@
 #pragma once
 
 #include <jagged/backend/gpu/row_kernels.hpp>
+#include <jagged/layout/maps.hpp>
 
 namespace jagged::detail {
 
