@@ -14,7 +14,8 @@ class nested_batch;
 template <int Depth, class Leaves = catted<>>
 class nested {
   static_assert(Depth >= 2, "jagged: a nested layout has at least two levels");
-  static_assert(detail::is_one_of<Leaves, catted<Leaves::space>, spans<Leaves::space>, paged<Leaves::space>>,
+  static_assert(std::is_same_v<Leaves, catted<Leaves::space>> || std::is_same_v<Leaves, spans<Leaves::space>> ||
+                    std::is_same_v<Leaves, paged<Leaves::space>>,
                 "jagged: the last level of a nested layout is catted, spans or paged");
 
  public:
