@@ -39,9 +39,7 @@ void multiply_outer(const cpu& dev, const A& a, const B& b, const View& out) {
 }
 
 template <class A, class B, class T>
-void multiply_inner(const cpu& dev, const A& given_a, const B& given_b, nested_batch<nested<2>, T>& out) {
-  const A a = given_a;  // these may share what is rebuilt
-  const B b = given_b;
+void multiply_inner(const cpu& dev, const A& a, const B& b, nested_batch<nested<2>, T>& out) {
   const operand x = tile_input<1>(dev, a);
   const operand y = tile_input<1>(dev, b);
   const head_rows left(dev, x, real_format_of<typename A::fill_type>("a"));

@@ -141,8 +141,9 @@ struct transpose_kernel {
   }
 };
 
-/// A chain of maps needs more registers.
-template <class First, class Second>
-inline constexpr int resident_blocks<transpose_kernel<composed<First, Second>>> = 2;
+/// A map that wraps around needs more registers.
+template <class Map>
+inline constexpr int resident_blocks<transpose_kernel<Map>> =
+    map_traits<Map>::most_segments > 1 ? 2 : resident_blocks<void>;
 
 }  // namespace jagged::detail
