@@ -52,12 +52,12 @@ endfunction()
 
 jagged_catch_test(cpu_tests support/cpu_devices.cpp)
 add_operation_tests(cpu_tests cpp host/guard_pages.cpp host/overlap.cpp host/planners.cpp host/strategies.cpp host/views.cpp)
-if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
-  set_tests_properties(cpu_tests PROPERTIES ENVIRONMENT JAGGED_TEST_PERCENT=25)
-endif()
 file(GLOB dense_sources CONFIGURE_DEPENDS dense/*.cpp)
 jagged_catch_test(dense_tests ${dense_sources} support/cpu_devices.cpp)
 jagged_catch_test(attention_tests host/attention.cpp support/cpu_devices.cpp)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
+  set_tests_properties(cpu_tests attention_tests PROPERTIES ENVIRONMENT JAGGED_TEST_PERCENT=25)
+endif()
 jagged_catch_test(allocation_tests host/allocations.cpp support/cpu_devices.cpp)
 # These call nearly everything, so they also stand for a debug build, which meets other warnings.
 target_compile_options(allocation_tests PRIVATE -O0)
@@ -100,6 +100,7 @@ endif()
 jagged_add_test(packaging ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
                 -DCOMPILER=${CMAKE_CXX_COMPILER} -DEIGEN=${Eigen3_DIR}
                 -P ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run.cmake)
+set_tests_properties(packaging PROPERTIES COST 100) # the longest starts first
 
 # Each header compiles alone. The adapters need their libraries, so tests/interop has those.
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
