@@ -35,6 +35,16 @@ class row_repeater {
   words order_{};
 };
 
+/// For a row that no permutation repeats, such as 3 bytes: the first rows that are written make a vector of them.
+JAGGED_DETAIL_INLINE void repeat_by_way_of_output(index_t to, index_t size, index_t bytes, words row) {
+  index_t step = 0;
+  for (; step + bytes <= vector_bytes; step += bytes) store_vector(to + step, row);
+  const words rows = load_vector(to);
+  index_t at = step;
+  for (; at + vector_bytes < size; at += step) store_vector(to + at, rows);
+  for (; at < size; at += step) store_bytes(to + at, min(size - at, step), rows);
+}
+
 JAGGED_DETAIL_NOINLINE inline void repeat_rows(const repeat_task& given) {
   const repeat_task task = given;
   const index_t bytes = task.bytes;
@@ -56,6 +66,7 @@ JAGGED_DETAIL_NOINLINE inline void repeat_rows(const repeat_task& given) {
   const row_repeater repeated(bytes);
   const index_t step = repeated.step;
   const index_t usual = min(task.usual_length * bytes, 4 * step);
+  const index_t long_size = 2 * step <= vector_bytes ? 4 * vector_bytes : index_max;
   for (index_t place = task.begin; place < task.end; ++place) {
     const index_t b = task.order != nullptr ? task.order[place] : place;
     const auto v = bits_as<vector<std::int8_t>>(repeated(task.rows + b * task.row_stride, task.rows_limit));
@@ -64,6 +75,10 @@ JAGGED_DETAIL_NOINLINE inline void repeat_rows(const repeat_task& given) {
     const index_t end = max(size, usual);
     index_t at = 0;
     prefetch(to + tuning::prefetch_bytes);
+    if (__builtin_expect(size > long_size, 0)) {
+      repeat_by_way_of_output(to, size, bytes, bits_as<words>(v));
+      continue;
+    }
     if (__builtin_expect(to + end + vector_bytes <= task.limit, 1)) {
       do store_vector(to + at, v);
       while ((at += step) < end);

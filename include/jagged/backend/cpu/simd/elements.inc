@@ -7,6 +7,22 @@ JAGGED_DETAIL_INLINE pack<To, sizeof...(Lane)> convert_lanes(Vector v, std::inte
   return pack<To, sizeof...(Lane)>{static_cast<To>(v[Lane])...};
 }
 
+template <class T>
+struct interleave {
+  static constexpr int lane(int i) { return i / 2 + i % 2 * lane_count<T>; }
+};
+
+/// The first lanes of `v`, each at the top of a word. Not every processor with 16-byte vectors can widen otherwise.
+template <class T, int N>
+JAGGED_DETAIL_INLINE words atop_words(const pack<T, N>& v) {
+  const vector<T> doubled = shuffle<interleave<T>>(vector<T>{}, resized<vector<T>>(v), all_lanes<T>{});
+  if constexpr (sizeof(T) == 1) {
+    return atop_words<std::uint16_t, lane_count<std::uint16_t>>(bits_as<vector<std::uint16_t>>(doubled));
+  } else {
+    return bits_as<words>(doubled);
+  }
+}
+
 /// As `static_cast` in each lane. Conversions that no processor has go by way of a type between the two.
 template <class To, class From, int N>
 JAGGED_DETAIL_INLINE pack<To, N> convert(const pack<From, N>& v) {
@@ -16,6 +32,9 @@ JAGGED_DETAIL_INLINE pack<To, N> convert(const pack<From, N>& v) {
     return number_as<To>(v);
   } else if constexpr (std::is_floating_point_v<To> && sizeof(From) < 4) {
     return convert<To, std::int32_t, N>(convert<std::int32_t, From, N>(v));
+  } else if constexpr (vector_bytes == 16 && N <= 4 && sizeof(To) == 4 && sizeof(From) < 4) {
+    using word = std::conditional_t<std::is_signed_v<From>, std::int32_t, std::uint32_t>;
+    return resized<pack<To, N>>(bits_as<vector<word>>(atop_words<From, N>(v)) >> (32 - 8 * sizeof(From)));
   } else if constexpr (!masks_bytes && sizeof(To) == 1 && sizeof(From) > 2) {
     return convert<To, std::int16_t, N>(convert<std::int16_t, From, N>(v));
   } else {
@@ -26,7 +45,9 @@ JAGGED_DETAIL_INLINE pack<To, N> convert(const pack<From, N>& v) {
 template <class Float16>
 JAGGED_DETAIL_INLINE floats widen_float16(pack<std::uint16_t, lane_count<float>> v) {
   constexpr int lanes = lane_count<float>;
-  if constexpr (std::is_same_v<Float16, bf16>) {
+  if constexpr (std::is_same_v<Float16, bf16> && vector_bytes == 16) {
+    return bits_as<floats>(atop_words<stored_as<Float16>, lanes>(v));
+  } else if constexpr (std::is_same_v<Float16, bf16>) {
     return bits_as<floats>(convert<std::uint32_t, std::uint16_t, lanes>(v) << 16);
   } else if constexpr (converts_fp16) {
     return from_fp16(bits_as<pack<std::conditional_t<converts_fp16, short, Float16>, lanes>>(v));
