@@ -134,6 +134,29 @@ TEST_CASE("skip_none leaves keys out of groups, and only then") {
   });
 }
 
+TEST_CASE("a bag's index is checked wherever its token lies, and nothing between the tokens is") {
+  for_seeds(120, [](const device& dev, dice& roll) {
+    ints lengths = model::random_lengths(roll);
+    lengths.push_back(roll.pick({1, 40, 5000}));
+    with_random_layout(dev, roll, lengths, [&](const auto& p) {
+      const ints places = model::flattened(p.rows);
+      ints ids = filled<i64>(p.row_count, 2);
+      for (const i64 place : places) nth(ids, place) = 1;
+      const auto table = upload<float>(dev, {0, 1});
+      const auto sums = [&] {
+        const auto listed = upload(dev, ids);
+        const auto bags = p.layout.over(shaped_for(p.layout, listed.view()));
+        return fetch(dev, jagged::gather_reduce(dev, table, bags, jagged::sum{}));
+      };
+      require_equal(sums(), model::lengths_of(p.rows));
+      const i64 bad = nth(places, roll(len(places)));
+      nth(ids, bad) = roll.pick<i64>({2, -1, i64{1} << 32});
+      const auto first = std::find(places.begin(), places.end(), bad) - places.begin();
+      require_error(dev, "indices[" + std::to_string(first) + "] is " + std::to_string(nth(ids, bad)), sums);
+    });
+  });
+}
+
 TEST_CASE("bags skip none on request, and take a weight for each head") {
   for_seeds(120, [](const device& dev, dice& roll) {
     with_random_layout(dev, roll, model::random_lengths(roll), [&](const auto& p) {

@@ -9,6 +9,14 @@
 
 namespace jagged::detail {
 
+/// `rows / page_size`, for no negative number. A 64-bit division takes some processors 90 cycles, and most can be
+/// spared.
+JAGGED_HOST_DEVICE inline index_t whole_pages(index_t rows, index_t page_size) {
+  if ((page_size & (page_size - 1)) == 0) return rows >> lowest_bit(static_cast<std::uint64_t>(page_size));
+  if (outside(rows | page_size, INT32_MAX)) return rows / page_size;
+  return static_cast<std::uint32_t>(rows) / static_cast<std::uint32_t>(page_size);
+}
+
 struct page_rows {
   const index_t* offsets;
   const index_t* first_extents;  // count + 1
@@ -26,7 +34,7 @@ struct page_rows {
   /// The extent that holds token t of sequence b.
   JAGGED_HOST_DEVICE index_t extent_of(index_t b, index_t t) const {
     const index_t past_first = offsets[b] + t - extent_offsets[first_extents[b] + 1];
-    return first_extents[b] + (past_first < 0 ? 0 : 1 + past_first / page_size);
+    return first_extents[b] + (past_first < 0 ? 0 : 1 + whole_pages(past_first, page_size));
   }
   /// The row of the token that is i-th in catted order, and in extent e.
   JAGGED_HOST_DEVICE index_t row_in(index_t e, index_t i) const { return extent_rows[e] + i - extent_offsets[e]; }

@@ -17,7 +17,7 @@ struct extent_count {
 
   JAGGED_HOST_DEVICE index_t operator()(index_t b) const {
     const index_t n = length(b);
-    return n == 0 ? 0 : 1 + divide_up(max(n - pages.head(b), 0), page_size);
+    return n == 0 ? 0 : 1 + whole_pages(max(n - pages.head(b), 0) + page_size - 1, page_size);
   }
 };
 
@@ -81,7 +81,10 @@ struct picked_pages {
   Pick pick;
   page_rows parent;
 
-  JAGGED_HOST_DEVICE index_t head(index_t i) const { return parent.page_size - row(i, 0) % parent.page_size; }
+  JAGGED_HOST_DEVICE index_t head(index_t i) const {
+    const index_t first = row(i, 0);
+    return (whole_pages(first, parent.page_size) + 1) * parent.page_size - first;
+  }
   JAGGED_HOST_DEVICE index_t row(index_t i, index_t k) const {
     const auto range = pick(i);
     return k == 0 ? parent.address(range.sequence, range.first)

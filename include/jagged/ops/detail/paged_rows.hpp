@@ -14,7 +14,8 @@ struct extent_start {
   index_t token_stride;
 
   JAGGED_HOST_DEVICE index_t operator()(index_t e) const {
-    return rows[e] / page_size * page_stride + rows[e] % page_size * token_stride;
+    const index_t page = whole_pages(rows[e], page_size);
+    return page * page_stride + (rows[e] - page * page_size) * token_stride;
   }
 };
 
@@ -122,13 +123,13 @@ struct clear_of_previous_extent {
 /// are few for their cache.
 inline bool surely_in_own_pages(const cpu& dev, const layout_sizes& sizes, const layout_arrays& a) {
   const index_t words = sizes.rows / sizes.width / 64 + 1;
-  if (words > 32 * sizes.parts || sizes.rows > INT32_MAX || sizes.width > INT32_MAX) return false;
+  if (words > 32 * sizes.parts) return false;
   const quick_scratch<std::uint64_t> memory(dev, words);
   std::uint64_t* const seen = memory.data();
   std::fill_n(seen, words, 0);
   std::uint64_t twice = 0;
-  for (index_t e = 0, parts = sizes.parts; e < parts; ++e) {
-    const std::uint32_t page = static_cast<std::uint32_t>(a.part_starts[e]) / static_cast<std::uint32_t>(sizes.width);
+  for (index_t e = 0, parts = sizes.parts, width = sizes.width; e < parts; ++e) {
+    const std::size_t page = to_size(whole_pages(a.part_starts[e], width));
     twice |= seen[page / 64] >> page % 64 & 1;
     seen[page / 64] |= std::uint64_t{1} << page % 64;
   }

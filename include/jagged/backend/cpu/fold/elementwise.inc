@@ -97,6 +97,8 @@ class combiner {
       const index_t b = __builtin_expect(task.order != nullptr, 0) ? task.order[place] : place;
       const index_t size = min(task.high, task.offsets[b + 1] - task.offsets[b]) * task.columns;
       combiner all(f, task.x.origin(b), task.y.origin(b), task.out.origin(b));
+      prefetch(all.x_ + task.x.ahead);
+      prefetch(all.out_ + task.out.ahead);
       index_t i = skipped;
       if (period != 0) {
         all.y_ -= skipped * size_of<Y>;
@@ -118,6 +120,10 @@ class combiner {
     row_walk<Index> y(task.y, b, task.low);
     row_walk<Index> out(task.out, b, task.low);
     const index_t columns = task.columns;
+    if constexpr (std::is_same_v<Index, no_index>) {
+      prefetch(task.x.origin(b) + task.x.ahead);
+      prefetch(task.out.origin(b) + task.out.ahead);
+    }
     for (index_t t = task.low; t < high; ++t) {
       const combiner row{f, x.next(), y.next(), out.next()};
       row.template at<1>(0);

@@ -72,6 +72,8 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   JAGGED_DETAIL_INLINE narrow_rows(const column_task& task, const ColumnOp& op)
       : f_(op.op),
         p_(task.columns),
+        x_ahead_(task.x.ahead),
+        out_ahead_(task.out.ahead),
         usual_(min(task.usual_length * p_.columns, (sums_exponentials ? 1 : 4) * p_.used())) {
     prepare_level<0>();
     last_row_ = p_.from_row(words{} + static_cast<std::int32_t>(p_.rows() - 1));
@@ -150,9 +152,8 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
       t += rows;
       if constexpr (folds_unwidened) other = fold_unwidened(q, i, other);
       for (; i + used + N <= q.size; i += 2 * used, t += 2 * rows) {
-        prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
-        if constexpr (2 * N * sizeof(X) > cache_line)
-          prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes + cache_line);
+        prefetch(q.x + i * size_of<X> + x_ahead_);
+        if constexpr (2 * N * sizeof(X) > cache_line) prefetch(q.x + i * size_of<X> + x_ahead_ + cache_line);
         s = with_element(f_, s, term<true>(q, i), t);
         other = with_element(f_, other, term<true>(q, i + used), t + rows);
       }
@@ -172,7 +173,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     if (i + 3 * step + lanes > q.size) return s;
     auto folded = load_vector<vector<small_type>>(q.x + i * size_of<X>);
     for (i += step; i + lanes <= q.size; i += step) {
-      prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
+      prefetch(q.x + i * size_of<X> + x_ahead_);
       folded = fold<Op, small_type, lanes>::merge(folded, load_vector<vector<small_type>>(q.x + i * size_of<X>));
     }
     for (index_t at = 0; at < step; at += p_.used())
@@ -233,7 +234,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
       std::uint32_t empty = 0;
       for (index_t i = 0; task.folds && i < count; ++i) {
         const sequence q = find(task, listed != nullptr ? listed[i] : place + i);
-        prefetch(q.x + tuning::prefetch_bytes);
+        prefetch(q.x + x_ahead_);
         partial[i] = fold_lanes(q);
         lengths[i] = static_cast<position_in<W, N>>(q.length);
         empty |= std::uint32_t{q.length == 0} << i;
@@ -265,7 +266,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   }
 
   JAGGED_DETAIL_INLINE void normalize(const column_task& task, const sequence& q) const {
-    prefetch(q.x + tuning::prefetch_bytes);
+    prefetch(q.x + x_ahead_);
     if constexpr (sums_exponentials) {
       if (task.states == 0) return softmax(q);
     }
@@ -276,7 +277,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
       return;
     }
     for (index_t i = 0, end = max(q.size, usual_); i < end; i += p_.used()) {
-      prefetch(q.out + i * size_of<Out> + tuning::prefetch_bytes);
+      prefetch(q.out + i * size_of<Out> + out_ahead_);
       put(q, i, f_.apply(s, x_at(q, i), y_at(q, i)));
     }
   }
@@ -287,13 +288,13 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     const index_t used = p_.used();
     value peak = first_lanes<W>{q.size}(x_at(q, 0), f_.identity().peak);
     for (index_t i = used; i < q.size; i += used) {
-      prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
+      prefetch(q.x + i * size_of<X> + x_ahead_);
       peak = highest::merge(peak, first_lanes<W>{q.size - i}(x_at(q, i), peak));
     }
     peak = across(highest{}, peak);
     value total{};
     for (index_t i = 0, v = 0; i < q.size; i += used, ++v) {
-      prefetch(q.out + i * size_of<Out> + tuning::prefetch_bytes);
+      prefetch(q.out + i * size_of<Out> + out_ahead_);
       total += shares[v] = first_lanes<W>{q.size - i}(exp_of<W, N>(x_at(q, i) - peak), value{});
     }
     const state s = f_.conclude({peak, across(fold<sum, W, N>({}), total)});
@@ -318,8 +319,8 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   JAGGED_DETAIL_INLINE void scan_short(const ColumnOp& op, const sequence& q) const {
     const scan_type steps(op.op);
     const index_t used = p_.used();
-    prefetch(q.x + tuning::prefetch_bytes);
-    prefetch(q.out + tuning::prefetch_bytes);
+    prefetch(q.x + x_ahead_);
+    prefetch(q.out + out_ahead_);
     const value first = prefixes<0>(steps.part, term(q, 0));
     if (max(q.size, usual_) <= used) return put(q, 0, first);
     const value second = steps.part.merge(zip(last_row_, first, first), prefixes<0>(steps.part, term(q, used)));
@@ -339,8 +340,8 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     const index_t end = max(q.size, min(usual_, 2 * p_.used()));
     // The levels have made up to four of the additions that may pass between settlings.
     for (index_t i = 0, added = 1; i < end; i += p_.used(), t += rows, ++added) {
-      prefetch(q.x + i * size_of<X> + tuning::prefetch_bytes);
-      prefetch(q.out + i * size_of<Out> + tuning::prefetch_bytes);
+      prefetch(q.x + i * size_of<X> + x_ahead_);
+      prefetch(q.out + i * size_of<Out> + out_ahead_);
       const auto few = prefixes<0>(steps.part, steps.part.lift(term(q, i), t));
       if (__builtin_expect(writes, 1)) {
         state shown = steps.extend(s, few);
@@ -356,6 +357,8 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
 
   fold_type f_;
   period p_;
+  index_t x_ahead_;
+  index_t out_ahead_;
   index_t usual_;   // elements that are read whatever the length
   position token_;  // each lane's row
   chosen upper_[period::most_levels];

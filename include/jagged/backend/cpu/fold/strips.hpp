@@ -3,6 +3,7 @@
 
 #include <jagged/backend/cpu/fold/task.hpp>
 #include <jagged/backend/cpu/index/loops.hpp>
+#include <jagged/backend/cpu/move/streaming.hpp>
 
 namespace jagged::detail {
 
@@ -165,6 +166,8 @@ JAGGED_DETAIL_NOINLINE inline task_rows task_rows_of(const token_rows& rows, con
   const index_t rows_ahead = divide_up(tuning::prefetch_bytes, max(slab.columns * bytes, 2 * cache_line));
   if (side.index_stride != 0) {
     side.ahead = max(rows_ahead, tuning::block_rows) * side.index_stride;
+  } else if (const index_t distance = padded_distance(at, slab.columns * bytes); distance != 0) {
+    side.ahead = distance;
   } else if (slab.columns * bytes >= tuning::prefetch_bytes / 2) {
     side.ahead = tuning::prefetch_bytes / 4;  // along the row, as another block of them would not fit the cache
   } else {

@@ -3,6 +3,7 @@
 
 #include <jagged/backend/cpu/simd/targets.hpp>
 #include <jagged/core/arguments.hpp>
+#include <jagged/layout/token_rows.hpp>
 
 namespace jagged::detail {
 
@@ -33,6 +34,15 @@ bool surely_within(const cpu& dev, const read_at<T>& entry, index_t begin, index
                                                    static_cast<word>(min(high - 1, largest<T>) - low)));
   }
   return false;
+}
+
+/// As `surely_within` from 0, for tokens [begin, end) of a batch whose tokens are adjacent.
+template <class T>
+bool surely_below(const cpu& dev, const addressing& at, index_t begin, index_t end, index_t high) {
+  using word = std::make_unsigned_t<T>;
+  return high > 0 &&
+         JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors,
+                                tokens_within<word>(at, begin, end, static_cast<word>(min(high - 1, largest<T>))));
 }
 
 /// Surveys entries [begin, end) or, if `Differences`, the step from each to the next.

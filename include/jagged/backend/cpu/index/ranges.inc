@@ -18,6 +18,26 @@ bool all_within(index_t address, index_t n, T low, T span) {
   return span <= static_cast<T>(~T{0} >> 1) && word_bits(bits_as<words>(signs >> (8 * sizeof(T) - 1)) != 0) == 0;
 }
 
+/// True only if tokens [low, high) of a batch of unsigned integers are at most `span`. Short sequences take no branch.
+template <class T>
+bool tokens_within(const addressing& at, index_t low, index_t high, T span) {
+  const origins origin(at);
+  const index_t* const offsets = at.offsets;
+  vector<T> signs{};
+  for (index_t b = segment_of(offsets, at.count, low); low < high; ++b) {
+    index_t address = origin(b) + (low - offsets[b]) * size_of<T>;
+    const index_t stop = min(offsets[b + 1], high);
+    index_t left = (stop - std::exchange(low, stop)) * (size_of<T> / 4);
+    do {
+      for (int k = 0; k < 2; ++k, address += vector_bytes, left -= lane_count<std::int32_t>) {
+        const auto v = bits_as<vector<T>>(load_masked(address, lanes_below(lane_numbers(), min(left, vector_bytes))));
+        signs |= v | (span - v);
+      }
+    } while (left > 0);
+  }
+  return span <= static_cast<T>(~T{0} >> 1) && word_bits(bits_as<words>(signs >> (8 * sizeof(T) - 1)) != 0) == 0;
+}
+
 /// Surveys n unsigned integers or, if `Differences`, the n steps between n + 1 of them.
 template <class T, bool Differences>
 length_survey survey_lengths(index_t address, index_t n) {

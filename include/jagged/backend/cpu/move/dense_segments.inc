@@ -9,7 +9,8 @@ struct forward_source {
   JAGGED_DETAIL_INLINE forward_source(index_t first, index_t /*delta*/) : from(first) {}
   JAGGED_DETAIL_INLINE words whole(index_t at) const { return load_vector(from + at); }
   JAGGED_DETAIL_INLINE words part(int at, index_t bytes) const {
-    return load_masked(from + at, part_mask(false, at, bytes));
+    // Some processors fetch a line even if none of it is wanted.
+    return load_masked(at < bytes ? from + at : from, part_mask(false, at, bytes));
   }
   JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
     if (vector_bytes > 16 && bytes >= 16) return write_both_ends<bytes16>(to, memory_source{from}, bytes);

@@ -42,6 +42,7 @@ struct table_source {
 template <class Source, int Direction>
 struct evenly_spaced {
   static constexpr bool counts = !std::is_same_v<Source, forward_source> && !std::is_same_v<Source, backward_source>;
+  static constexpr bool reads_rows = !counts;
   using source = Source;
   index_t stride;
 
@@ -53,6 +54,7 @@ struct evenly_spaced {
 template <class T, int Direction>
 struct by_table {
   static constexpr bool counts = false;
+  static constexpr bool reads_rows = false;
   using entries = std::conditional_t<(Direction > 0), forward_source, backward_source>;
   index_t table;
 
@@ -82,6 +84,12 @@ JAGGED_DETAIL_INLINE void spill_vector(index_t to, const Source& source, int at,
   store_vector(to + at, lane_numbers() + at / 4 < static_cast<std::int32_t>(bytes >> 2) ? part : fill);
 }
 
+/// The lines that a sequence of at most `usual` bytes is likely to have.
+JAGGED_DETAIL_INLINE void prefetch_sequence(index_t first, index_t usual) {
+  prefetch(first);
+  prefetch(first + usual / 2 - 1);
+}
+
 /// Sequences [begin, end), whose padding has been filled. Whole vectors may be stored up to `limit`.
 template <class Maker, class Map>
 void write_sequences(const move_format& f, const Maker maker, const Map map, index_t begin, index_t end,
@@ -100,6 +108,7 @@ void write_sequences(const move_format& f, const Maker maker, const Map map, ind
   const index_t usual = 2 * all > 3 * one_each ? 4 * size : 3 * all > 2 * one_each ? 2 * size : size;
   const index_t last_spill = limit == no_slack || bytes % 4 != 0 ? no_slack : limit - usual;
   const fill_source fill(f.fill.pattern);
+  const index_t ahead = Maker::reads_rows ? padded_distance(job.from, bytes) : 0;
   for (index_t b = begin; b < end; ++b) {
     const index_t n = offsets[b + 1] - offsets[b];
     if (n == 0) continue;
@@ -113,6 +122,7 @@ void write_sequences(const move_format& f, const Maker maker, const Map map, ind
       last = p.end + p.shift;
     }
     const index_t from = from_origin(b);
+    if (ahead != 0) prefetch_sequence(from + ahead, usual);
     const segment_list<Map> list(map, first, last, n);
     if constexpr (segments == 1) {
       const index_t total = (last - first) * bytes;

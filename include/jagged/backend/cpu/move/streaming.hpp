@@ -3,6 +3,7 @@
 
 #include <jagged/backend/cpu/device.hpp>
 #include <jagged/backend/cpu/simd/memory.hpp>
+#include <jagged/layout/addressing.hpp>
 
 namespace jagged::detail {
 
@@ -28,6 +29,15 @@ inline bool streams(streaming mode, index_t bytes, bool ends_prefetched = false)
 /// Whether an output is too large for the nearest caches, and so worth prefetching.
 inline bool outgrows_cache(const cpu& dev, index_t output_bytes) {
   return output_bytes >= settings_of(dev).stream_bytes / tuning::stream_to_prefetch;
+}
+
+/// How far ahead of a row of `bytes` bytes to prefetch, if that is better done in a later sequence: the usual distance
+/// would lead from a short padded one into its padding. Otherwise 0.
+inline index_t padded_distance(const addressing& at, index_t bytes) {
+  if (!at.padded() || at.sequence_stride <= 2 * cache_line) return 0;
+  const index_t all = saturating_product(at.offsets[at.count], bytes);
+  if (all / tuning::prefetch_bytes >= at.count) return 0;
+  return (all / (4 * cache_line) < at.count ? tuning::block_rows : 3) * at.sequence_stride;
 }
 
 /// Stores to an address aligned to 16 bytes, past the cache. Neighbouring stores merge into whole lines.

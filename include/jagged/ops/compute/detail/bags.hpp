@@ -56,21 +56,10 @@ bool surely_passes(const cpu& dev, const indices_below<Index>& test, index_t beg
   const addressing& at = test.indices.at;
   if (at.by_step() || at.strides_vary() || at.token_stride != size_of<Index> || begin == end) return false;
   const index_t tokens = at.offsets[at.count];
-  if (!at.abutting) {
-    const index_t low = begin * test.grain;
-    const index_t high = min(end * test.grain, tokens);
-    bool bad = false;
-    for (index_t b = segment_of(at.offsets, at.count, low); b < at.count && at.offsets[b] < high; ++b) {
-      const read_at<Index> entry{pointer_to<const Index>(at.origin(b)), 1};
-      const index_t stop = min(at.offsets[b + 1], high) - at.offsets[b];
-      index_t t = max(low - at.offsets[b], 0);
-      if (stop - t >= 32 && surely_within(dev, entry, t, stop, 0, test.rows)) continue;
-      for (; t < stop; ++t) bad |= outside(entry(t), test.rows);
-    }
-    return !bad;
-  }
-  return surely_within(dev, read_at<Index>{pointer_to<const Index>(at.origin(0)), 1}, min(begin * test.grain, tokens),
-                       min(end * test.grain, tokens), 0, test.rows);
+  const index_t low = min(begin * test.grain, tokens);
+  const index_t high = min(end * test.grain, tokens);
+  if (!at.abutting) return surely_below<Index>(dev, at, low, high, test.rows);
+  return surely_within(dev, read_at<Index>{pointer_to<const Index>(at.origin(0)), 1}, low, high, 0, test.rows);
 }
 
 template <class Weight, class Device, class Table, class Indices, class View, class Op>

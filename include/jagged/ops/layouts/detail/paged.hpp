@@ -47,7 +47,7 @@ struct pages_valid {
   index_t page_size;
   index_t limit;
 
-  JAGGED_HOST_DEVICE index_t needed(index_t b) const { return divide_up(length(b), page_size); }
+  JAGGED_HOST_DEVICE index_t needed(index_t b) const { return whole_pages(length(b) + page_size - 1, page_size); }
   JAGGED_HOST_DEVICE fault operator()(index_t b) const {
     const index_t n = needed(b);
     if (n > lists.size(b)) return {fault_kind::too_few_pages, b, lists.size(b), n};
