@@ -163,7 +163,8 @@ JAGGED_DETAIL_NOINLINE inline task_rows task_rows_of(const token_rows& rows, con
       if (at.ranked()) side.last_entry = address_of(at.step_offsets + at.max_length) - size_of<index_t>;
     }
   }
-  const index_t rows_ahead = divide_up(tuning::prefetch_bytes, max(slab.columns * bytes, 2 * cache_line));
+  const auto row = static_cast<std::uint32_t>(clamp(slab.columns * bytes, 2 * cache_line, tuning::prefetch_bytes));
+  const index_t rows_ahead = (std::uint32_t{tuning::prefetch_bytes} + row - 1) / row;  // quicker in 32 bits
   if (side.index_stride != 0) {
     side.ahead = max(rows_ahead, tuning::block_rows) * side.index_stride;
   } else if (const index_t distance = padded_distance(at, slab.columns * bytes); distance != 0) {

@@ -23,19 +23,17 @@ class sorter {
     for (index_t i = 0; !adjacent && i < n; ++i) keys[i] = static_cast<Key>(load_integer(rows(t + i), format.bytes));
     const index_t limit = max(from + n * format.bytes, task.numbers.limit);
     index_t i = 0;
-    do {
-      V v = !adjacent ? load_vector<V>(address_of(keys + i))
-                      : bits_at(from + i * format.bytes, format.bytes, min(n - i, N), limit);
-      prefetch(from + i * format.bytes + tuning::prefetch_bytes);
-      const V size = v & static_cast<Key>(format.kept);
-      if (format.infinity != 0) {
-        v = size > static_cast<Key>(format.infinity) ? splat<Key, N>(static_cast<Key>(format.infinity + 1))
-            : v < 0                                  ? -size
-                                                     : size;
-      } else {
-        v = size;
+    if (adjacent && format.bytes == size_of<Key> && n > most_counted) {
+      for (; i + N < n; i += N) {
+        prefetch(from + i * size_of<Key> + tuning::prefetch_bytes);
+        store_vector(address_of(keys + i), keys_of(load_vector<V>(from + i * size_of<Key>), format));
       }
-      store_vector(address_of(keys + i), v ^ static_cast<Key>(format.flipped));
+    }
+    do {
+      const V v = !adjacent ? load_vector<V>(address_of(keys + i))
+                            : bits_at(from + i * format.bytes, format.bytes, min(n - i, N), limit);
+      prefetch(from + i * format.bytes + tuning::prefetch_bytes);
+      store_vector(address_of(keys + i), keys_of(v, format));
     } while ((i += N) < n);
     for (int k = 0; k < 4; k += N) store_vector(address_of(keys + n + k), splat<Key, N>(top));
   }
@@ -156,6 +154,16 @@ class sorter {
 
  private:
   static constexpr int most_digit_bits = 10;
+
+  JAGGED_DETAIL_INLINE static V keys_of(V bits, const key_format& format) {
+    V key = bits & static_cast<Key>(format.kept);
+    if (format.infinity != 0) {
+      key = key > static_cast<Key>(format.infinity) ? splat<Key, N>(static_cast<Key>(format.infinity + 1))
+            : bits < 0                              ? -key
+                                                    : key;
+    }
+    return key ^ static_cast<Key>(format.flipped);
+  }
 
   JAGGED_DETAIL_INLINE static V bits_at(index_t address, index_t bytes, index_t count, index_t limit) {
     if (bytes == size_of<Key>) return load_elements<Key, Key, N>(address, count, limit);
