@@ -14,7 +14,8 @@ class fenced {
     const i64 usable = (size_ * i64{sizeof(T)} + page - 1) / page * page;
     bytes_ = static_cast<std::size_t>(usable + 2 * page);
     pages_ = static_cast<char*>(mmap(nullptr, bytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    REQUIRE(mprotect(pages_ + page, static_cast<std::size_t>(usable), PROT_READ | PROT_WRITE) == 0);
+    if (usable > 0)  // qemu refuses an empty range
+      REQUIRE(mprotect(pages_ + page, static_cast<std::size_t>(usable), PROT_READ | PROT_WRITE) == 0);
     data_ = reinterpret_cast<T*>(pages_ + page + (at_end ? usable - size_ * i64{sizeof(T)} : 0));
     for (i64 i = 0; i < size_; ++i) data_[i] = static_cast<T>(static_cast<through>(nth(values, i)));
   }
