@@ -88,7 +88,7 @@ TEST_CASE("bad layouts are refused with argument, position, value and limit") {
     const i64 huge = i64{1} << 55;
     require_error(dev, "lengths[1] is -1", [&] { (void)jagged::packed_from_lengths(dev, ints{1, -1}); });
     require_error(dev, "lengths[0]",
-                  [&] { (void)jagged::catted_from_lengths(dev, std::vector<std::size_t>{SIZE_MAX}); });
+                  [&] { (void)jagged::catted_from_lengths(dev, std::vector<std::uint64_t>{UINT64_MAX}); });
     require_error(dev, "use int64", [&] {
       (void)jagged::catted_from_lengths(dev, std::vector<std::int32_t>{INT32_MAX, 1});
     });

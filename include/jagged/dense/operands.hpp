@@ -71,7 +71,7 @@ using rows_map = Eigen::Map<eigen_type<T, Eigen::Array, Eigen::Dynamic, Eigen::C
 
 template <class T>
 rows_map<T> rows_at(T* data, index_t rows, index_t columns, index_t stride) {
-  return {data, columns, rows, Eigen::OuterStride<>(stride)};
+  return rows_map<T>(data, columns, rows, Eigen::OuterStride<>(stride));
 }
 
 /// The elementwise maximum, with NaN from either side. Eigen 3.4 has no public spelling of it.

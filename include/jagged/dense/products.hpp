@@ -20,7 +20,7 @@ bool has_plain_rows(const tensor_view<T, 2>& m) {
 
 template <class T>
 matrix_map<T> plain_rows(const tensor_view<T, 2>& m) {
-  return {m.data(), m.extent(0), m.extent(1), Eigen::OuterStride<>(max(m.stride(0), m.extent(1)))};
+  return matrix_map<T>(m.data(), m.extent(0), m.extent(1), Eigen::OuterStride<>(max(m.stride(0), m.extent(1))));
 }
 
 /// Calls `use` with an Eigen matrix in either storage order: `m` itself if its strides allow, and else a copy.
