@@ -26,6 +26,20 @@ function(jagged_catch_test name)
   target_link_libraries(${name} PRIVATE test_main)
 endfunction()
 
+add_library(cpu_devices OBJECT support/cpu_devices.cpp)
+target_link_libraries(cpu_devices PUBLIC ${jagged_library} test_main)
+
+function(cpu_test name)
+  jagged_catch_test(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE cpu_devices)
+endfunction()
+
+option(JAGGED_TEST_EACH_FILE "Build only a program for each file of Catch2 tests, for tests/one" OFF)
+if(JAGGED_TEST_EACH_FILE)
+  include(cmake/each_file.cmake)
+  return()
+endif()
+
 # One body of operation tests serves every back end.
 file(GLOB operation_tests CONFIGURE_DEPENDS ops/*.cpp)
 
@@ -50,18 +64,18 @@ function(add_operation_tests target extension)
   endforeach()
 endfunction()
 
-jagged_catch_test(cpu_tests support/cpu_devices.cpp)
+cpu_test(cpu_tests)
 add_operation_tests(cpu_tests cpp host/guard_pages.cpp host/overlap.cpp host/planners.cpp host/strategies.cpp host/views.cpp)
 file(GLOB dense_sources CONFIGURE_DEPENDS dense/*.cpp)
-jagged_catch_test(dense_tests ${dense_sources} support/cpu_devices.cpp)
-jagged_catch_test(attention_tests host/attention.cpp support/cpu_devices.cpp)
+cpu_test(dense_tests ${dense_sources})
+cpu_test(attention_tests host/attention.cpp)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   set_tests_properties(cpu_tests attention_tests PROPERTIES ENVIRONMENT JAGGED_TEST_PERCENT=25)
 endif()
-jagged_catch_test(allocation_tests host/allocations.cpp support/cpu_devices.cpp)
+cpu_test(allocation_tests host/allocations.cpp)
 # These call nearly everything, so they also stand for a debug build, which meets other warnings.
 target_compile_options(allocation_tests PRIVATE -O0)
-jagged_catch_test(thread_tests host/threads.cpp support/cpu_devices.cpp)
+cpu_test(thread_tests host/threads.cpp)
 
 add_custom_target(api_programs)
 file(GLOB programs CONFIGURE_DEPENDS api/*.cpp)
