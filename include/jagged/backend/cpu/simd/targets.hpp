@@ -1,7 +1,8 @@
 // The instruction sets, each a namespace with the same names: what it can do cheaply, and the few operations that
 // generic vector code cannot express. Kernels ask for these capabilities, and never for a set by name.
 //
-// <immintrin.h> would double the time it takes to include the library, so this uses the builtins behind it.
+// <immintrin.h> would add 0.2 to 0.4 s to every file, so this uses builtins. Clang drops its x86 builtins as it gains
+// generic ones, so from version 22 it gets all the generic ones that there are.
 #pragma once
 
 #include <jagged/backend/cpu/device.hpp>
@@ -23,6 +24,12 @@
 #define JAGGED_DETAIL_BEGIN_AVX2 JAGGED_DETAIL_BEGIN_TARGET("avx2,bmi,bmi2,fma,f16c,popcnt")
 #define JAGGED_DETAIL_BEGIN_AVX512 \
   JAGGED_DETAIL_BEGIN_TARGET("avx2,bmi,bmi2,fma,f16c,popcnt,avx512f,avx512bw,avx512dq,avx512vl")
+
+#if defined(__clang__)
+#define JAGGED_DETAIL_GENERIC_BUILTINS __has_builtin(__builtin_masked_load)
+#else
+#define JAGGED_DETAIL_GENERIC_BUILTINS 0
+#endif
 
 /// Evaluates `call` in the namespace of the instruction set `set`.
 #if JAGGED_DETAIL_X86
@@ -107,12 +114,6 @@ using doubles = double __attribute__((vector_size(32)));
 using shorts = short __attribute__((vector_size(16)));
 
 JAGGED_DETAIL_INLINE words lanes_below(words lanes, index_t count) { return lanes < static_cast<std::int32_t>(count); }
-JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask) {
-  return __builtin_ia32_maskloadd256(static_cast<const words*>(pointer_to<void>(address)), mask);
-}
-JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask) {
-  __builtin_ia32_maskstored256(static_cast<words*>(pointer_to<void>(address)), mask, value);
-}
 JAGGED_DETAIL_INLINE words permute(words v, words order) { return __builtin_ia32_permvarsi256(v, order); }
 
 JAGGED_DETAIL_INLINE words part_mask(bool backward, int at, index_t bytes) {
@@ -140,12 +141,34 @@ JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words valu
   store_up_to_16(address, bytes, part);
 }
 
+#if JAGGED_DETAIL_GENERIC_BUILTINS
+#include <jagged/backend/cpu/simd/generic_builtins.inc>
+
+JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask) {
+  return load_flagged<std::int32_t>(address, flags_of(mask < 0));
+}
+JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask) {
+  store_flagged<std::int32_t>(address, value, flags_of(mask < 0));
+}
+JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) {
+  return __builtin_bit_cast(std::uint8_t, flags_of(mask < 0));
+}
+#else
+JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask) {
+  return __builtin_ia32_maskloadd256(static_cast<const words*>(pointer_to<void>(address)), mask);
+}
+JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask) {
+  __builtin_ia32_maskstored256(static_cast<words*>(pointer_to<void>(address)), mask, value);
+}
 JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) {
   return static_cast<std::uint32_t>(__builtin_ia32_movmskps256(reinterpret_cast<floats>(mask)));
 }
 JAGGED_DETAIL_INLINE floats fused(floats a, floats b, floats c) { return __builtin_ia32_vfmaddps256(a, b, c); }
 JAGGED_DETAIL_INLINE doubles fused(doubles a, doubles b, doubles c) { return __builtin_ia32_vfmaddpd256(a, b, c); }
 JAGGED_DETAIL_INLINE floats from_fp16(shorts v) { return __builtin_ia32_vcvtph2ps256(v); }
+#endif
+
+/// To the nearest in every rounding mode, which a generic conversion is not.
 JAGGED_DETAIL_INLINE shorts to_fp16(floats v) { return __builtin_ia32_vcvtps2ph256(v, 0); }
 #if !defined(__clang__)
 JAGGED_DETAIL_INLINE floats higher(floats a, floats b) { return __builtin_ia32_maxps256(a, b); }
@@ -171,23 +194,11 @@ using doubles = double __attribute__((vector_size(64)));
 using shorts = short __attribute__((vector_size(32)));
 using chars = char __attribute__((vector_size(64)));
 
-// The builtins' masks are signed in g++ and unsigned in Clang, and they share few names.
+// The x86 builtins' masks are signed in g++ and unsigned in Clang, and they share few names.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-conversion"
 inline constexpr int current_rounding = 4;
-
-JAGGED_DETAIL_INLINE std::uint16_t lanes_below(words lanes, index_t count) {
-  constexpr int less_than = 1;
-  return __builtin_ia32_cmpd512_mask(lanes, words{} + static_cast<std::int32_t>(count), less_than, 0xFFFF);
-}
-JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint16_t mask) {
-  return __builtin_ia32_loaddqusi512_mask(pointer_to<const int>(address), words{}, mask);
-}
-JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint16_t mask) {
-  __builtin_ia32_storedqusi512_mask(pointer_to<int>(address), value, mask);
-}
-JAGGED_DETAIL_INLINE std::uint64_t bytes_below(index_t count) {
-  return __builtin_ia32_bzhi_di(UINT64_MAX, static_cast<std::uint64_t>(clamp(count, 0, 64)));
-}
-JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) { return __builtin_ia32_cvtd2mask512(mask); }
+inline constexpr int less_than = 1;
 
 #if defined(__clang__)
 using byte_pointer = chars*;
@@ -199,6 +210,45 @@ JAGGED_DETAIL_INLINE words permute(words v, words order) {
 }
 #endif
 
+#if JAGGED_DETAIL_GENERIC_BUILTINS
+#include <jagged/backend/cpu/simd/generic_builtins.inc>
+
+using byte_flags = bool __attribute__((ext_vector_type(64)));
+
+JAGGED_DETAIL_INLINE std::uint16_t lanes_below(words lanes, index_t count) {
+  return __builtin_bit_cast(std::uint16_t, flags_of(lanes < static_cast<std::int32_t>(count)));
+}
+JAGGED_DETAIL_INLINE std::uint64_t unsigned_below(chars places, char end) {
+  using octets = std::uint8_t __attribute__((vector_size(64)));
+  const auto below = reinterpret_cast<octets>(places) < static_cast<std::uint8_t>(end);
+  return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(below, byte_flags));
+}
+JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint16_t mask) {
+  return load_flagged<std::int32_t>(address, __builtin_bit_cast(word_flags, mask));
+}
+JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint16_t mask) {
+  store_flagged<std::int32_t>(address, value, __builtin_bit_cast(word_flags, mask));
+}
+JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint64_t mask) {
+  return load_flagged<char>(address, __builtin_bit_cast(byte_flags, mask));
+}
+JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint64_t mask) {
+  store_flagged<char>(address, value, __builtin_bit_cast(byte_flags, mask));
+}
+JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) { return lanes_below(mask, 0); }
+#else
+JAGGED_DETAIL_INLINE std::uint16_t lanes_below(words lanes, index_t count) {
+  return __builtin_ia32_cmpd512_mask(lanes, words{} + static_cast<std::int32_t>(count), less_than, 0xFFFF);
+}
+JAGGED_DETAIL_INLINE std::uint64_t unsigned_below(chars places, char end) {
+  return __builtin_ia32_ucmpb512_mask(places, chars{} + end, less_than, UINT64_MAX);
+}
+JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint16_t mask) {
+  return __builtin_ia32_loaddqusi512_mask(pointer_to<const int>(address), words{}, mask);
+}
+JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint16_t mask) {
+  __builtin_ia32_storedqusi512_mask(pointer_to<int>(address), value, mask);
+}
 JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint64_t mask) {
   return reinterpret_cast<words>(
       __builtin_ia32_loaddquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)), chars{}, mask));
@@ -207,23 +257,7 @@ JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint64
   __builtin_ia32_storedquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
                                     reinterpret_cast<chars>(value), mask);
 }
-JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
-  return load_masked(address, bytes_below(bytes));
-}
-JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
-  store_masked(address, value, bytes_below(bytes));
-}
-JAGGED_DETAIL_INLINE std::uint64_t part_mask(bool backward, int at, index_t bytes) {
-  constexpr int less_than = 1;
-  using bits = std::uint32_t __attribute__((vector_size(64)));
-  const bits lanes = bits{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * 0x04040404U + 0x03020100U;
-  const bits places = (backward ? 0x3F3F3F3FU - lanes : lanes) + static_cast<std::uint32_t>(at) * 0x01010101U;
-  return __builtin_ia32_ucmpb512_mask(reinterpret_cast<chars>(places), chars{} + static_cast<char>(bytes), less_than,
-                                      UINT64_MAX);
-}
-
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wsign-conversion"
+JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) { return __builtin_ia32_cvtd2mask512(mask); }
 JAGGED_DETAIL_INLINE floats fused(floats a, floats b, floats c) {
   return __builtin_ia32_vfmaddps512_mask(a, b, c, -1, current_rounding);
 }
@@ -233,6 +267,24 @@ JAGGED_DETAIL_INLINE doubles fused(doubles a, doubles b, doubles c) {
 JAGGED_DETAIL_INLINE floats from_fp16(shorts v) {
   return __builtin_ia32_vcvtph2ps512_mask(v, floats{}, -1, current_rounding);
 }
+#endif
+
+JAGGED_DETAIL_INLINE std::uint64_t bytes_below(index_t count) {
+  return __builtin_ia32_bzhi_di(UINT64_MAX, static_cast<std::uint64_t>(clamp(count, 0, 64)));
+}
+JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
+  return load_masked(address, bytes_below(bytes));
+}
+JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
+  store_masked(address, value, bytes_below(bytes));
+}
+JAGGED_DETAIL_INLINE std::uint64_t part_mask(bool backward, int at, index_t bytes) {
+  using bits = std::uint32_t __attribute__((vector_size(64)));
+  const bits lanes = bits{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * 0x04040404U + 0x03020100U;
+  const bits places = (backward ? 0x3F3F3F3FU - lanes : lanes) + static_cast<std::uint32_t>(at) * 0x01010101U;
+  return unsigned_below(reinterpret_cast<chars>(places), static_cast<char>(bytes));
+}
+
 JAGGED_DETAIL_INLINE shorts to_fp16(floats v) { return __builtin_ia32_vcvtps2ph512_mask(v, 0, shorts{}, 0xFFFF); }
 #if !defined(__clang__)
 JAGGED_DETAIL_INLINE floats higher(floats a, floats b) {
