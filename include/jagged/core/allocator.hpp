@@ -67,7 +67,11 @@ inline void ask_for_huge_pages([[maybe_unused]] const void* data, [[maybe_unused
 }
 
 /// The size to ask an allocator for. Where `size_t` has 32 bits, one that would wrap around becomes one that fails.
-constexpr std::size_t request_size(index_t bytes) { return bytes > PTRDIFF_MAX ? SIZE_MAX - 4096 : to_size(bytes); }
+inline std::size_t request_size(index_t bytes) {
+  if (bytes <= PTRDIFF_MAX) return to_size(bytes);
+  const volatile std::size_t too_large = SIZE_MAX - 4096;  // g++ warns of a constant
+  return too_large;
+}
 
 /// Host memory from `source`, or from the heap if that is null.
 inline allocation allocate_host(index_t bytes, allocator* source = nullptr) {

@@ -1,6 +1,10 @@
 // Vocabulary that every other header uses.
 #pragma once
 
+#if defined(_MSC_VER) && !defined(__clang__)
+#error "jagged needs GNU vector extensions, which MSVC lacks. Build with clang-cl (CMake: -T ClangCL), or MinGW."
+#endif
+
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>

@@ -5,33 +5,13 @@
 #include <cstring>
 #include <exception>
 
+#include <jagged/backend/cpu/simd/isa.hpp>
 #include <jagged/backend/cpu/thread_pool.hpp>
 #include <jagged/backend/cpu/tuning.hpp>
 #include <jagged/backend/primitives.hpp>
 
-#if defined(__x86_64__) && defined(__GNUC__)
-#define JAGGED_DETAIL_X86 1
-#else
-#define JAGGED_DETAIL_X86 0
-#endif
-
 namespace jagged {
 namespace detail {
-
-enum class isa { portable, avx2, avx512 };
-
-inline isa best_isa() {
-#if JAGGED_DETAIL_X86
-  __builtin_cpu_init();  // a tag may be made before static constructors have run
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("fma"))
-    return isa::portable;
-  const bool avx512 =
-      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-  return avx512 ? isa::avx512 : isa::avx2;
-#else
-  return isa::portable;
-#endif
-}
 
 /// What a `cpu` carries. Tests lower the last three to reach every path with small inputs.
 struct cpu_settings {
