@@ -62,6 +62,19 @@ TEST_CASE("an integer result that the output cannot hold is refused, and the lim
     REQUIRE(out.read() == ints{7, -3});
     jagged::exclusive_scan(dev, cat.over(x), out.out(), jagged::max{});
     REQUIRE(out.read() == ints{INT32_MIN, 7});
+    // A real token at its type's limit is not the minimum or maximum of nothing.
+    const auto limits = upload<std::uint8_t>(dev, {255, 255});
+    const auto lowest = upload<std::int16_t>(dev, {INT16_MIN, INT16_MIN});
+    guarded<std::int8_t> bytes(dev, 2);
+    require_error(dev, "out[0] would hold 255",
+                  [&] { jagged::reduce(dev, cat.over(limits), bytes.out(), jagged::min{}); });
+    require_error(dev, "out[0] would hold -32768",
+                  [&] { jagged::reduce(dev, cat.over(lowest), bytes.out(), jagged::max{}); });
+    require_error(dev, "out[0] would hold 255",
+                  [&] { jagged::inclusive_scan(dev, cat.over(limits), bytes.out(), jagged::min{}); });
+    require_error(dev, "out[1] would hold 255",
+                  [&] { jagged::exclusive_scan(dev, cat.over(limits), bytes.out(), jagged::min{}); });
+    REQUIRE(bytes.untouched());
     const auto negative = upload(dev, {-1, -2});
     guarded<std::uint64_t> natural(dev, 2);
     require_error(dev, "would hold -1", [&] { jagged::reduce(dev, cat.over(negative), natural.out(), jagged::max{}); });

@@ -212,5 +212,15 @@ TEST_CASE("count_nonzero and named result types") {
     REQUIRE(fetch(dev, jagged::reduce<i64>(dev, batch, jagged::sum{})) == ints{20000});
     require_error(dev, "would hold 200",
                   [&] { (void)jagged::reduce<std::int8_t>(dev, batch, jagged::count_nonzero{}); });
+
+    // Each sum is beyond the type of its terms.
+    const auto zeros = upload(dev, filled<i64>(200));
+    const auto ids = batch.layout().over(zeros);
+    REQUIRE(fetch(dev, jagged::gather_reduce<i64>(dev, bytes, ids, jagged::sum{})) == ints{20000});
+    REQUIRE(fetch(dev, jagged::scatter_add<i64>(dev, bytes, zeros, 1)) == ints{20000});
+    const auto large = jagged::to_device(dev, filled<float>(200, 0x1p100F));
+    const std::vector<double> want{200 * 0x1p200};
+    REQUIRE(fetch<double>(dev, jagged::weighted_gather_reduce<double>(dev, large, ids, large, jagged::sum{})) == want);
+    REQUIRE(fetch<double>(dev, jagged::weighted_scatter_add<double>(dev, large, zeros, large, 1)) == want);
   });
 }

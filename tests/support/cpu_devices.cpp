@@ -1,9 +1,11 @@
 #include "backend.hpp"
+#include "last_to_first.hpp"
 
 const char* reason_to_skip() { return nullptr; }
 
 const std::vector<named_device>& devices() {
   static jagged::thread_pool pool(3);
+  static last_to_first backwards;
   static jagged::workspace scratch;
   static const std::vector<named_device> all = [] {
     using jagged::detail::isa;
@@ -21,6 +23,7 @@ const std::vector<named_device>& devices() {
       list.push_back({name + std::string(", split and streamed"), device({&pool, &scratch, set, 200, 1})});
     }
     list.push_back({"split", device({&pool, &scratch, jagged::detail::best_isa(), 5000})});
+    list.push_back({"last to first", device({&backwards, &scratch, jagged::detail::best_isa(), 500, 100000})});
     return list;
   }();
   return all;

@@ -5,21 +5,22 @@
 
 #include "random_layouts.hpp"
 
-/// The one list of layouts. Only some calls take a paged batch, so it comes on request.
-template <class T, bool Paged>
+/// The one list of layouts. Only some calls take the later ones, so a test asks for 1 or all 4 `More` of them.
+template <class T, int More>
 struct any_batch {
   template <template <jagged::memory> class... Layout>
   using among = std::variant<jagged::batch<Layout<space>, T, 3>...>;
-  template <template <jagged::memory> class... More>
-  using with = among<jagged::catted, jagged::packed, jagged::padded, jagged::spans, jagged::list, More...>;
-  using type = std::conditional_t<Paged, with<jagged::paged>, with<>>;
+  template <template <jagged::memory> class... Later>
+  using with = among<jagged::catted, jagged::packed, jagged::padded, jagged::spans, jagged::list, Later...>;
+  using all = with<jagged::paged, jagged::binned, jagged::grouping, jagged::packed_spans>;
+  using type = std::conditional_t<More == 0, with<>, std::conditional_t<More == 1, with<jagged::paged>, all>>;
 };
 
 /// Rows are `[height, width]`.
-template <class T, bool Paged = false>
+template <class T, int More = 0>
 struct stored_batch {
   jagged::buffer<T, 1, space> memory;
-  typename any_batch<T, Paged>::type any;
+  typename any_batch<T, More>::type any;
   nested tokens;   // for each sequence, the place in memory of each token's first element
   nested columns;  // for each sequence, how far each element of a row is from the first
   ints padding;    // the place of each element of each padding cell
@@ -66,26 +67,44 @@ struct batch_request {
 };
 
 /// Element i of the memory starts as `initial(i)`.
-template <class T, bool Paged = false>
+template <class T, int More = 0>
 class batch_maker {
  public:
   batch_maker(const device& dev, dice& roll, const batch_request& request, std::function<T(i64)> initial, T fill)
       : dev_(dev), roll_(roll), request_(request), initial_(std::move(initial)), fill_(fill), plain_(roll(3) > 0) {}
 
-  stored_batch<T, Paged> make() {
+  stored_batch<T, More> make() {
     switch (request_.kind) {
       case 0: over_rows(random_catted(dev_, roll_, request_.lengths)); break;
       case 1: over_rows(random_packed(dev_, roll_, request_.lengths)); break;
       case 2: over_cells(random_padded(dev_, roll_, request_.lengths)); break;
       case 3: over_rows(random_spans(dev_, roll_, request_.lengths, request_.read_only)); break;
       case 4: over_views(); break;
-      default:
-        if constexpr (Paged) over_pages(random_paged(dev_, roll_, request_.lengths, request_.read_only));
+      default: over_later_kind();
     }
     return std::move(out_);
   }
 
  private:
+  void over_later_kind() {
+    if constexpr (More >= 1) {
+      if (request_.kind == 5) over_pages(random_paged(dev_, roll_, request_.lengths, request_.read_only));
+    }
+    if constexpr (More == 4) {
+      if (request_.kind == 6) over_rows(random_binned(dev_, roll_, request_.lengths));
+      if (request_.kind == 7) over_rows(random_grouping(dev_, roll_, request_.lengths));
+      if (request_.kind == 8) over_rows(random_packed_spans(dev_, roll_, request_.lengths));
+    }
+  }
+
+  template <class Layout, class Place>
+  void note_padding(const placed<Layout>& p, const ints& columns, const Place& place) {
+    const ints used = model::arranged(p.rows, p.rows, p.row_count);
+    for (i64 row = 0; row < p.row_count; ++row) {
+      for (i64 i = 0; nth(used, row) < 0 && i < len(columns); ++i) out_.padding.push_back(place(row) + nth(columns, i));
+    }
+  }
+
   void allocate(i64 size) {
     std::vector<T> values = filled<T>(size + 20);
     for (i64 i = 0; i < len(values); ++i) nth(values, i) = initial_(i);
@@ -108,6 +127,9 @@ class batch_maker {
     for (ints& sequence : out_.tokens) {
       for (i64& row : sequence) row = a.first + row * a.strides[0];
     }
+    if (std::is_same_v<Layout, jagged::binned<space>>)
+      note_padding(p, a.columns(request_.height, request_.width),
+                   [&](i64 row) { return a.first + row * a.strides[0]; });
   }
 
   /// Rows that are `[count, cells]`. Returns the place of each.
@@ -129,10 +151,7 @@ class batch_maker {
   void over_cells(const placed<jagged::padded<space>>& p) {
     ints columns;
     const auto place = over_grid(p, p.layout.count(), p.layout.width(), columns);
-    const ints used = model::arranged(p.rows, p.rows, p.row_count);
-    for (i64 row = 0; row < p.row_count; ++row) {
-      for (i64 i = 0; nth(used, row) < 0 && i < len(columns); ++i) out_.padding.push_back(place(row) + nth(columns, i));
-    }
+    note_padding(p, columns, place);
   }
 
   void over_pages(const placed<jagged::paged<space>>& p) {
@@ -164,7 +183,7 @@ class batch_maker {
   std::function<T(i64)> initial_;
   T fill_;
   bool plain_;
-  stored_batch<T, Paged> out_;
+  stored_batch<T, More> out_;
 };
 
 inline constexpr int batch_fill = 5;
@@ -174,9 +193,9 @@ T source_value(i64 place) {
   return static_cast<T>((static_cast<std::uint64_t>(place + 1) * 0x9E3779B97F4A7C15U) >> (64 - 8 * sizeof(T)));
 }
 
-template <class T, bool Paged = false>
-stored_batch<T, Paged> poisoned_batch(const device& dev, dice& roll, const batch_request& request) {
-  return batch_maker<T, Paged>(
+template <class T, int More = 0>
+stored_batch<T, More> poisoned_batch(const device& dev, dice& roll, const batch_request& request) {
+  return batch_maker<T, More>(
              dev, roll, request, [](i64) { return T{poison}; }, batch_fill)
       .make();
 }
@@ -186,8 +205,8 @@ template <class T>
 using batch_elements = std::vector<std::vector<T>>;
 
 /// Of a batch of `source_value`s, the tokens at `places`. A negative place stands for the fill.
-template <class T, bool Paged>
-batch_elements<T> elements_of(const stored_batch<T, Paged>& from, const nested& places) {
+template <class T, int More>
+batch_elements<T> elements_of(const stored_batch<T, More>& from, const nested& places) {
   batch_elements<T> out(places.size());
   for (i64 b = 0; b < len(places); ++b) {
     for (const i64 place : nth(places, b)) {
@@ -199,8 +218,8 @@ batch_elements<T> elements_of(const stored_batch<T, Paged>& from, const nested& 
 }
 
 /// The memory of a `poisoned_batch` once it holds `elements`.
-template <class T, bool Paged>
-std::vector<T> memory_after(const stored_batch<T, Paged>& to, const batch_elements<T>& elements) {
+template <class T, int More>
+std::vector<T> memory_after(const stored_batch<T, More>& to, const batch_elements<T>& elements) {
   std::vector<T> want(to.memory.size(), poison);
   for (const i64 place : to.padding) nth(want, place) = batch_fill;
   for (i64 b = 0; b < len(elements); ++b) {

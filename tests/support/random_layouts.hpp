@@ -133,6 +133,56 @@ inline placed<jagged::paged<space>> random_paged(const device& dev, dice& roll, 
   return {layout, rows, pages * size, model::catted(lengths), total};
 }
 
+/// Bins that the sequences fill in a shuffled order. Every row that holds no token is padding.
+inline placed<jagged::binned<space>> random_binned(const device& dev, dice& roll, const ints& lengths) {
+  const i64 capacity = model::longest(lengths) + roll.pick({1, 1, 30});
+  ints order = model::iota(len(lengths)), bin_of(lengths.size()), start_of(lengths.size()), starts(lengths.size());
+  roll.shuffle(order);
+  i64 bin = 0, used = 0;
+  for (const i64 b : order) {
+    if (used + nth(lengths, b) > capacity) ++bin, used = 0;
+    nth(starts, b) = (nth(bin_of, b) = bin) * capacity + (nth(start_of, b) = used);
+    used += nth(lengths, b);
+  }
+  const jagged::cpu host;
+  const jagged::bin_plan plan{bin + 1, capacity, jagged::to_host(host, bin_of), jagged::to_host(host, start_of),
+                              jagged::to_host(host, lengths)};
+  const nested rows = model::from_starts(starts, lengths);
+  return {jagged::binned_from_plan(dev, plan), rows, plan.count * capacity, rows, plan.count * capacity};
+}
+
+/// The groups of shuffled keys, sometimes with rows that are in no group.
+inline placed<jagged::grouping<space>> random_grouping(const device& dev, dice& roll, const ints& lengths) {
+  ints keys = filled<i64>(roll.pick({0, 0, 3}), -1);
+  const bool skips = !keys.empty();
+  for (i64 b = 0; b < len(lengths); ++b) keys.insert(keys.end(), static_cast<std::size_t>(nth(lengths, b)), b);
+  roll.shuffle(keys);
+  nested rows(lengths.size());
+  for (i64 row = 0; row < len(keys); ++row) {
+    if (nth(keys, row) >= 0) nth(rows, nth(keys, row)).push_back(row);
+  }
+  const auto on_device = upload(dev, keys);
+  auto layout = skips ? jagged::scatter_index_to_ptr(dev, jagged::skip_none(on_device), len(lengths))
+                      : jagged::scatter_index_to_ptr(dev, on_device, len(lengths));
+  return {layout, rows, len(keys), model::catted(lengths), model::sum(lengths)};
+}
+
+/// The ends of the sequences of a packed layout.
+inline placed<jagged::packed_spans<space>> random_packed_spans(const device& dev, dice& roll, const ints& lengths) {
+  ints skipped, whole;
+  for (const i64 n : lengths) {
+    skipped.push_back(roll(3));
+    whole.push_back(skipped.back() + n);
+  }
+  auto parent = random_packed(dev, roll, whole);
+  for (i64 b = 0; b < len(lengths); ++b)
+    nth(parent.rows, b) = model::sliced(nth(parent.rows, b), nth(skipped, b), INT64_MAX);
+  const auto device_skipped = upload(dev, skipped);
+  const i64 total = model::sum(lengths);
+  return {jagged::slice_sequences(dev, parent.layout, jagged::with_total(device_skipped, total), whole), parent.rows,
+          parent.row_count, model::catted(lengths), total};
+}
+
 /// Calls `use` with a layout of one of the kinds that have rows.
 template <class Use>
 void with_random_layout(const device& dev, dice& roll, const ints& lengths, const Use& use) {

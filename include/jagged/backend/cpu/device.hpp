@@ -72,6 +72,16 @@ inline index_t task_count(const cpu& dev, index_t bytes) {
   return threads < 2 ? 1 : min(bytes / settings.task_bytes, 16 * threads);
 }
 
+/// `dev` if `bytes` are worth sharing, and else the same without its threads. Work that is right only on one thread
+/// runs on this, since no caller can tell how a later loop would split.
+inline cpu threads_for(const cpu& dev, index_t bytes) {
+  cpu_settings settings = settings_of(dev);
+  if (task_count(dev, bytes) == 1) settings.threads = nullptr;
+  return cpu(settings);
+}
+
+inline bool is_serial(const cpu& dev) { return settings_of(dev).threads == nullptr; }
+
 /// Whether a call that touches this many bytes of this many sequences should skip the planning of its work.
 inline bool is_small(const cpu& dev, index_t count, index_t bytes) {
   return count <= tuning::small_sequences && bytes <= min(tuning::small_bytes, settings_of(dev).task_bytes);

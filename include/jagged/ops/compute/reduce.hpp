@@ -56,12 +56,14 @@ void gather_reduce(const Device& dev, const Table& table, const Indices& indices
 }
 
 /// An embedding bag: for each sequence of the batch `indices`, the rows of `table` that it names, reduced by `op`.
-template <class Device, class Table, class Indices, class Op, class... IfEmpty,
+/// `gather_reduce<float>` names the result's type.
+template <class Result = void, class Device, class Table, class Indices, class Op, class... IfEmpty,
           detail::when<detail::is_operator<Op>> = 0>
 [[nodiscard]] auto gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Op& op,
                                  const IfEmpty&... if_empty) {
-  if constexpr (detail::are_bag_arguments<Op, Table, Indices, IfEmpty...>()) {
-    auto out = detail::buffer_of_bags<Op>(dev, table, indices);
+  using result = detail::named_result<Result, Op, detail::value_of<const Table>>;
+  if constexpr (detail::are_bag_arguments<result, Table, Indices, IfEmpty...>()) {
+    auto out = detail::buffer_of_bags<result>(dev, table, indices);
     gather_reduce(dev, table, indices, out, op, if_empty...);
     return out;
   }
@@ -88,12 +90,14 @@ void weighted_gather_reduce(const Device& dev, const Table& table, const Indices
 }
 
 /// An embedding bag whose rows are first multiplied by their tokens' `weights`: one row for each sequence.
-template <class Device, class Table, class Indices, class Weights, class Op, class... IfEmpty,
+/// `weighted_gather_reduce<float>` names the result's type.
+template <class Result = void, class Device, class Table, class Indices, class Weights, class Op, class... IfEmpty,
           detail::when<detail::is_operator<Op>> = 0>
 [[nodiscard]] auto weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices,
                                           const Weights& weights, const Op& op, const IfEmpty&... if_empty) {
-  if constexpr (detail::are_bag_arguments<Op, Table, Indices, IfEmpty...>()) {
-    auto out = detail::buffer_of_bags<Op>(dev, table, indices);
+  using result = detail::named_result<Result, Op, detail::value_of<const Table>>;
+  if constexpr (detail::are_bag_arguments<result, Table, Indices, IfEmpty...>()) {
+    auto out = detail::buffer_of_bags<result>(dev, table, indices);
     weighted_gather_reduce(dev, table, indices, weights, out, op, if_empty...);
     return out;
   }
@@ -109,10 +113,12 @@ void scatter_add(const Device& dev, const Values& values, const Indices& indices
 }
 
 /// `rows` rows, of which row r is the sum of the `values[i]` whose `indices[i]` is r, or 0. `none` goes nowhere.
-template <class Device, class Values, class Indices>
+/// `scatter_add<float>` names the result's type.
+template <class Result = void, class Device, class Values, class Indices>
 [[nodiscard]] auto scatter_add(const Device& dev, const Values& values, const Indices& indices, index_t rows) {
-  auto out = detail::buffer_of_rows<detail::value_of<const Values>, detail::view_of<const Values>::rank>(
-      dev, rows, detail::input<Device>(values));
+  using result = detail::named_result<Result, sum, detail::value_of<const Values>>;
+  auto out =
+      detail::buffer_of_rows<result, detail::view_of<const Values>::rank>(dev, rows, detail::input<Device>(values));
   scatter_add(dev, values, indices, out);
   return out;
 }
@@ -134,11 +140,13 @@ void weighted_scatter_add(const Device& dev, const Values& values, const Indices
 }
 
 /// `rows` rows, of which row r is the sum of `weights[i] * values[i]` where `indices[i]` is r, or 0.
-template <class Device, class Values, class Indices, class Weights>
+/// `weighted_scatter_add<float>` names the result's type.
+template <class Result = void, class Device, class Values, class Indices, class Weights>
 [[nodiscard]] auto weighted_scatter_add(const Device& dev, const Values& values, const Indices& indices,
                                         const Weights& weights, index_t rows) {
-  auto out = detail::buffer_of_rows<detail::value_of<const Values>, detail::view_of<const Values>::rank>(
-      dev, rows, detail::input<Device>(values));
+  using result = detail::named_result<Result, sum, detail::value_of<const Values>>;
+  auto out =
+      detail::buffer_of_rows<result, detail::view_of<const Values>::rank>(dev, rows, detail::input<Device>(values));
   weighted_scatter_add(dev, values, indices, weights, out);
   return out;
 }

@@ -88,6 +88,29 @@ struct list_marks {
   }
 };
 
+/// Each word finds the mark after its own last one, so words may be taken in any order.
+template <int Bits, class F>
+struct list_stretches {
+  mark_words<Bits> marks;
+  index_t word_count;
+  const index_t* end;
+  F f;
+
+  JAGGED_HOST_DEVICE void operator()(index_t w) const {
+    std::uint64_t word = marks.words[w];
+    if (word == 0) return;
+    index_t place = marks.marked_before[w];
+    index_t i = w * Bits + lowest_bit(word);
+    for (word &= word - 1; word != 0; word &= word - 1) {
+      const index_t next = w * Bits + lowest_bit(word);
+      f(place++, i, next - i);
+      i = next;
+    }
+    const index_t later = gallop(w + 1, word_count, [&](index_t v) { return marks.marked_before[v + 1] == place + 1; });
+    f(place, i, (later < word_count ? later * Bits + lowest_bit(marks.words[later]) : *end) - i);
+  }
+};
+
 /// `reader.word<Bits>(i)` gives the marks of the items from i, and none for those past the last.
 template <class Planner>
 class marks {
@@ -114,7 +137,13 @@ class marks {
   const index_t* total() const { return before_.data() + size_; }
   /// A functor for how many there are in each sequence.
   marked_length<bits> in_each(const index_t* offsets) const { return {all(), offsets}; }
-  /// Calls `f(place, i)` for each marked item i, where `place` counts those before it.
+  /// As `list`, with `f(place, i, the distance to the next mark)`. The last one's is to `*end`.
+  template <class F>
+  void list_with_gaps(const index_t* end, const F& f) const {
+    for_each_index(planner_, size_, list_stretches<bits, F>{all(), size_, end, f}, bits * size_of<index_t>);
+  }
+
+  /// Calls `f(place, i)` for each marked item i, in any order and on any threads. `place` counts those before it.
   template <class F>
   void list(const F& f) const {
     for_each_index(planner_, size_, list_marks<bits, F>{all(), f}, bits * size_of<index_t>);

@@ -7,19 +7,27 @@
 
 namespace jagged::detail {
 
-/// A functor for `check`. With `offsets`, each `row` results are one sequence's, and do not count if it is empty.
+/// Which rows of results are those of no tokens, and so need not fit.
+enum class of_nothing { no_rows, empty_sequences, first_tokens };
+
+/// A functor for `check`, on rows of `row` results.
 template <class Exact, class Out>
 struct result_fits {
   const Exact* results;
-  Exact of_nothing;
-  const index_t* offsets;
   index_t row;
+  const index_t* offsets;
+  index_t count;
+  of_nothing exempt;
+
+  JAGGED_HOST_DEVICE bool is_exempt(index_t r) const {
+    if (exempt == of_nothing::empty_sequences) return offsets[r] == offsets[r + 1];
+    return exempt == of_nothing::first_tokens && offsets[segment_of(offsets, count, r)] == r;
+  }
 
   JAGGED_HOST_DEVICE fault operator()(index_t i) const {
     const Exact x = results[i];
-    if (x == of_nothing || (offsets != nullptr && offsets[i / row] == offsets[i / row + 1])) return {};
     const Out nearest = saturated<Out>(x);
-    if (static_cast<Exact>(nearest) == x) return {};
+    if (static_cast<Exact>(nearest) == x || is_exempt(i / row)) return {};
     return as_written<read_at<Exact>>(
         {fault_kind::does_not_fit, i, static_cast<index_t>(x), static_cast<index_t>(nearest)});
   }
@@ -41,7 +49,7 @@ struct write_narrowed {
 
 /// Has `reduce(view)` write a reduction's results to a view of `Exact`, and converts them to `out`.
 template <class Op, class T, class Device, class View, class Reduce>
-void reduce_narrowing(const Device& dev, const layout_state& layout, const Op& op, const View& out,
+void reduce_narrowing(const Device& dev, const layout_state& layout, const View& out,
                       const typename View::value_type& if_empty, const Reduce& reduce) {
   using Out = typename View::value_type;
   using exact = typename fold_types<Op, T, Out>::work;
@@ -49,7 +57,8 @@ void reduce_narrowing(const Device& dev, const layout_state& layout, const Op& o
   reduce(tensor_view<exact, View::rank, View::space>(results.data(), out.shape()));
   const index_t row = out.size() / max(out.extent(0), 1);
   const index_t* const offsets = layout.arrays.offsets;
-  check(dev, "out", out.size(), result_fits<exact, Out>{results.data(), result_of_nothing<T, exact>(op), offsets, row});
+  check(dev, "out", out.size(),
+        result_fits<exact, Out>{results.data(), row, offsets, layout.sizes.count, of_nothing::empty_sequences});
   for_each_index(dev, out.size(), write_narrowed<exact, Out>{results.data(), offsets, row, raw(out), if_empty});
 }
 
@@ -64,7 +73,7 @@ struct saturate_first {
 /// Has `scan(batch)` write a scan of `source` to a catted batch of its exact type, and converts that to `out`.
 /// A fault's position counts elements in catted order.
 template <class Op, class Device, class Batch, class Out, class Scan>
-void scan_narrowing(const Device& dev, const Batch& source, const Op& op, Out& out, const Scan& scan) {
+void scan_narrowing(const Device& dev, const Batch& source, bool exclusive, Out& out, const Scan& scan) {
   using T = typename Batch::fill_type;
   using narrow = element_in<Out>;
   using exact = typename fold_types<Op, T, narrow>::work;
@@ -77,7 +86,9 @@ void scan_narrowing(const Device& dev, const Batch& source, const Op& op, Out& o
   const auto results = layout.over(tensor_view<exact, Batch::rank, Device::space>(memory.data(), shape));
   const auto destination = laid_out_like(source, out);
   scan(results);
-  check(dev, "out", size, result_fits<exact, narrow>{memory.data(), result_of_nothing<T, exact>(op), nullptr, 0});
+  check(dev, "out", size,
+        result_fits<exact, narrow>{memory.data(), size / max(layout.total(), 1), state_of(layout).arrays.offsets,
+                                   layout.count(), exclusive ? of_nothing::first_tokens : of_nothing::no_rows});
   map_batches(dev, results, "batch", results, destination, combining<saturate_first<narrow>, exact, exact, narrow>{});
 }
 

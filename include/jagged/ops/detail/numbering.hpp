@@ -70,9 +70,10 @@ struct clear_tail {
   const index_t* used;
   index_t first;
   Write write;
+  index_t value = none;
 
   JAGGED_HOST_DEVICE void operator()(index_t i) const {
-    if (first + i >= *used) write(first + i, none);
+    if (first + i >= *used) write(first + i, value);
   }
 };
 

@@ -39,6 +39,15 @@ void build_with_indices(const Device& dev, const Planner& planner, const given_l
   });
 }
 
+/// Token i of a catted layout is in row `*first + i`. The host reads that once.
+template <memory Space>
+struct rows_from {
+  const index_t* first;
+  index_t known = Space == memory::host ? *first : 0;
+
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return (Space == memory::host ? known : *first) + i; }
+};
+
 /// One value and one row number for each token, in catted order.
 template <class T>
 struct flat_tokens {

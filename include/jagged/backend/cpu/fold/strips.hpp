@@ -24,13 +24,13 @@ class strips {
   strips(const strips&) = delete;
   strips& operator=(const strips&) = delete;
 
-  JAGGED_DETAIL_NOINLINE void run(const cpu& dev) {
+  JAGGED_DETAIL_NOINLINE void run(const cpu& given) {
     const index_t tokens = cut.offsets[cut.count];
+    const cpu dev = threads_for(given, saturating_product(tokens + cut.count, token_bytes));
     const scratch<char> memory(dev, any_long ? saturating_product(2 * divide_up(tokens, cut.size), row_bytes) : 0);
     states_ = address_of(memory.data());
     // Only a strip that is worth sharing takes a round of the threads for each stage.
-    const bool alone = task_count(dev, saturating_product(tokens + cut.count, token_bytes)) == 1;
-    const index_t unshared = alone ? index_max : max(settings_of(dev).task_bytes / token_bytes / cut.size, 1);
+    const index_t unshared = is_serial(dev) ? index_max : max(settings_of(dev).task_bytes / token_bytes / cut.size, 1);
     std::atomic<bool> any_shared{false};
     for (int round = 0; round == 0 || (round == 1 && op.kind != pass::reduce && any_shared); ++round) {
       share_chunks(

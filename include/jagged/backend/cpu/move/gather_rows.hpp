@@ -11,7 +11,8 @@ template <class Index>
 void gather_rows(const cpu& dev, const move_job& job, const Index& index) {
   const index_t row_bytes = job.row.bytes * job.row.pieces;
   if (job.to.slots == 0 || row_bytes == 0) return;
-  const move_format f(dev, job, 0);  // single rows have no direction
+  move_format f(dev, job, 0);           // single rows have no direction,
+  f.to_steps = f.from_steps = nullptr;  // and no steps, whatever layout they are in
   for_each_range(dev, job.to.slots, 2 * row_bytes, [&](index_t begin, index_t end) {
     if (!f.narrow()) {
       segment_queue<payload::rows> queue(f);

@@ -16,15 +16,15 @@ template <class Key>
 class sort_schedule {
  public:
   sort_schedule(const cpu& dev, const sort_job& job, const token_rows& numbers, const key_format& format)
-      : dev_(dev),
-        job_(job),
+      : job_(job),
         numbers_(numbers),
         format_(format),
         set_(settings_of(dev).vectors),
         at_(job.x.at),
         selects_(job.keep <= tuning::most_selected),
         token_bytes_(selects_ ? format.bytes : 256),
-        alone_(task_count(dev, saturating_product(job.total + at_.count, token_bytes_)) == 1) {
+        dev_(threads_for(dev, saturating_product(job.total + at_.count, token_bytes_))),
+        alone_(is_serial(dev_)) {
     const index_t least = max(settings_of(dev).task_bytes / token_bytes_, 4 * tuning::most_selected);
     cut_ = {at_.offsets, at_.count,
             alone_ ? size_limit : max(least, job.total / settings_of(dev).threads->concurrency() / 2)};
@@ -166,7 +166,6 @@ class sort_schedule {
     write(describe(b), b, best, 0, keep);
   }
 
-  const cpu& dev_;
   const sort_job& job_;
   const token_rows& numbers_;
   key_format format_;
@@ -174,7 +173,8 @@ class sort_schedule {
   const addressing& at_;
   bool selects_;
   index_t token_bytes_;  // the work for each token, as memory traffic
-  bool alone_;
+  cpu dev_;
+  bool alone_;  // then all sequences use the same scratch memory
   chunking cut_{};
   index_t room_;  // on each of two sides
   scratch<Key> keys_;

@@ -8,17 +8,16 @@
 
 namespace jagged::detail {
 
-template <class Op, class Table, class Indices, class... IfEmpty>
+template <class Result, class Table, class Indices, class... IfEmpty>
 constexpr bool are_bag_arguments() {
   using Ids = bare<decltype(ids_in(std::declval<const Indices&>()))>;
   if constexpr (!is_batch<Ids>) refuse_as_batch<Ids>();
-  return is_batch<Ids> && (is_in_order<IfEmpty, result_of<Op, value_of<const Table>>>() && ...);
+  return is_batch<Ids> && (is_in_order<IfEmpty, Result>() && ...);
 }
 
-template <class Op, class Device, class Table, class Indices>
+template <class Result, class Device, class Table, class Indices>
 auto buffer_of_bags(const Device& dev, const Table& table, const Indices& indices) {
-  using result = result_of<Op, value_of<const Table>>;
-  return buffer_of_rows<result, view_of<const Table>::rank>(dev, ids_in(indices).size(), input<Device>(table));
+  return buffer_of_rows<Result, view_of<const Table>::rank>(dev, ids_in(indices).size(), input<Device>(table));
 }
 
 inline void require_single_elements(const char* argument, const operand& batch) {

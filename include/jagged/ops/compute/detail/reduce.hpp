@@ -37,7 +37,7 @@ void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped
   require_same_rows("out", shaped, to);
   if (may_overlap(tokens, to.values)) fail_on_overlap("out");
   if constexpr (may_not_fit<Op, T, Out>()) {
-    reduce_narrowing<Op, T>(dev, tokens.layout, op, out, if_empty, [&](const auto& exact) {
+    reduce_narrowing<Op, T>(dev, tokens.layout, out, if_empty, [&](const auto& exact) {
       reduce_rows<T, Weight>(dev, tokens, shaped, x, weights, exact, op, {});
     });
   } else {

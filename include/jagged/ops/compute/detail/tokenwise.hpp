@@ -25,7 +25,8 @@ template <class Device, class Batch, class Out, class Op>
 void scan_batch(const Device& dev, const Batch& batch, Out& out, const Op& op, bool exclusive) {
   require_positions<Op, element_in<Out>>(batch.layout().max_length());
   if constexpr (may_not_fit<Op, typename Batch::fill_type, element_in<Out>>()) {
-    scan_narrowing(dev, batch, op, out, [&](const auto& exact) { scan_batch(dev, batch, exact, op, exclusive); });
+    scan_narrowing<Op>(dev, batch, exclusive, out,
+                       [&](const auto& exact) { scan_batch(dev, batch, exact, op, exclusive); });
   } else {
     using T = typename Batch::fill_type;
     map_batch(dev, batch, out, scanning<Op, T, element_in<Out>>{scan_operator_of<T>(op), {}, exclusive});

@@ -24,15 +24,6 @@ struct mask_reader {
   }
 };
 
-/// Token i of a catted layout is in row `*first + i`. The host reads that once.
-template <memory Space>
-struct rows_from {
-  const index_t* first;
-  index_t known = Space == memory::host ? *first : 0;
-
-  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return (Space == memory::host ? known : *first) + i; }
-};
-
 template <class Rows, class Index>
 struct list_row {
   Rows row;

@@ -45,47 +45,18 @@ struct run_reader {
   }
 };
 
-/// Given each run's first token in catted order.
-template <class Index, class Length>
+/// Given a run's first token in catted order, and its length.
+template <class Rows, class Index, class Length>
 struct write_run {
-  const index_t* firsts;
-  const index_t* runs;
-  const index_t* tokens;
-  const index_t* rows;       // each token's, or null if they follow one another
-  const index_t* first_row;  // from this one
+  Rows row;
   write_at<Index> index;
   write_at<Length> length;
 
-  JAGGED_HOST_DEVICE void operator()(index_t place) const {
-    if (place >= *runs) return length(place, 0);
-    const index_t i = firsts[place];
-    index(place, rows != nullptr ? rows[i] : *first_row + i);
-    length(place, (place + 1 < *runs ? firsts[place + 1] : *tokens) - i);
+  JAGGED_HOST_DEVICE void operator()(index_t place, index_t i, index_t tokens) const {
+    index(place, row(i));
+    length(place, tokens);
   }
 };
-
-/// On the host each run is written as it is listed, with its length once the next is known.
-template <class Planner, class Index, class Length>
-void list_runs(const Planner& planner, const marks<Planner>& begins, write_run<Index, Length> write, index_t slots,
-               index_t most) {
-  if constexpr (Planner::space == memory::host) {
-    if (task_count(planner, saturating_product(most, size_of<index_t>)) == 1 && write.rows == nullptr) {
-      index_t previous = 0;
-      const index_t first_row = *write.first_row;
-      begins.list([&previous, index = write.index, length = write.length, first_row](index_t place, index_t i) {
-        index(place, first_row + i);
-        length(max(place - 1, 0), i - std::exchange(previous, i));
-      });
-      if (*write.runs > 0) write.length(*write.runs - 1, *write.tokens - previous);
-      for (index_t place = *write.runs; place < slots; ++place) write.length(place, 0);
-      return;
-    }
-  }
-  const scratch<> firsts(planner, most);
-  begins.list(writer(firsts.data()));
-  write.firsts = firsts.data();
-  for_each_index(planner, slots, write);
-}
 
 /// `lengths_for(slots)` gives the view of the runs' lengths.
 template <class Device, class Batch, class Output, class LengthsFor>
@@ -112,19 +83,21 @@ void find_runs(const Device& dev, const Batch& batch, const Output& output, cons
     return out;
   };
   build_with_indices(dev, dev, source, sizes.rows, batch.values(), both, layout, [&](const index_t*, const auto& out) {
-    const scratch<> rows(dev, batch_traits<Batch>.abutting ? 0 : sizes.total);
-    if constexpr (!batch_traits<Batch>.abutting)
+    using Length = value_of<decltype(lengths)>;
+    const auto list = [&](const auto& rows) {
+      using writing = write_run<bare<decltype(rows)>, value_of<decltype(out)>, Length>;
+      begins.list_with_gaps(offsets + sizes.count, writing{rows, writer(out), writer(lengths)});
+    };
+    if constexpr (batch_traits<Batch>.abutting) {
+      list(rows_from<Device::space>{state.arrays.starts});
+    } else {
+      const scratch<> rows(dev, sizes.total);
       write_numbers<in_catted_order>(dev, row_numbers(state), state,
                                      array_view<Device::space>(rows.data(), sizes.total));
-    const write_run<value_of<decltype(out)>, value_of<decltype(lengths)>> write{
-        nullptr,
-        begins.total(),
-        offsets + sizes.count,
-        batch_traits<Batch>.abutting ? nullptr : rows.data(),
-        state.arrays.starts,
-        writer(out),
-        writer(lengths)};
-    list_runs(dev, begins, write, out.size(), sizes.total);
+      list(reader(rows.data()));
+    }
+    const index_t sure = Device::space == memory::host ? *begins.total() : 0;
+    for_each_index(dev, out.size() - sure, clear_tail<write_at<Length>>{begins.total(), sure, writer(lengths), 0});
   });
 }
 
