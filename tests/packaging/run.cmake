@@ -80,6 +80,15 @@ if(EIGEN)
   endforeach()
 endif()
 
+foreach(how "SOURCE=${WORK}/source" "COMPONENTS=compiled" "OPTIONAL=compiled" "COMPONENTS=")
+  file(REMOVE_RECURSE ${WORK}/names)
+  run(${CMAKE_COMMAND} -S ${SOURCE}/tests/api/cmake_compiled -B ${WORK}/names -DCMAKE_CXX_COMPILER=${COMPILER}
+      -DCMAKE_PREFIX_PATH=${WORK}/moved ${no_eigen} --no-warn-unused-cli -D${how})
+  if(how MATCHES "^SOURCE|^COMPONENTS=compiled")
+    run(${CMAKE_COMMAND} --build ${WORK}/names)
+  endif()
+endforeach()
+
 set(git git -C ${WORK}/source -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false)
 run(${git} init --quiet --initial-branch=main)
 run(${git} add .)
