@@ -23,6 +23,9 @@ else()
 endif()
 
 # It needs a model, so it is only built here. Its own script runs it.
-jagged_need_eigen()
-add_executable(embeddings_program embeddings/main.cpp)
-target_link_libraries(embeddings_program PRIVATE ${jagged_library} jagged::eigen jagged_warnings)
+option(JAGGED_TEST_EMBEDDINGS "Also build the embeddings example, which fetches Eigen if that is missing" ${JAGGED_BUILD_TESTS})
+if(JAGGED_TEST_EMBEDDINGS)
+  jagged_need_eigen()
+  add_executable(embeddings_program embeddings/main.cpp)
+  target_link_libraries(embeddings_program PRIVATE ${jagged_library} jagged::eigen jagged_warnings)
+endif()
