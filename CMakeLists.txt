@@ -51,7 +51,6 @@ target_link_libraries(jagged_eigen INTERFACE jagged $<BUILD_INTERFACE:Eigen3::Ei
 if(JAGGED_INSTALL)
   include(CMakePackageConfigHelpers)
   set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/jagged)
-  file(RELATIVE_PATH package_to_headers ${CMAKE_INSTALL_FULL_DATADIR}/cmake/jagged ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   file(CONFIGURE OUTPUT jaggedConfig.cmake @ONLY CONTENT [[
 include(CMakeFindDependencyMacro)
 if(NOT CMAKE_CXX_COMPILER_LOADED)
@@ -60,7 +59,11 @@ endif()
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/jaggedTargets.cmake")
 set_property(TARGET jagged::eigen APPEND PROPERTY INTERFACE_LINK_LIBRARIES Eigen3::Eigen)
-include("${CMAKE_CURRENT_LIST_DIR}/@package_to_headers@/jagged/compiled/target.cmake")
+# Package managers move this file, and correct only the paths that CMake itself has written.
+get_target_property(jagged_headers jagged::jagged INTERFACE_INCLUDE_DIRECTORIES)
+list(GET jagged_headers 0 jagged_headers)
+include("${jagged_headers}/jagged/compiled/target.cmake")
+unset(jagged_headers)
 
 function(jagged_find_eigen)
   if(NOT TARGET Eigen3::Eigen)

@@ -17,7 +17,7 @@ target_compile_options(jagged_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${ja
 # What most programs here link. The presets that build only a few of them turn this off.
 option(JAGGED_TEST_COMPILED "Link the tests and examples to jagged::compiled" ON)
 if(JAGGED_TEST_COMPILED)
-  set(jagged_library jagged::compiled)
+  set(jagged_library jagged_compiled) # by its imported name, the headers would give no warnings
   target_compile_options(jagged_compiled PRIVATE ${jagged_warning_flags})
 else()
   set(jagged_library jagged::jagged)

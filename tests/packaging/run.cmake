@@ -28,6 +28,11 @@ endif()
 execute_process(COMMAND mktemp -d OUTPUT_VARIABLE WORK OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/include DESTINATION ${WORK}/source)
 
+# Several projects here build jagged::compiled, so it keeps only the source that they call. Other tests link them all.
+file(GLOB unused ${WORK}/source/include/jagged/compiled/*.cpp)
+list(FILTER unused EXCLUDE REGEX "/indices[.]cpp$")
+file(REMOVE ${unused})
+
 run(${CMAKE_COMMAND} -S ${WORK}/source -B ${WORK}/build -DCMAKE_CXX_COMPILER=${COMPILER} ${no_eigen})
 run(${CMAKE_COMMAND} --build ${WORK}/build --target package)
 file(GLOB archive ${WORK}/build/jagged-*.tar.gz)
@@ -50,6 +55,28 @@ else()
 endif()
 
 consume(subdirectory -DFROM=${WORK}/source ${eigen})
+
+# vcpkg moves a package's files up by one folder, and corrects the prefix that the exported targets work out.
+file(COPY ${WORK}/moved/ DESTINATION ${WORK}/managed)
+file(RENAME ${WORK}/managed/share/cmake/jagged ${WORK}/managed/share/jagged)
+file(READ ${WORK}/managed/share/jagged/jaggedTargets.cmake targets)
+set(step_up "get_filename_component(_IMPORT_PREFIX \"\${_IMPORT_PREFIX}\" PATH)\n")
+string(REPLACE "${step_up}${step_up}${step_up}" "${step_up}${step_up}" targets "${targets}")
+file(WRITE ${WORK}/managed/share/jagged/jaggedTargets.cmake "${targets}")
+
+# A library that links jagged::compiled installs itself in `prefix`, where a program finds it, and jagged too.
+function(export_library how prefix)
+  set(options -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_PREFIX_PATH=${prefix} ${no_eigen} --no-warn-unused-cli)
+  run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/library -B ${WORK}/library ${options} -DHOW=${how} -DFROM=${WORK}/source)
+  run(${CMAKE_COMMAND} --build ${WORK}/library --target library)
+  run(${CMAKE_COMMAND} --install ${WORK}/library --prefix ${prefix})
+  file(REMOVE_RECURSE ${WORK}/library)
+  run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/library/user -B ${WORK}/user_${how} ${options})
+  run(${CMAKE_COMMAND} --build ${WORK}/user_${how})
+  run(${WORK}/user_${how}/user)
+endfunction()
+export_library(package ${WORK}/managed)
+export_library(subdirectory ${WORK}/bundled)
 
 # A project's own Eigen is the one that it gets, even if it comes after jagged.
 foreach(how package subdirectory)
