@@ -14,7 +14,10 @@ add_dependencies(guest_program guest_plugin)
 jagged_header_only_test(guest_fast_math fast_math.cpp)
 target_compile_options(guest_fast_math PRIVATE -O2 -ffast-math)
 
-add_custom_target(guests DEPENDS guest_program guest_fast_math)
+jagged_test(guest_instruction_sets instruction_sets.cpp)
+target_compile_options(guest_instruction_sets PRIVATE -O0)
+
+add_custom_target(guests DEPENDS guest_program guest_fast_math guest_instruction_sets)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   jagged_header_only_test(guest_address_space address_space.cpp)
   add_dependencies(guests guest_address_space)

@@ -40,22 +40,22 @@ void batch_norm(const Device& dev, const X& x, const Scale& scales, const Shift&
   const index_t blocks = divide_up(count, block);
   const scratch<T> memory(dev, (2 * blocks + 3) * channels);
   const auto row = [&](auto* data, index_t i) {
-    return array_map<std::remove_pointer_t<decltype(data)>>(data + i * channels, channels);
+    return array_map<std::remove_pointer_t<decltype(data)>>(data + i * channels, eigen_index(channels));
   };
   for_each_block(dev, count, block, channels * size_of<T>, [&](index_t begin, index_t end) {
     const auto rows = rows_at(values.view.data() + begin * channels, end - begin, channels, channels);
     auto center = row(memory.data(), 2 * (begin / block));
     center.setZero();  // summing from the first row keeps a constant channel's mean exact
-    for (index_t i = 1; i < end - begin; ++i) center += rows.col(i) - rows.col(0);
+    for (Eigen::Index i = 1; i < rows.cols(); ++i) center += rows.col(i) - rows.col(0);
     center = center / static_cast<T>(end - begin) + rows.col(0);
     auto squares = row(memory.data(), 2 * (begin / block) + 1);
     squares.setZero();
-    for (index_t i = 0; i < end - begin; ++i) squares += (rows.col(i) - center).square();
+    for (Eigen::Index i = 0; i < rows.cols(); ++i) squares += (rows.col(i) - center).square();
   });
   auto center = row(memory.data(), 2 * blocks);
   auto factor = row(memory.data(), 2 * blocks + 1);
   auto offset = row(memory.data(), 2 * blocks + 2);
-  for (index_t c = 0; c < channels; ++c) {
+  for (Eigen::Index c = 0; c < channels; ++c) {
     using merging = scalar::fold<jagged::variance, double, 1>;
     merging::state all = merging::identity();
     for (index_t k = 0; k < blocks; ++k) {

@@ -25,7 +25,7 @@ class block_access {
     const bool adjacent = view_.strides[view_.ndim - 1] == size_of<T> && begin % last + end - begin <= last;
     data_ = adjacent ? pointer_to<T>(view_.address + view_.offset(begin)) : staged_;
     if (std::is_const_v<T> && !adjacent) move(view_, staging(begin), begin, end);
-    return array_map<T>(data_, end - begin);
+    return array_map<T>(data_, eigen_index(end - begin));
   }
   void close(index_t begin, index_t end) {
     if (data_ == staged_) move(staging(begin), view_, begin, end);
@@ -48,7 +48,7 @@ struct constant_access {
 
   explicit constant_access(const raw_view& v) : value(*pointer_to<const T>(v.address)) {}
   auto open(index_t begin, index_t end) const {
-    return Eigen::Array<T, Eigen::Dynamic, 1>::Constant(end - begin, value);
+    return Eigen::Array<T, Eigen::Dynamic, 1>::Constant(eigen_index(end - begin), value);
   }
 };
 

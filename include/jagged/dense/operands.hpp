@@ -62,6 +62,9 @@ using eigen_type =
                        const Kind<std::remove_cv_t<T>, Eigen::Dynamic, Columns, Order, Eigen::Dynamic, Columns>,
                        Kind<std::remove_cv_t<T>, Eigen::Dynamic, Columns, Order, Eigen::Dynamic, Columns>>;
 
+/// Eigen's index has 32 bits where pointers do. It still holds the size of anything that is in memory.
+constexpr Eigen::Index eigen_index(index_t n) { return static_cast<Eigen::Index>(n); }
+
 template <class T>
 using array_map = Eigen::Map<eigen_type<T, Eigen::Array, 1, Eigen::ColMajor>>;
 
@@ -71,7 +74,7 @@ using rows_map = Eigen::Map<eigen_type<T, Eigen::Array, Eigen::Dynamic, Eigen::C
 
 template <class T>
 rows_map<T> rows_at(T* data, index_t rows, index_t columns, index_t stride) {
-  return rows_map<T>(data, columns, rows, Eigen::OuterStride<>(stride));
+  return rows_map<T>(data, eigen_index(columns), eigen_index(rows), Eigen::OuterStride<>(eigen_index(stride)));
 }
 
 /// The elementwise maximum, with NaN from either side. Eigen 3.4 has no public spelling of it.

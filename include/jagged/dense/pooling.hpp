@@ -149,10 +149,10 @@ void max_pool(const Device& dev, const X& x, Out&& out, Positions&& positions, i
     const auto found = select(select(places, 0, row / to.extent(1)), 0, y);
     for (index_t k = pool_height * pool_width - 1; k >= 0; --k) {
       const auto values = cell(k);
-      for (index_t i = 0; i < best.cols(); ++i) {
+      for (Eigen::Index i = 0; i < best.cols(); ++i) {
         const auto place = static_cast<value_of<Positions>>((y * pool_height + k / pool_width) * from.extent(2) +
                                                             i * pool_width + k % pool_width);
-        for (index_t c = 0; c < best.rows(); ++c) {
+        for (Eigen::Index c = 0; c < best.rows(); ++c) {
           found(i, c) = values(c, i) < best(c, i) || is_nan(best(c, i)) > is_nan(values(c, i)) ? found(i, c) : place;
         }
       }

@@ -20,15 +20,17 @@ bool has_plain_rows(const tensor_view<T, 2>& m) {
 
 template <class T>
 matrix_map<T> plain_rows(const tensor_view<T, 2>& m) {
-  return matrix_map<T>(m.data(), m.extent(0), m.extent(1), Eigen::OuterStride<>(max(m.stride(0), m.extent(1))));
+  const Eigen::OuterStride<> stride(eigen_index(max(m.stride(0), m.extent(1))));
+  return matrix_map<T>(m.data(), eigen_index(m.extent(0)), eigen_index(m.extent(1)), stride);
 }
 
 /// Calls `use` with an Eigen matrix in either storage order: `m` itself if its strides allow, and else a copy.
 template <class T, class Use>
 void with_matrix(const tensor_view<const T, 2>& m, const Use& use) {
   if (!has_plain_rows(m) && has_plain_rows(transposed(m))) {
-    const Eigen::OuterStride<> stride(max(m.stride(1), m.extent(0)));
-    return use(matrix_map<const T, Eigen::ColMajor>(m.data(), m.extent(0), m.extent(1), stride));
+    const Eigen::OuterStride<> stride(eigen_index(max(m.stride(1), m.extent(0))));
+    return use(
+        matrix_map<const T, Eigen::ColMajor>(m.data(), eigen_index(m.extent(0)), eigen_index(m.extent(1)), stride));
   }
   use(plain_rows(has_plain_rows(m) ? m : contiguous(cpu{}, m).view));
 }
