@@ -43,6 +43,50 @@ struct c_array {
   }
 };
 
+/// `depth` levels of lists over pairs of numbers, each level sliced. Null lists cover children as other lists do.
+array_pointer random_lists(dice& roll, int depth, i64 length, bool null_values) {
+  const i64 skipped = roll(3);
+  if (depth == 0) {
+    std::string json;
+    for (i64 i = 0; i < skipped + length; ++i) {
+      const std::string pair = "[" + std::to_string(i) + ", " + std::to_string(-i) + "]";
+      json += (i > 0 ? ", " : "") + (null_values && roll(5) == 0 ? "null" : pair);
+    }
+    return parsed(arrow::fixed_size_list(arrow::int64(), 2), "[" + json + "]")->Slice(skipped);
+  }
+  std::vector<std::int32_t> offsets{static_cast<std::int32_t>(roll(2))};
+  std::vector<std::uint8_t> bits(static_cast<std::size_t>(skipped + length) / 8 + 1);
+  const bool has_nulls = roll(3) > 0;
+  for (i64 b = 0; b < skipped + length; ++b) {
+    offsets.push_back(offsets.back() + static_cast<std::int32_t>(roll(4)));
+    if (!has_nulls || roll(4) > 0) nth(bits, b / 8) |= static_cast<std::uint8_t>(1 << b % 8);
+  }
+  const array_pointer child = random_lists(roll, depth - 1, offsets.back() + roll(2), null_values);
+  return arrow::ListArray(arrow::list(child->type()), skipped + length, arrow::Buffer::FromVector(offsets), child,
+                          arrow::Buffer::FromVector(bits))
+      .Slice(skipped);
+}
+
+/// What Arrow's own accessors reach, with null lists as empty ones.
+struct walked_lists {
+  nested lengths = nested(3);
+  ints valid, values;
+
+  void walk(const arrow::Array& array, i64 i, int level) {
+    if (level == 3) {
+      valid.push_back(array.IsValid(i));
+      const auto pair = static_cast<const arrow::FixedSizeListArray&>(array).value_slice(i);
+      for (i64 c = 0; array.IsValid(i) && c < 2; ++c)
+        values.push_back(static_cast<const arrow::Int64Array&>(*pair).Value(c));
+      return;
+    }
+    const auto items = static_cast<const arrow::ListArray&>(array).value_slice(i);
+    const i64 length = array.IsValid(i) ? items->length() : 0;
+    nth(lengths, level).push_back(length);
+    for (i64 t = 0; t < length; ++t) walk(*items, t, level + 1);
+  }
+};
+
 }  // namespace
 
 TEST_CASE("every kind of list is read, sliced or not, and nulls are refused by name") {
@@ -85,6 +129,7 @@ TEST_CASE("sliced children, fixed-size rows, and null lists that cover values") 
                       .ValueOrDie());
   REQUIRE(covered.spans(as_empty) == nested{{}, {8, 9}});
   require_error(dev, "use spans_from_arrow", [&] { covered.catted(as_empty); });
+  require_error(dev, "use spans_from_arrow with null_lists::as_empty", [&] { covered.catted(); });
   covered.array.children[0]->length = 2;
   require_error(dev, "values has 2 rows, but the layout needs 3", [&] { covered.spans(as_empty); });
   covered.array.release(&covered.array);
@@ -159,4 +204,57 @@ TEST_CASE("lists of lists go in and out, also when sliced") {
   const array_pointer got = arrow::ImportArray(&array, &schema).ValueOrDie();
   REQUIRE(got->ValidateFull().ok());
   REQUIRE(got->Equals(parsed(arrow::large_list(arrow::large_list(arrow::int64())), text.str())));
+}
+
+TEST_CASE("a null list that covers values is empty in a nested batch, which then owns its values") {
+  const device dev;
+  const auto first_and_last = arrow::Buffer::FromString("\x05");
+  const auto inner =
+      arrow::ListArray::FromArrays(*parsed(arrow::int32(), "[0, 1, 3, 4]"), *parsed(arrow::int64(), "[4, null, 7, 5]"),
+                                   arrow::default_memory_pool(), first_and_last);
+  c_array lists(arrow::ListArray::FromArrays(*parsed(arrow::int32(), "[0, 2, 3]"), **inner).ValueOrDie());
+  require_error(dev, "array[1] is a null list; pass null_lists::as_empty",
+                [&] { (void)jagged::nested_from_arrow<i64>(dev, lists.schema, lists.array); });
+  const auto batch = jagged::nested_from_arrow<i64>(dev, lists.schema, lists.array, as_empty);
+  REQUIRE(jagged::detail::access::memory_of(batch.leaves()) != nullptr);
+  std::ostringstream text;
+  text << batch;
+  REQUIRE(text.str() == "[[[4], []], [[5]]]");
+
+  // The calls for one level name the format, and give no advice that would fail.
+  const c_array covering(arrow::ListArray::FromArrays(*parsed(arrow::int32(), "[0, 1, 2, 3]"), **inner,
+                                                      arrow::default_memory_pool(), first_and_last)
+                             .ValueOrDie());
+  require_error(dev, "has the format \"+l\"", [&] { covering.catted(as_empty); });
+  require_error(dev, "has the format \"+l\"", [&] { covering.spans(); });
+
+  lists.array.children[0]->children[0]->length = 3;
+  require_error(dev, "has 3 rows, but the layout needs 4",
+                [&] { (void)jagged::nested_from_arrow<i64>(dev, lists.schema, lists.array, as_empty); });
+}
+
+TEST_CASE("null lists that cover children at any level are read as Arrow reads them") {
+  for_seeds(700, [](const device& dev, dice& roll) {
+    const bool masked = roll(2) == 0;
+    const array_pointer given = random_lists(roll, 3, roll(6), masked);
+    REQUIRE(given->ValidateFull().ok());
+    walked_lists want;
+    for (i64 b = 0; b < given->length(); ++b) want.walk(*given, b, 0);
+
+    const c_array lists(given);
+    jagged::buffer<bool> valid;
+    const auto batch =
+        jagged::nested_from_arrow<i64, 3, 2>(dev, lists.schema, lists.array, as_empty, masked ? &valid : nullptr);
+    for (int k = 0; k < 3; ++k)
+      require_equal(fetch(dev, jagged::lengths_of(dev, batch.layout().level(k))), nth(want.lengths, k));
+    const auto& leaves = batch.leaves().layout();
+    ints got_valid, got_values;
+    for (i64 row = leaves.rows() - leaves.total(); row < leaves.rows(); ++row) {
+      got_valid.push_back(!masked || valid[row]);
+      for (i64 c = 0; got_valid.back() != 0 && c < 2; ++c) got_values.push_back(batch.values()(row, c));
+    }
+    require_equal(got_valid, want.valid);
+    require_equal(got_values, want.values);
+    if (masked) REQUIRE(valid.extent(0) == leaves.rows());
+  });
 }

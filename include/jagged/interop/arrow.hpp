@@ -1,8 +1,9 @@
 // Arrow's list arrays, through its C data interface. `Schema` and `Array` are its `ArrowSchema` and `ArrowArray`, from
-// whichever header declares them for you. Values are not copied. They are numbers or, for rank 2, fixed-size lists.
+// whichever header declares them for you. Values are read in place. They are numbers or, for rank 2, fixed-size lists.
 #pragma once
 
 #include <jagged/interop/exported.hpp>
+#include <numeric>
 
 #include <jagged/core/begin_header.inc>
 
@@ -88,19 +89,24 @@ bool reads_as_empty(const Level& lists, index_t b, null_lists nulls) {
   return lists.is_null(b);
 }
 
+/// The numbers under the last level of lists, once they are seen to be rows of `Rank` of type `T`.
+template <class T, int Rank, class Level>
+Level checked_numbers(const Level& lists) {
+  static_assert(Rank == 1 || Rank == 2, "jagged: Arrow's values are numbers or fixed-size lists of them");
+  const Level rows = lists.child();
+  if (Rank == 2) rows.expect(rows.format().substr(0, 3) == "+w:", "a fixed-size list", 1, 1);
+  const Level leaf = Rank == 2 ? rows.child() : rows;
+  leaf.expect(leaf.format() == arrow_format<T>(), "that of " + std::string(dtype_of<T>().name), 2, 0);
+  return leaf;
+}
+
 /// The batch of `layout` over the child of `lists`. `valid`, unless null, gets whether each row is free of nulls.
 template <class T, int Rank, class Layout, class Level>
 batch<Layout, const T, Rank> over_child(const Layout& layout, const Level& lists, buffer<bool>* valid) {
-  static_assert(Rank == 1 || Rank == 2, "jagged: Arrow's values are numbers or fixed-size lists of them");
+  const Level leaf = checked_numbers<T, Rank>(lists);
   const Level rows = lists.child();
-  index_t width = 1;
-  if constexpr (Rank == 2) {
-    rows.expect(rows.format().substr(0, 3) == "+w:", "a fixed-size list", 1, 1);
-    width = std::strtoll(rows.format().data() + 3, nullptr, 10);
-    require_within("fixed list size", width, 0, INT32_MAX);
-  }
-  const Level leaf = Rank == 2 ? rows.child() : rows;
-  leaf.expect(leaf.format() == arrow_format<T>(), "that of " + std::string(dtype_of<T>().name), 2, 0);
+  const index_t width = Rank == 2 ? std::strtoll(rows.format().data() + 3, nullptr, 10) : 1;
+  require_within("fixed list size", width, 0, INT32_MAX);
   const index_t first = Rank == 2 ? saturating_product(rows.offset(), width) : 0;
   const auto values = slice(leaf.template entries<T>(1, leaf.length()), 0, first,
                             saturating_sum(first, saturating_product(rows.length(), width)));
@@ -141,25 +147,68 @@ catted<> list_layout(const cpu& dev, const Level& lists, index_t begin, index_t 
   });
 }
 
-/// The layout of lists [begin, end) of a level.
+/// The layout of lists [begin, end) of a level, in which a null list keeps what it covers.
 template <class Level>
-catted<> checked_lists(const cpu& dev, const Level& lists, index_t begin, index_t end, null_lists nulls) {
+catted<> checked_lists(const cpu& dev, const Level& lists, index_t begin, index_t end) {
   lists.expect(lists.format() == "+l" || lists.format() == "+L", "a list or large list", 2, 1);
   if (end > lists.length()) fail("array", {fault_kind::too_few_rows, none, lists.length(), end});
-  catted<> layout = list_layout(dev, lists, begin, end);
-  for (index_t b = begin; lists.may_have_nulls() && b < end; ++b) {
-    if (reads_as_empty(lists, b, nulls) && layout.length(b - begin) > 0)
-      raise(error("array[" + std::to_string(b) + "] is a null list that covers values; use spans_from_arrow", "array",
-                  b));
+  return list_layout(dev, lists, begin, end);
+}
+
+/// The first null list that covers anything, or `none`. `layout` starts at list `begin`.
+template <class Level>
+index_t first_covering_null(const Level& lists, index_t begin, const catted<>& layout) {
+  for (index_t b = 0; lists.may_have_nulls() && b < layout.count(); ++b) {
+    if (lists.is_null(begin + b) && layout.length(b) > 0) return begin + b;
   }
-  return layout;
+  return none;
+}
+
+template <class Level>
+void check_null_lists(const Level& lists, index_t begin, index_t end, null_lists nulls) {
+  for (index_t b = begin; nulls == null_lists::refuse && lists.may_have_nulls() && b < end; ++b)
+    reads_as_empty(lists, b, nulls);
+}
+
+/// Reads the lists `kept`, in rising order, as level k of `out`, and then the levels below. Null lists are empty, and
+/// what they cover is left out, so the values are copied.
+template <class Level, int Depth, class T, int Rank>
+void copy_kept_lists(const cpu& dev, const Level& lists, int k, const std::vector<index_t>& kept, buffer<bool>* valid,
+                     nested_batch<nested<Depth>, const T, Rank>& out) {
+  const index_t begin = kept.empty() ? 0 : kept.front();
+  const catted<> all = checked_lists(dev, lists, begin, kept.empty() ? 0 : kept.back() + 1);
+  if (all.rows() > lists.child().length())
+    fail("array", {fault_kind::too_few_rows, none, lists.child().length(), all.rows()});
+  std::vector<index_t> picks(kept.size());
+  for (std::size_t i = 0; i < kept.size(); ++i) picks[i] = lists.is_null(kept[i]) ? none : kept[i] - begin;
+  const spans<> layout = select_sequences(dev, all, picks);
+  if (k + 1 < Depth) {
+    access::upper(out)[to_size(k)] = catted_from_lengths(dev, layout);
+    std::vector<index_t> children(to_size(layout.total()));
+    auto next = children.begin();
+    for (index_t b = 0; b < layout.count(); next += layout.length(b++))
+      std::iota(next, next + layout.length(b), state_of(layout).arrays.starts[b]);
+    return copy_kept_lists(dev, lists.child(), k + 1, children, valid, out);
+  }
+  buffer<bool> valid_in_place;
+  batch<catted<>, const T, Rank>& leaves = access::leaves(out);
+  leaves = to_catted(dev, over_child<T, Rank>(layout, lists, valid != nullptr ? &valid_in_place : nullptr));
+  if (valid == nullptr) return;
+  if (valid->extent(0) != layout.total()) *valid = make_buffer<bool>(cpu{}, layout.total());
+  jagged::copy(dev, layout.over(valid_in_place), leaves.layout().over(*valid));
 }
 
 /// Reads lists [begin, end) as level k of `out`, and then the levels below.
 template <class Level, int Depth, class T, int Rank>
 void read_levels(const cpu& dev, const Level& lists, int k, index_t begin, index_t end, null_lists nulls,
                  buffer<bool>* valid, nested_batch<nested<Depth>, const T, Rank>& out) {
-  const catted<> layout = checked_lists(dev, lists, begin, end, nulls);
+  const catted<> layout = checked_lists(dev, lists, begin, end);
+  check_null_lists(lists, begin, end, nulls);
+  if (first_covering_null(lists, begin, layout) != none) {
+    std::vector<index_t> all(to_size(end - begin));
+    std::iota(all.begin(), all.end(), begin);
+    return copy_kept_lists(dev, lists, k, all, valid, out);
+  }
   if (k + 1 == Depth) {
     static_cast<batch<catted<>, const T, Rank>&>(access::leaves(out)) = over_child<T, Rank>(layout, lists, valid);
     return;
@@ -254,11 +303,21 @@ void export_lists(const batch<Layout, T, Rank>& sequences, const std::shared_ptr
 template <class T, int Rank = 1, class Schema, class Array>
 batch<catted<>, const T, Rank> catted_from_arrow(const cpu& dev, const Schema& schema, const Array& array,
                                                  null_lists nulls = null_lists::refuse, buffer<bool>* valid = nullptr) {
-  const detail::arrow_level lists(schema, array);
-  return detail::over_child<T, Rank>(detail::checked_lists(dev, lists, 0, lists.length(), nulls), lists, valid);
+  using namespace detail;
+  const arrow_level lists(schema, array);
+  const catted<> layout = checked_lists(dev, lists, 0, lists.length());
+  checked_numbers<T, Rank>(lists);  // first, since the advice below is only for lists of these
+  if (const index_t b = first_covering_null(lists, 0, layout); b != none) {
+    raise(error("array[" + std::to_string(b) +
+                    "] is a null list that covers values; use spans_from_arrow with null_lists::as_empty",
+                "array", b));
+  }
+  check_null_lists(lists, 0, lists.length(), nulls);
+  return over_child<T, Rank>(layout, lists, valid);
 }
 
-/// `Depth` levels of lists or large lists, each read as by `catted_from_arrow`.
+/// `Depth` levels of lists or large lists, with `nulls` and `valid` as for `catted_from_arrow`. If a null list of any
+/// level covers children, they are left out, and the result owns a copy of the other values.
 template <class T, int Depth = 2, int Rank = 1, class Schema, class Array>
 nested_batch<nested<Depth>, const T, Rank> nested_from_arrow(const cpu& dev, const Schema& schema, const Array& array,
                                                              null_lists nulls = null_lists::refuse,
@@ -277,6 +336,7 @@ batch<spans<>, const T, Rank> spans_from_arrow(const cpu& dev, const Schema& sch
   const arrow_level lists(schema, array);
   const bool is_view = lists.format() == "+vl" || lists.format() == "+vL";
   lists.expect(is_view || lists.format() == "+l" || lists.format() == "+L", "a list or list view", 2 + is_view, 1);
+  checked_numbers<T, Rank>(lists);  // before a null list is refused with advice
   const index_t count = lists.length();
   const catted<> whole = is_view ? catted<>() : list_layout(dev, lists, 0, count);
   const scratch<> words(dev, 2 * count);
