@@ -43,12 +43,22 @@ template <class T>
 auto find_strides(const T* x) -> decltype(x->stride(0), std::true_type{});
 std::false_type find_strides(const void*);
 
+/// Says why `Given` is no array. Its result is deduced, so that this is the first error.
+template <class Given>
+auto refuse_as_array() {
+  constexpr bool is_number = std::is_arithmetic_v<Given> || std::is_enum_v<Given>;
+  static_assert(!is_number, "jagged: this is one number, but an array is needed; pass a std::vector or a view");
+  static_assert(is_number, "jagged: expected a view, a buffer or a contiguous range");
+}
+
 // An object rather than a function, so that argument-dependent lookup cannot find a user's function of this name.
 struct view_maker {
   template <class Array>
   auto operator()(Array& array) const {
-    static_assert(is_array<Array>, "jagged: expected a view, a buffer or a contiguous range");
-    if constexpr (is_view<bare<Array>>) {
+    if constexpr (!is_array<Array>) {
+      refuse_as_array<bare<Array>>();
+      return tensor_view<index_t>();  // a stand-in, which spares the caller further errors
+    } else if constexpr (is_view<bare<Array>>) {
       return array;
     } else if constexpr (is_buffer<bare<Array>>) {
       return array.view();

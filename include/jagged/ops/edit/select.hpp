@@ -66,8 +66,8 @@ void slice_sequences(const Device& dev, const Layout& layout, const Begins& begi
                      selection_of<Layout>& out) {
   using namespace detail;
   const layout_state& parent = indexed_input<true>(dev, layout);
-  const auto lows = unwrap(dev, begins);
-  const auto highs = unwrap(dev, ends);
+  const auto lows = unwrap_bounds(dev, begins);
+  const auto highs = unwrap_bounds(dev, ends);
   const auto cut = [&](const auto& planner, const layout_arrays& at, const auto& low, const auto& high) {
     require_size("begins", detail::integers(low).size(), layout.count());
     require_size("ends", detail::integers(high).size(), layout.count());

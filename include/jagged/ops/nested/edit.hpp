@@ -69,8 +69,8 @@ void slice_sequences(const Device& dev, const nested<Depth, Leaves>& layout, con
   require_index("level", level, Depth);
   const level_list levels(dev, layout);
   const index_t count = levels[level].sizes.count;
-  const auto lows = unwrap(dev, begins);
-  const auto highs = unwrap(dev, ends);
+  const auto lows = unwrap_bounds(dev, begins);
+  const auto highs = unwrap_bounds(dev, ends);
   const auto cut = [&](const auto& planner, const layout_arrays& /*at*/, const auto& low, const auto& high) {
     require_size("begins", detail::integers(low).size(), count);
     require_size("ends", detail::integers(high).size(), count);

@@ -156,4 +156,22 @@ struct window_at {
   }
 };
 
+template <class Number>
+auto refuse_one_bound() {
+  static_assert(!std::is_arithmetic_v<Number>,
+                "jagged: each sequence has its own bounds; write std::vector<index_t>(count, bound), or give the map "
+                "slice(begin, end) to copy or to_catted");
+}
+
+/// `unwrap`, for the begins or the ends of slices.
+template <class Device, class Bounds>
+auto unwrap_bounds(const Device& dev, [[maybe_unused]] const Bounds& bounds) {
+  if constexpr (std::is_arithmetic_v<Bounds>) {
+    refuse_one_bound<Bounds>();
+    return unwrap(dev, tensor_view<index_t>());
+  } else {
+    return unwrap(dev, bounds);
+  }
+}
+
 }  // namespace jagged::detail
