@@ -237,6 +237,90 @@ TEST_CASE("the scratch of attention does not follow the lengths") {
   REQUIRE(bytes_for(1000) == bytes_for(100));
 }
 
+TEST_CASE("the scratch of attention follows the heads only where a sequence is decoded") {
+  on_each_device([](const device& dev) {
+    const auto bytes_for = [&](i64 queries, i64 heads) {
+      const device fresh({nullptr, nullptr, settings_of(dev).vectors});
+      const auto asking = jagged::catted_from_lengths(fresh, {queries}),
+                 asked = jagged::catted_from_lengths(fresh, {20});
+      const auto x = waves(20, heads, 64, 1);
+      auto out = waves(queries, heads, 64, 1);
+      const auto before = +counted_new::bytes_asked;
+      jagged::attention(fresh, asking.over(x), asked.over(x), asked.over(x), out);
+      return counted_new::bytes_asked - before;
+    };
+    REQUIRE(bytes_for(20, 128) == bytes_for(20, 1));
+    REQUIRE(bytes_for(20, 128) < 75'000);
+    REQUIRE(bytes_for(1, 256) < 256 * 640 + 10'000);
+  });
+}
+
+TEST_CASE("attention matches the model across runs of keys, whether scores rise or fall") {
+  constexpr i64 run = jagged::detail::tuning::float_run;
+  for_seeds(28, [](const device& dev, dice& roll) {
+    const i64 n = roll.pick({1, 20, 70, 70}), m = roll.pick<i64>({run, run + 1, run + 30, 2 * run, 2 * run + 50});
+    const model::attention_shape s{
+        1, 1, 1, roll.pick({1, 17}), roll(2) == 0, roll.pick<i64>({-1, -1, run - 63, run - 62, run + 9}), 1};
+    CAPTURE(n, m, s.value_size, s.causal, s.window);
+    const auto q = waves(n, 1, 1, 1), v = waves(m, 1, s.value_size, 3);
+    auto k = waves(m, 1, 1, 2);
+    for (i64 t = 0; t < m; ++t) k(t, 0, 0) += static_cast<float>(t) / 1000;
+    const auto asked = jagged::catted_from_lengths(dev, {m});
+    std::vector<float> out = filled<float>(n * s.value_size, poison), logs = filled<float>(n, poison);
+    jagged::attention(dev, jagged::catted_from_lengths(dev, {n}).over(q), asked.over(k), asked.over(v),
+                      jagged::view(out.data(), n, 1, s.value_size), jagged::view(logs.data(), n, 1),
+                      {s.causal, s.window, {}});
+    const auto want = model::attention(s, {n}, {m}, {cast<long double>(q)}, {cast<long double>(k)},
+                                       split_columns(cast<long double>(v), {m}, s.value_size));
+    require_columns(split_columns(cast<long double>(out), {n}, s.value_size), want.out, 1e-6);
+    require_columns({cast<long double>(logs)}, want.logsumexps, 1e-5);
+  });
+}
+
+TEST_CASE("the mean of equal values is that value at any length, up to 10^30") {
+  on_each_device([](const device& dev) {
+    // Decoding, one tile in chunks, and several tiles.
+    for (const auto& [n, m] : {std::pair<i64, i64>{1, 1 << 20}, {9, 1 << 18}, {65, 1 << 16}}) {
+      // Decoding keeps the peak of a chunk's first keys, so the others get weights near e^8.
+      std::vector<float> keys = filled<float>(m);
+      for (i64 t = 0; t < m; ++t) nth(keys, t) = t % 512 < 16 || n > 1 ? 0 : 7.9F;
+      const float query = 1, values[] = {0.1F, 1e30F};
+      const auto asked = jagged::catted_from_lengths(dev, {m});
+      const auto got = jagged::attention(
+          dev, jagged::catted_from_lengths(dev, {n}).over(jagged::view(&query, {n, 1, 1}, {0, 0, 0})),
+          asked.over(jagged::view(keys.data(), m, 1, 1)), asked.over(jagged::view(values, {m, 1, 2}, {0, 0, 1})));
+      CAPTURE(n, m);
+      for (i64 i = 0; i < 2 * n; ++i) REQUIRE(std::abs(got.data()[i] / values[i % 2] - 1) <= 32 * 0x1p-23F);
+    }
+  });
+}
+
+TEST_CASE("sum_outer_products keeps its bound at any length") {
+  constexpr i64 run = jagged::detail::tuning::float_run;
+  on_each_device([](const device& dev) {
+    const ints lengths{run, 0, run + 1, 1'000'000, 5, 2 * run};
+    const auto layout = jagged::catted_from_lengths(dev, lengths);
+    const float a[] = {0.1F, -0.7F}, b[] = {1, 0.3F, 1e30F};
+    const auto got = jagged::sum_outer_products(dev, layout.over(jagged::view(a, {layout.total(), 2}, {0, 1})),
+                                                layout.over(jagged::view(b, {layout.total(), 3}, {0, 1})));
+    for (i64 i = 0; i < 6 * len(lengths); ++i) {
+      const long double want = static_cast<long double>(nth(lengths, i / 6)) * a[i / 3 % 2] * b[i % 3];
+      REQUIRE(std::abs(got.data()[i] - want) <= 64 * 0x1p-23L * std::abs(want));
+    }
+
+    // Whole tiles and partial ones. These sums are exact.
+    const i64 n = run + 50, size = 130;
+    std::vector<float> x = filled<float>(n + size);
+    for (i64 i = 0; i < n + size; ++i) nth(x, i) = static_cast<float>(i % 7);
+    const auto rows = jagged::catted_from_lengths(dev, {n}).over(jagged::view(x.data(), {n, size}, {1, 1}));
+    i64 by_phase[7][7] = {};
+    for (i64 t = 0; t < n * 49; ++t) by_phase[t % 7][t / 7 % 7] += (t / 49 + t) % 7 * ((t / 49 + t / 7) % 7);
+    ints want;
+    for (i64 i = 0; i < size * size; ++i) want.push_back(by_phase[i / size % 7][i % size % 7]);
+    require_equal(cast<i64>(jagged::sum_outer_products(dev, rows, rows)), want);
+  });
+}
+
 TEST_CASE("mismatched arguments of attention are refused with both figures, and change nothing") {
   const device dev;
   const auto two = jagged::catted_from_lengths(dev, {2, 1}), other = jagged::catted_from_lengths(dev, {1, 2});
@@ -255,6 +339,11 @@ TEST_CASE("mismatched arguments of attention are refused with both figures, and 
   refuses("axis 1 has extent 3, but 4", same, two.over(three_heads));
   refuses("axis 2 has extent 8, but 6", same, two.over(narrow));
   refuses("window", same, same, 0);
+  for (const float scale : {HUGE_VALF, -HUGE_VALF, std::nanf("")}) {
+    require_error(dev, "scale is infinite or NaN", [&] {
+      jagged::attention(dev, same, same, same, out, {false, jagged::none, scale});
+    });
+  }
   refuses("overlap", same, two.over(std::as_const(out)));
   require_error(dev, "logsumexps",
                 [&] { jagged::attention(dev, same, same, same, out, jagged::view(out.data(), 3, 4)); });

@@ -10,7 +10,7 @@ namespace jagged {
 struct attention_options {
   bool causal = false;                        // a query sees no key after its own
   index_t window = none;                      // nor one that is this many or more from its own
-  std::optional<float> scale = std::nullopt;  // of the dot products; by default 1 / sqrt(size)
+  std::optional<float> scale = std::nullopt;  // of the dot products, and finite; by default 1 / sqrt(size)
 };
 
 /// Writes each query's weighted mean of the values, or zeros if it sees no key. `keys` and `values` have the same
@@ -20,7 +20,9 @@ template <class Device, class Queries, class Keys, class Values, class Out,
           detail::when<detail::is_batch<Queries> && detail::is_array_or_batch<Out>> = 0>
 void attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values, Out&& out,
                const attention_options& options = {}) {
-  detail::attend(dev, queries, keys, values, detail::laid_out_like(queries, out), detail::nothing{}, options);
+  if constexpr (detail::can_attend<Device, Queries, Keys, Values>()) {
+    detail::attend(dev, queries, keys, values, detail::laid_out_like(queries, out), detail::nothing{}, options);
+  }
 }
 
 /// Also writes the logsumexp of each query's scaled products, as rows of `[heads]` floats: minus infinity for no key.
@@ -28,19 +30,25 @@ template <class Device, class Queries, class Keys, class Values, class Out, clas
           detail::when<detail::is_batch<Queries> && detail::is_array_or_batch<Logs>> = 0>
 void attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values, Out&& out,
                Logs&& logsumexps, const attention_options& options = {}) {
-  detail::attend(dev, queries, keys, values, detail::laid_out_like(queries, out),
-                 detail::laid_out_like(queries, logsumexps), options);
+  if constexpr (detail::can_attend<Device, Queries, Keys, Values>()) {
+    detail::attend(dev, queries, keys, values, detail::laid_out_like(queries, out),
+                   detail::laid_out_like(queries, logsumexps), options);
+  }
 }
 
 /// Each query's weighted mean of the values, as values of the queries' type in their layout.
 template <class Device, class Queries, class Keys, class Values, detail::when<detail::is_batch<Queries>> = 0>
 [[nodiscard]] auto attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values,
                              const attention_options& options = {}) {
-  auto shape = detail::shape_like(queries);
-  shape.back() = detail::access::values(values).shape().back();
-  auto out = detail::buffer_for<typename Queries::fill_type>(dev, detail::state_of(queries.layout()).sizes, shape);
-  jagged::attention(dev, queries, keys, values, out, options);
-  return out;
+  if constexpr (detail::can_attend<Device, Queries, Keys, Values>()) {
+    auto shape = detail::shape_like(queries);
+    shape.back() = detail::access::values(values).shape().back();
+    auto out = detail::buffer_for<typename Queries::fill_type>(dev, detail::state_of(queries.layout()).sizes, shape);
+    jagged::attention(dev, queries, keys, values, out, options);
+    return out;
+  } else {
+    return detail::nothing{};
+  }
 }
 
 JAGGED_DETAIL_TAKES_BATCH(attention)

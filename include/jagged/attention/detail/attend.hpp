@@ -22,9 +22,16 @@ inline void run_attention(const cpu& dev, const attention_job& job, index_t coun
   index_t* const kept = starts.data();
   scan(
       dev, count, [&](index_t b) { return job.chunks(b) > 1 ? job.chunks(b) * job.state_floats(b) : 0; }, writer(kept));
-  const scratch<float> states(dev, kept[count]);
-  const index_t floats = max(JAGGED_DETAIL_DISPATCH(set, few_queries::floats_for(job)),
-                             JAGGED_DETAIL_DISPATCH(set, many_queries::floats_for(job)));
+  const scratch<float> states(dev, kept[count] > 0 ? kept[count] + 2 * job.state_pitch() : 0);
+  float* const for_merging = states.data() + kept[count];
+  index_t decoded_rows = 0;
+  index_t tile_keys = 0;
+  for (index_t b = 0; b < count; ++b) {
+    if (job.rows(b) <= few) decoded_rows = max(decoded_rows, job.rows(b));
+    if (tiles(b) > 1) tile_keys = max(tile_keys, min(job.keys.length(b), job.behind + job.beyond + tuning::tile_rows));
+  }
+  const index_t floats = max(JAGGED_DETAIL_DISPATCH(set, few_queries::floats_for(job, decoded_rows)),
+                             JAGGED_DETAIL_DISPATCH(set, many_queries::floats_for(job, tile_keys)));
   share_units(dev, count, floats, units, cost, [&](index_t b, index_t unit, float* memory) {
     const index_t each = tiles(b) * job.chunks(b);  // one of the two is 1
     const index_t part = unit % each;
@@ -35,8 +42,16 @@ inline void run_attention(const cpu& dev, const attention_job& job, index_t coun
   });
   for (index_t b = 0; kept[b] < kept[count]; ++b) {
     if (kept[b + 1] > kept[b])
-      JAGGED_DETAIL_DISPATCH(set, finish_chunks(job, b, states.data() + kept[b], job.chunks(b)));
+      JAGGED_DETAIL_DISPATCH(set, finish_chunks(job, b, states.data() + kept[b], job.chunks(b), for_merging));
   }
+}
+
+/// It tests the bits, so that -ffinite-math-only cannot remove it.
+inline void require_finite(const char* argument, float x) {
+  constexpr std::uint32_t exponent = 0x7F800000;
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, &x, sizeof bits);
+  if ((bits & exponent) == exponent) fail(argument, "is infinite or NaN, but must be finite");
 }
 
 /// Returns the size of a group.
@@ -65,23 +80,34 @@ inline index_t check_attention(const cpu& dev, const operand& q, const operand& 
   return heads > 0 ? heads / shared : 0;
 }
 
+template <class Device, class Queries, class Keys, class Values>
+constexpr bool can_attend() {
+  static_assert(!batch_traits<Queries>.in_pages, "jagged: only keys and values may be paged");
+  if constexpr (batch_traits<Queries>.in_pages) {
+    return false;
+  } else {
+    return takes_tiles<2, Device, Queries, Keys, Values>::value;
+  }
+}
+
 /// `Logs` is a batch, or `nothing`.
-template <class Device, class Queries, class Keys, class Values, class Out, class Logs, class Options>
-void attend(const Device& dev, const Queries& queries, const Keys& keys, const Values& values, const Out& out,
+template <class Queries, class Keys, class Values, class Out, class Logs, class Options>
+void attend(const cpu& dev, const Queries& queries, const Keys& keys, const Values& values, const Out& out,
             [[maybe_unused]] const Logs& logs, const Options& options) {
-  if constexpr (is_cpu_for_tiles<Device>()) {
-    static_assert(!batch_traits<Queries>.in_pages, "jagged: only keys and values may be paged");
+  if constexpr (fits_tiles<2, Out>()) {
     if (options.window != none) require_within("window", options.window, 1, index_max);
-    const operand q = tile_input<2>(dev, queries);
-    const operand k = tile_input<2>(dev, keys);
-    const operand v = tile_input<2>(dev, values);
-    const operand to = tile_input<2>(dev, out);
+    if (options.scale) require_finite("scale", *options.scale);
+    const operand q = any_input(dev, queries);
+    const operand k = any_input(dev, keys);
+    const operand v = any_input(dev, values);
+    const operand to = any_input(dev, out);
     batch_output(dev, out);
     const index_t group = check_attention(dev, q, k, v, to);
     std::optional<head_rows> log_rows;
     if constexpr (is_batch<Logs>) {
       static_assert(std::is_same_v<typename Logs::element_type, float>, "jagged: logsumexps are writable floats");
-      const operand sums = tile_input<1>(dev, logs);
+      static_assert(Logs::rank == 2, "jagged: logsumexps have a row of [heads] for each query");
+      const operand sums = any_input(dev, logs);
       batch_output(dev, logs);
       match_lengths(dev, q.layout, sums.layout, identity{}, std::nullopt, "logsumexps");
       if (!has_no_rows(q) && !has_no_rows(sums))

@@ -6,9 +6,10 @@ struct few_queries {
   static constexpr index_t most_rows = N / 2;
   static constexpr index_t block = tuning::decoded_keys;
 
-  static index_t floats_for(const attention_job& job) {
+  /// For sequences with up to `group_rows` rows in a group.
+  static index_t floats_for(const attention_job& job, index_t group_rows) {
     const index_t key_pitch = pitch_of(job.keys.size);
-    const index_t rows = job.keys.heads * most_rows;
+    const index_t rows = job.keys.heads * group_rows;
     return rows * (key_pitch + 16 + job.state_pitch()) + block * max(key_pitch, pitch_of(job.values.size));
   }
 
@@ -71,7 +72,7 @@ struct few_queries {
     }
     for (index_t i = 0; i < heads * rows; ++i)
       states[i * state_pitch + value_pitch + 1] = std::accumulate(totals + i * 16, totals + i * 16 + N, 0.0F);
-    if (alone) finish_chunks(job, b, states, 1);
+    if (alone) finish_chunks(job, b, states, 1, nullptr);
   }
 
  private:

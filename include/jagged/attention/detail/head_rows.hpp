@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jagged/ops/detail/column_jobs.hpp>
+#include <jagged/ops/detail/misuse.hpp>
 
 namespace jagged::detail {
 
@@ -26,6 +27,9 @@ real_format real_format_of(const char* argument) {
 
 /// Floats from one widened row to the next, so that each has whole vectors.
 constexpr index_t pitch_of(index_t size) { return (size + 15) & -16; }
+
+/// Whether a run of floats ends once `done` of `all` tokens are added.
+constexpr bool ends_run(index_t done, index_t all) { return done == all || done % tuning::float_run == 0; }
 
 /// The elements of one head of a row.
 struct row_form {
@@ -93,15 +97,30 @@ class head_rows {
   scratch<> extent_starts_;
 };
 
-/// An input whose rows have `Axes` axes.
+/// Whether tiles can be made of a batch whose rows should have `Axes` axes. If not, one message says why.
 template <int Axes, class Batch>
-operand tile_input(const cpu& dev, const Batch& batch) {
-  const operand given = any_input(dev, batch);
-  static_assert(Batch::rank == Axes + 1, "jagged: rows are [heads, size] for attention, and [size] for the products");
-  static_assert(!batch_traits<Batch>.by_step && !batch_traits<Batch>.picks_rows,
-                "jagged: this call does not take a packed batch or a grouping; use to_catted");
-  return given;
+constexpr bool fits_tiles() {
+  if constexpr (!is_batch<Batch>) {
+    refuse_as_batch<Batch>();
+    return false;
+  } else {
+    using T = typename Batch::fill_type;
+    constexpr bool has_rank = Batch::rank == Axes + 1;
+    constexpr bool is_spaced = !batch_traits<Batch>.by_step && !batch_traits<Batch>.picks_rows;
+    constexpr bool is_real = std::is_same_v<T, float> || may_be_float16<T>;
+    static_assert(has_rank, "jagged: rows are [heads, size] for attention, and [size] for the products");
+    static_assert(is_spaced, "jagged: this call does not take a packed batch or a grouping; use to_catted");
+    static_assert(is_real, "jagged: the elements must be float, fp16 or bf16");
+    return has_rank && is_spaced && is_real;
+  }
 }
+
+/// The same for the device and all the inputs of a call. It stops at the first that does not fit.
+template <int Axes, class Device, class... Batches>
+struct takes_tiles : std::bool_constant<is_cpu_for_tiles<Device>()> {};
+template <int Axes, class Device, class First, class... Rest>
+struct takes_tiles<Axes, Device, First, Rest...>
+    : std::conditional_t<fits_tiles<Axes, First>(), takes_tiles<Axes, Device, Rest...>, std::false_type> {};
 
 inline void require_input_apart(const cpu& dev, const operand& from, const operand& to, const char* argument) {
   if (!from.traits().in_pages) return require_batches_apart(dev, from, to, argument);
@@ -161,4 +180,6 @@ struct tile_product {
 }  // namespace jagged::detail
 
 #define JAGGED_DETAIL_KERNELS "jagged/attention/detail/tiles.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/attention/detail/long_sums.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>

@@ -5,8 +5,10 @@ struct many_queries {
   static constexpr index_t tile = tuning::tile_rows;
   static constexpr index_t block = tuning::tile_keys;
 
-  static index_t floats_for(const attention_job& job) {
-    return (tile + block) * (pitch_of(job.keys.size) + pitch_of(job.values.size)) + block * tile;
+  /// For tiles that see up to `most_keys` keys.
+  static index_t floats_for(const attention_job& job, index_t most_keys) {
+    const index_t for_runs = most_keys > tuning::float_run ? 2 * tile * pitch_of(job.values.size) : 0;
+    return (tile + block) * (pitch_of(job.keys.size) + pitch_of(job.values.size)) + block * tile + for_runs;
   }
 
   /// Rows [first, first + tile) of the group `head`. With `states`, it takes one chunk, and leaves their states there.
@@ -42,6 +44,9 @@ struct many_queries {
     const key_range by_any = states != nullptr ? job.chunk(b, chunk) : job.seen_by(b, first_query, last_query);
     const key_range by_all{job.seen_by(b, last_query, last_query).begin, job.seen_by(b, first_query, first_query).end};
     alignas(cache_line) float factors[tile];
+    const index_t seen = by_any.end - by_any.begin;
+    std::optional<merged_tile> runs;
+    if (seen > tuning::float_run) runs.emplace(scores + block * tile, count, value_pitch);
     for (index_t key = by_any.begin; key < by_any.end; key += block) {
       const index_t depth = min(block, by_any.end - key);
       widen_block(job.keys, b, head, key, depth, keys);
@@ -60,10 +65,12 @@ struct many_queries {
                                   count,
                                   job.values.size,
                                   depth,
-                                  key == by_any.begin ? nullptr : factors};
+                                  (key - by_any.begin) % tuning::float_run == 0 ? nullptr : factors};
       masked && !all_finite(values, depth * value_pitch) ? multiply_seen(job, b, first, key, weighted)
                                                          : multiply(weighted);
+      if (runs && ends_run(key + depth - by_any.begin, seen)) runs->take(sums, peaks, totals);
     }
+    if (runs) runs->settle(sums, peaks, totals);
     if (states == nullptr) return write_attended(job, b, head, first, count, sums, value_pitch, peaks, totals);
     for (index_t r = 0; r < count; ++r) {
       float* const state = states + (head * count + r) * job.state_pitch();
@@ -74,6 +81,28 @@ struct many_queries {
   }
 
  private:
+  /// The rows of a tile that sees more than one run of keys.
+  class merged_tile {
+   public:
+    merged_tile(float* memory, index_t count, index_t pitch) : count_(count), pitch_(pitch) {
+      for (index_t r = 0; r < count; ++r) rows_[r] = {memory + 2 * r * pitch, pitch};
+    }
+
+    /// Adds a run, and clears `totals` for the next.
+    JAGGED_DETAIL_NOINLINE void take(const float* sums, const float* peaks, float* totals) {
+      for (index_t r = 0; r < count_; ++r) rows_[r].add(sums + r * pitch_, peaks[r], std::exchange(totals[r], 0.0F));
+    }
+
+    JAGGED_DETAIL_NOINLINE void settle(float* sums, float* peaks, float* totals) const {
+      for (index_t r = 0; r < count_; ++r) rows_[r].settle(sums + r * pitch_, peaks[r], totals[r]);
+    }
+
+   private:
+    merged_row rows_[tile];
+    index_t count_;
+    index_t pitch_;
+  };
+
   /// The next head is prefetched, since that is a later unit.
   JAGGED_DETAIL_INLINE static void widen_block(const head_rows& side, index_t b, index_t head, index_t key,
                                                index_t count, float* to) {

@@ -15,8 +15,8 @@ template <class A, class B, class View>
 void multiply_outer(const cpu& dev, const A& a, const B& b, const View& out) {
   static_assert(View::rank == 3, "jagged: the output is [count, size of a, size of b]");
   constexpr index_t side = tuning::outer_side;
-  const operand x = tile_input<1>(dev, a);
-  const operand y = tile_input<1>(dev, b);
+  const operand x = any_input(dev, a);
+  const operand y = any_input(dev, b);
   const head_rows left(dev, x, real_format_of<typename A::fill_type>("a"));
   const head_rows right(dev, y, real_format_of<typename B::fill_type>("b"));
   const real_format format = real_format_of<typename View::value_type>("out");
@@ -28,8 +28,9 @@ void multiply_outer(const cpu& dev, const A& a, const B& b, const View& out) {
   require_extent("out", 2, out.extent(2), right.size);
   if (may_overlap(x, to) || may_overlap(y, to)) fail_on_overlap("out");
   const index_t across = divide_up(right.size, side);
+  const index_t for_runs = x.layout.sizes.max_length > tuning::float_run ? 2 * side * side : 0;
   share_units(
-      dev, a.size(), (2 * tuning::tile_keys + side) * side,
+      dev, a.size(), (2 * tuning::tile_keys + side) * side + for_runs,
       [&](index_t /*s*/) { return divide_up(left.size, side) * across; },
       [&](index_t s) { return static_cast<double>(left.length(s) + 8) * static_cast<double>(left.size * right.size); },
       [&](index_t s, index_t unit, float* memory) {
@@ -40,8 +41,8 @@ void multiply_outer(const cpu& dev, const A& a, const B& b, const View& out) {
 
 template <class A, class B, class T>
 void multiply_inner(const cpu& dev, const A& a, const B& b, nested_batch<nested<2>, T>& out) {
-  const operand x = tile_input<1>(dev, a);
-  const operand y = tile_input<1>(dev, b);
+  const operand x = any_input(dev, a);
+  const operand y = any_input(dev, b);
   const head_rows left(dev, x, real_format_of<typename A::fill_type>("a"));
   const head_rows right(dev, y, real_format_of<typename B::fill_type>("b"));
   const real_format format = real_format_of<T>("out");

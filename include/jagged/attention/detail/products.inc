@@ -1,6 +1,6 @@
 // The tiles of the ragged products, compiled once for each instruction set.
 
-/// One tile of a sequence's A^T B, from this row and column.
+/// One tile of a sequence's A^T B, from this row and column. A long one needs a tile of doubles after the floats.
 inline void outer_tile(const head_rows& a, const head_rows& b, index_t sequence, index_t first_row,
                        index_t first_column, const raw_view& out, real_format format, float* memory) {
   constexpr index_t side = tuning::outer_side;
@@ -17,6 +17,8 @@ inline void outer_tile(const head_rows& a, const head_rows& b, index_t sequence,
   std::fill_n(ones, side, 1.0F);
   index_t rows[side];
   const index_t n = a.length(sequence);
+  const bool is_long = n > tuning::float_run;
+  const double_sums runs(sums + side * side, is_long ? left.size * pitch : 0);
   for (index_t t = 0; t == 0 || t < n; t += block) {
     const index_t depth = min(block, n - t);
     a.list(sequence, t, depth, rows);
@@ -24,8 +26,10 @@ inline void outer_tile(const head_rows& a, const head_rows& b, index_t sequence,
     b.list(sequence, t, depth, rows);
     widen_rows(right, rows, first_column * right.stride, depth, tuning::prefetch_bytes, rights);
     multiply({sums, pitch, lefts, 1, pitch_of(left.size), rights, pitch, left.size, right.size, depth,
-              t == 0 ? nullptr : ones});
+              t % tuning::float_run == 0 ? nullptr : ones});
+    if (is_long && ends_run(t + depth, n)) runs.add(sums);
   }
+  if (is_long) runs.round_to(sums);
   for (index_t r = 0; r < left.size; ++r)
     rows[r] = out.address + sequence * out.strides[0] + (first_row + r) * out.strides[1];
   narrow_rows_to({format, right.size, out.strides[2]}, sums, pitch, nullptr, left.size, rows,

@@ -15,8 +15,41 @@ inline void write_attended(const attention_job& job, index_t b, index_t head, in
   narrow_rows_to(job.out.form(b), sums, pitch, totals, count, rows, head * job.group * job.out.head_stride(b));
 }
 
-/// Merges the states of all the chunks of sequence b, in order, and writes its results.
-inline void finish_chunks(const attention_job& job, index_t b, float* states, index_t chunks) {
+/// One row's weighted sums, peak score and total weight, merged from those of its chunks or runs of keys.
+class merged_row {
+ public:
+  merged_row() = default;
+  /// `memory` has `2 * pitch` floats.
+  merged_row(float* memory, index_t pitch) : sums_(memory, pitch) {}
+
+  void add(const float* sums, float peak, float total) {
+    const bool rises = peak > peak_;
+    const double gap = static_cast<double>(peak) - static_cast<double>(peak_);
+    const double lower = total_ == 0 && rises ? 0 : std::exp(rises ? -gap : gap);
+    const double own = rises ? lower : 1;
+    const double other = rises ? 1 : lower;
+    sums_.add(sums, own, other);
+    total_ = total_ * own + static_cast<double>(total) * other;
+    if (rises) peak_ = peak;
+  }
+
+  /// Gives the same state with a total weight of 1, or 0 for no key, so that floats can hold it.
+  void settle(float* sums, float& peak, float& total) const {
+    const bool is_blind = total_ == 0;
+    sums_.round_to(sums, is_blind ? 0 : 1 / total_);
+    peak = is_blind ? no_peak : static_cast<float>(static_cast<double>(peak_) + std::log(total_));
+    total = is_blind ? 0 : 1;
+  }
+
+ private:
+  double_sums sums_;
+  float peak_ = no_peak;
+  double total_ = 0;
+};
+
+/// Merges the states of all the chunks of sequence b, in order, and writes its results. If there are several, `memory`
+/// holds a `merged_row`.
+inline void finish_chunks(const attention_job& job, index_t b, float* states, index_t chunks, float* memory) {
   const index_t rows = job.rows(b);
   const index_t pitch = pitch_of(job.values.size);
   for (index_t head = 0; head < job.keys.heads; ++head) {
@@ -27,16 +60,13 @@ inline void finish_chunks(const attention_job& job, index_t b, float* states, in
       float* const state = first + r * job.state_pitch();
       peaks[r] = state[pitch];
       totals[r] = state[pitch + 1];
-      for (index_t chunk = 1; chunk < chunks; ++chunk) {
-        const float* const later = state + chunk * job.state_floats(b);
-        const float peak = std::max(peaks[r], later[pitch]);
-        const float own = std::exp(peaks[r] - peak);
-        const float other = std::exp(later[pitch] - peak);
-        for (index_t i = 0; i < pitch; i += float_lanes)
-          store_floats(state + i, mul_add(load_floats(state + i), all_of(own), load_floats(later + i) * other));
-        totals[r] = totals[r] * own + later[pitch + 1] * other;
-        peaks[r] = peak;
+      if (chunks == 1) continue;
+      merged_row merged(memory, pitch);
+      for (index_t chunk = 0; chunk < chunks; ++chunk) {
+        const float* const part = state + chunk * job.state_floats(b);
+        merged.add(part, part[pitch], part[pitch + 1]);
       }
+      merged.settle(state, peaks[r], totals[r]);
     }
     write_attended(job, b, head, 0, rows, first, job.state_pitch(), peaks, totals);
   }

@@ -121,6 +121,9 @@ inline constexpr index_t unrepeated_row_bytes = 192;
 inline constexpr index_t tile_rows = 64;
 inline constexpr index_t tile_keys = 48;
 
+/// Tiles add this many tokens in floats, and such runs in doubles. The manual's error bounds follow from it.
+inline constexpr index_t float_run = 64 * tile_keys;
+
 /// A few queries meet this many keys at a time. Longer sequences are cut into chunks, which threads can share.
 inline constexpr index_t decoded_keys = 16;
 inline constexpr index_t chunk_keys = 512;
