@@ -20,7 +20,10 @@ target_link_libraries(interop_torch PRIVATE torch)
 
 jagged_test(interop_api_light ../api/adapters/light.cpp)
 target_link_libraries(interop_api_light PRIVATE jagged::eigen OpenMP::OpenMP_CXX TBB::tbb dlpack::dlpack std::mdspan)
+jagged_test(interop_api_arrow ../api/adapters/arrow_calls.cpp)
+target_include_directories(interop_api_arrow SYSTEM PRIVATE ${Arrow_DIR}/../../../include) # only for its C header
 jagged_test(interop_api_torch ../api/adapters/torch.cpp)
 target_link_libraries(interop_api_torch PRIVATE torch)
 
-add_custom_target(interop_tests DEPENDS interop_light interop_arrow interop_torch interop_api_light interop_api_torch)
+add_custom_target(interop_tests DEPENDS interop_light interop_arrow interop_torch interop_api_light interop_api_arrow
+                                        interop_api_torch)
