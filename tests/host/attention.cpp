@@ -38,16 +38,6 @@ void require_columns(const std::vector<reals>& got, const std::vector<reals>& wa
   require_close(all_got, all_wanted, bound);
 }
 
-/// Calls `use` with the batch, which is not packed.
-template <class Any, class Use>
-void with_batch(const Any& any, const Use& use) {
-  std::visit(
-      [&](const auto& batch) {
-        if constexpr (!jagged::detail::batch_traits<std::decay_t<decltype(batch)>>.by_step) use(batch);
-      },
-      any);
-}
-
 /// The columns of catted rows.
 std::vector<reals> split_columns(const reals& values, const ints& lengths, i64 width) {
   std::vector<reals> columns;
@@ -131,7 +121,7 @@ TEST_CASE("attention matches the model in any layouts and strides") {
   for_seeds(560, [](const device& dev, dice& roll) {
     const random_case c(roll);
     const model::attention_shape& s = c.shape;
-    const i64 query_kind = roll.pick({0, 2, 3, 4}), key_kind = roll.pick({0, 2, 3, 4, 5, 5});
+    const i64 query_kind = roll(5), key_kind = roll.pick({0, 1, 2, 3, 4, 5, 5});
     CAPTURE(query_kind, key_kind, s.heads, s.key_heads, s.size, s.value_size, s.causal, s.window, c.queries, c.keys);
     const auto q = random_input(dev, roll, {query_kind, c.queries, s.heads, s.size, true});
     const auto k = random_input(dev, roll, {key_kind, c.keys, s.key_heads, s.size, true});
@@ -139,13 +129,12 @@ TEST_CASE("attention matches the model in any layouts and strides") {
     const auto out = poisoned_batch<float>(dev, roll, {query_kind, c.queries, s.heads, s.value_size, false});
     const auto flat = jagged::catted_from_lengths(dev, c.queries);
     std::vector<float> logs = filled<float>(flat.total() * s.heads, poison);
-    with_batch(out.any, [&](const auto& to) {
-      with_batch(k.any, [&](const auto& keys) {
-        jagged::attention(dev, std::get<std::decay_t<decltype(to)>>(q.any), keys,
-                          std::get<std::decay_t<decltype(keys)>>(v.any), to,
-                          flat.over(jagged::view(logs.data(), flat.total(), s.heads)), c.options);
-      });
-    });
+    const auto attend = [&](const auto& to, const auto& keys) {
+      jagged::attention(dev, std::get<std::decay_t<decltype(to)>>(q.any), keys,
+                        std::get<std::decay_t<decltype(keys)>>(v.any), to,
+                        flat.over(jagged::view(logs.data(), flat.total(), s.heads)), c.options);
+    };
+    std::visit(attend, out.any, k.any);
     const auto want =
         model::attention(s, c.queries, c.keys, columns_in(dev, q), columns_in(dev, k), columns_in(dev, v));
     require_columns(checked_columns(dev, out), want.out, 1e-5);

@@ -81,12 +81,13 @@ TEST_CASE("each kind of reduction takes its own loop shape") {
   const auto shape_of = [&](const auto& batch) {
     const inside::reducing<jagged::sum, float, float> op{};
     inside::erased_op erased(op);
-    inside::portable::set_vector_kernels<std::decay_t<decltype(op)>>(erased);
+    inside::portable::set_vector_kernels<std::decay_t<decltype(op)>, inside::kernel_set::general>(erased);
     const inside::operand x = inside::batch_input(s.dev, batch);
-    return inside::choose_fold(inside::job_of(inside::rows_of(x), {}, {}, x, 0, 1000), erased);
+    return inside::choose_fold(inside::job_of(x.rows(), {}, {}, x, 0, 1000), erased);
   };
   REQUIRE(shape_of(s.over(s.catted, 1)) == inside::fold_strategy::narrow_rows);
   REQUIRE(shape_of(s.over(s.padded, 1)) == inside::fold_strategy::narrow_rows);
-  REQUIRE(shape_of(s.over(s.catted, 40)) == inside::fold_strategy::wide_rows);
+  REQUIRE(shape_of(s.over(s.catted, 40)) == inside::fold_strategy::held_rows);
+  REQUIRE(shape_of(s.over(s.catted, 400)) == inside::fold_strategy::wide_rows);
   REQUIRE(shape_of(s.over(s.packed, 1)) == inside::fold_strategy::packed_tiles);
 }

@@ -4,8 +4,7 @@
 namespace {
 
 template <class Batch>
-constexpr bool is_destination = !std::is_same_v<typename Batch::layout_type, jagged::packed_spans<space>> &&
-                                !std::is_same_v<typename Batch::layout_type, jagged::grouping<space>>;
+constexpr bool is_destination = !std::is_same_v<typename Batch::layout_type, jagged::packed_spans<space>>;
 
 void cross(const device& dev, dice& roll, const batch_shape& shape, i64 from_kind, i64 to_kind) {
   using T = std::uint32_t;
@@ -27,7 +26,7 @@ TEST_CASE("every source is copied to every destination, around each threshold") 
   const std::vector<batch_shape> shapes = shapes_around_thresholds(roll);
   const i64 rounds = on_cpu && runs_whole() ? len(shapes) : 4;
   for (i64 from = 0; from < 9; ++from) {
-    for (i64 to = 0; to < 7; ++to) {
+    for (i64 to = 0; to < 8; ++to) {
       on_each_device([&](const device& dev) { cross(dev, roll, {spread(roll, 9, 3), 17}, from, to); });
       for (i64 k = 0, first = roll(len(shapes)); k < rounds; ++k) {
         const named_device& each = nth(devices(), roll(len(devices())));

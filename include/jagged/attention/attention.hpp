@@ -14,14 +14,14 @@ struct attention_options {
 };
 
 /// Writes each query's weighted mean of the values, or zeros if it sees no key. `keys` and `values` have the same
-/// lengths and heads, and may be paged. Each of their heads serves an equal run of the queries' heads.
+/// lengths and heads. Each of their heads serves an equal run of the queries' heads.
 /// `out` is a batch, or values in the queries' layout. It may be the queries themselves.
 template <class Device, class Queries, class Keys, class Values, class Out,
           detail::when<detail::is_batch<Queries> && detail::is_array_or_batch<Out>> = 0>
 void attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values, Out&& out,
                const attention_options& options = {}) {
-  if constexpr (detail::can_attend<Device, Queries, Keys, Values>()) {
-    detail::attend(dev, queries, keys, values, detail::laid_out_like(queries, out), detail::nothing{}, options);
+  if constexpr (detail::takes_tiles<2, Device, Queries, Keys, Values>::value) {
+    detail::attend(dev, queries, keys, values, detail::laid_out_like(dev, queries, out), detail::nothing{}, options);
   }
 }
 
@@ -30,9 +30,9 @@ template <class Device, class Queries, class Keys, class Values, class Out, clas
           detail::when<detail::is_batch<Queries> && detail::is_array_or_batch<Logs>> = 0>
 void attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values, Out&& out,
                Logs&& logsumexps, const attention_options& options = {}) {
-  if constexpr (detail::can_attend<Device, Queries, Keys, Values>()) {
-    detail::attend(dev, queries, keys, values, detail::laid_out_like(queries, out),
-                   detail::laid_out_like(queries, logsumexps), options);
+  if constexpr (detail::takes_tiles<2, Device, Queries, Keys, Values>::value) {
+    detail::attend(dev, queries, keys, values, detail::laid_out_like(dev, queries, out),
+                   detail::laid_out_like(dev, queries, logsumexps), options);
   }
 }
 
@@ -40,12 +40,10 @@ void attention(const Device& dev, const Queries& queries, const Keys& keys, cons
 template <class Device, class Queries, class Keys, class Values, detail::when<detail::is_batch<Queries>> = 0>
 [[nodiscard]] auto attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values,
                              const attention_options& options = {}) {
-  if constexpr (detail::can_attend<Device, Queries, Keys, Values>()) {
-    auto shape = detail::shape_like(queries);
-    shape.back() = detail::access::values(values).shape().back();
-    auto out = detail::buffer_for<typename Queries::fill_type>(dev, detail::state_of(queries.layout()).sizes, shape);
-    jagged::attention(dev, queries, keys, values, out, options);
-    return out;
+  if constexpr (detail::takes_tiles<2, Device, Queries, Keys, Values>::value) {
+    const auto attend = [&](const auto& out) { jagged::attention(dev, queries, keys, values, out, options); };
+    return detail::result_like<typename Queries::fill_type>(dev, queries, attend, {},
+                                                            detail::access::values(values).shape().back());
   } else {
     return detail::nothing{};
   }

@@ -42,7 +42,7 @@
 //   copy_views(dev, copies, count)       Carries out `view_copy`s, which are on the host and not empty, in any order.
 //
 // Computing. The same call gives the same bits on every run, and on any number of threads.
-//   run_column_op(dev, job, op)          Runs an operation of math/column_ops.hpp on each column of each sequence.
+//   run_column_op<reach>(dev, job, op)   Runs an operation of math/column_ops.hpp on each column of each sequence.
 //   scatter_rows(dev, job, key, check_keys, op)
 //                                        Row r of `job.to` becomes the sum, minimum or maximum of the rows i of
 //                                        `job.from` whose `key(i)` is r. Other keys go nowhere. `check_keys()` is

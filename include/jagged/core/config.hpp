@@ -62,6 +62,11 @@ enum class memory { host, pinned, device };
 
 namespace detail {
 
+/// Addresses are integers, so that one formula yields byte addresses for copies and row numbers for index arrays.
+using address_t = index_t;
+/// The difference of two addresses.
+using byte_stride = index_t;
+
 inline constexpr index_t index_max = INT64_MAX;
 
 /// The most tokens, rows or bytes in one object. No processor addresses more, and sums of a few cannot overflow.
@@ -174,20 +179,19 @@ JAGGED_HOST_DEVICE index_t gallop(index_t low, index_t high, const Before& befor
   return partition_point(low, min(low + step - 1, high), before);
 }
 
-// Addresses are integers, so that one formula yields byte addresses for copies and row numbers for index arrays.
 // A template, because g++ takes a pointer to const for a read, and warns of arrays that are yet to be written.
 template <class T>
-JAGGED_HOST_DEVICE index_t address_of(T* pointer) {
+JAGGED_HOST_DEVICE address_t address_of(T* pointer) {
   return static_cast<index_t>(reinterpret_cast<std::uintptr_t>(pointer));
 }
 
 template <class T = char>
-JAGGED_HOST_DEVICE T* pointer_to(index_t address) {
+JAGGED_HOST_DEVICE T* pointer_to(address_t address) {
   return reinterpret_cast<T*>(static_cast<std::uintptr_t>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// Stores a signed integer of 1, 2, 4 or 8 bytes.
-JAGGED_HOST_DEVICE inline void store_integer(index_t address, index_t bytes, index_t value) {
+JAGGED_HOST_DEVICE inline void store_integer(address_t address, index_t bytes, index_t value) {
   const auto store = [address](auto narrow) { __builtin_memcpy(pointer_to(address), &narrow, sizeof narrow); };
   if (bytes == 8) return store(value);
   if (bytes == 4) return store(static_cast<std::int32_t>(value));

@@ -7,11 +7,11 @@ namespace jagged::detail {
 
 /// Strides count bytes.
 struct raw_view {
-  index_t address = 0;
+  address_t address = 0;
   index_t element = 0;
   int ndim = 0;
   index_t shape[max_ndim];
-  index_t strides[max_ndim];
+  byte_stride strides[max_ndim];
 
   JAGGED_HOST_DEVICE index_t size() const {
     index_t product = 1;
@@ -61,7 +61,7 @@ tensor_view<T, Rank, Space> typed(const raw_view& v) {
 }
 
 /// The shape of `like`, with no gaps, at `address`.
-inline raw_view row_major(raw_view like, index_t address) {
+inline raw_view row_major(raw_view like, address_t address) {
   like.address = address;
   index_t step = like.element;
   for (int axis = like.ndim - 1; axis >= 0; --axis) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <jagged/dense/products.hpp>
-#include <jagged/ops/detail/build_kinds.hpp>
-#include <jagged/ops/detail/column_jobs.hpp>
+#include <jagged/ops/detail/builds/build_kinds.hpp>
+#include <jagged/ops/detail/jobs/columns.hpp>
 
 namespace jagged {
 namespace detail {

@@ -55,8 +55,7 @@ class step_range {
   index_t size() const { return layout_.state(detail::layout_kind::packed).sizes.max_length; }
   tensor_view<T, Rank, Space> operator[](index_t t) const {
     detail::require_index("step", t, size());
-    const index_t* steps =
-        detail::host_arrays(layout_.state(detail::layout_kind::packed), "a step's view").step_offsets;
+    const index_t* steps = detail::host_arrays(layout_.state(detail::layout_kind::packed), "a step's view").index;
     dims<Rank> shape = values_.shape();
     shape[0] = steps[t + 1] - steps[t];
     return {detail::unchecked{}, detail::advanced(values_, 0, shape[0] > 0 ? steps[t] : 0), shape, values_.strides()};
@@ -110,13 +109,13 @@ class batch {
 
   /// Sequence b, without its padding.
   tensor_view<T, Rank, space> operator[](index_t b) const {
-    static_assert(!traits.by_step,
+    static_assert(traits.rows != detail::row_kind::steps,
                   "jagged: a packed sequence is not evenly spaced; use steps(), or copy to another layout");
-    static_assert(!traits.picks_rows, "jagged: a group is not evenly spaced; gather it");
-    static_assert(!traits.in_pages, "jagged: a paged sequence is not evenly spaced; use to_catted");
+    static_assert(traits.rows == detail::row_kind::steps || traits.strided(),
+                  "jagged: a group or a paged sequence is not evenly spaced; use to_catted");
     detail::require_index("sequence", b, size());
     const detail::layout_state& state = detail::state_of(layout_);
-    const detail::addressing at =
+    const detail::token_rows at =
         detail::address_values(state.sizes, detail::host_arrays(state, "a sequence's view"), detail::raw(values_));
     dims<Rank> shape{at.length(b)};
     dims<Rank> strides{at.token_stride_of(b) / detail::size_of<T>};

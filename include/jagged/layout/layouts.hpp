@@ -13,7 +13,7 @@ void require_values(const char* argument, const layout_sizes& sizes, const View&
   if (sizes.traits().cells) {
     require_extent(argument, 0, v.extent(0), sizes.count);
     require_extent(argument, 1, v.extent(View::rank > 1), sizes.width);
-  } else if (sizes.traits().in_pages) {
+  } else if (sizes.traits().in_pages()) {
     if (sizes.width == 0) return;  // never built
     require_extent(argument, 1, v.extent(View::rank > 1), sizes.width);
     if (v.extent(0) < sizes.rows / sizes.width)
@@ -128,7 +128,8 @@ class spans : public detail::basic_layout<spans<Space>, detail::layout_kind::spa
   void starts() const&& = delete;
 };
 
-/// Stretches of a packed layout's sequences, as the edits in select.hpp give them. A batch over it is read-only.
+/// Stretches of the sequences of a packed layout or a grouping, as the edits in select.hpp give them. A batch over it
+/// is read-only.
 template <memory Space = memory::host>
 class packed_spans : public detail::basic_layout<packed_spans<Space>, detail::layout_kind::packed_spans, Space> {};
 
@@ -139,17 +140,18 @@ class paged : public detail::basic_layout<paged<Space>, detail::layout_kind::pag
   index_t page_size() const { return this->sizes().width; }
 };
 
-/// The type of a selection from `Layout`: `packed_spans` if that is packed, `paged` if it is paged, and else `spans`.
+/// The type of a selection from `Layout`: `packed_spans` if that is packed or a grouping, `paged` if it is paged, and
+/// else `spans`.
 template <class Layout>
 using selection_of = std::conditional_t<
-    detail::traits_of(Layout::kind).by_step, packed_spans<Layout::space>,
-    std::conditional_t<detail::traits_of(Layout::kind).in_pages, paged<Layout::space>, spans<Layout::space>>>;
+    detail::traits_of(Layout::kind).strided(), spans<Layout::space>,
+    std::conditional_t<detail::traits_of(Layout::kind).in_pages(), paged<Layout::space>, packed_spans<Layout::space>>>;
 
 /// Sequences that share bins of equal size, each of which ends in padding. Cell c of bin k is row `k * capacity + c`.
 template <memory Space = memory::host>
 class binned : public detail::basic_layout<binned<Space>, detail::layout_kind::binned, Space> {
  public:
-  index_t bins() const { return this->sizes().parts; }
+  index_t bins() const { return this->sizes().bins; }
   auto starts() const& { return this->array(&detail::layout_arrays::starts, this->count()); }
   void starts() const&& = delete;
 };
@@ -193,7 +195,6 @@ inline constexpr bool is_view<held_view<Space, Extra>> = true;
 }  // namespace detail
 
 /// Rows grouped by key, from `scatter_index_to_ptr`: token t of group g is row `sorted_indices[offsets[g] + t]`.
-/// `over(values)` gives a batch for reductions, softmax, scans, `combine` and sorts, and a source for `copy`.
 template <memory Space = memory::host>
 class grouping : public detail::basic_layout<grouping<Space>, detail::layout_kind::grouped, Space> {
  public:

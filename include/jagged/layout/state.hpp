@@ -5,7 +5,7 @@
 #include <chrono>
 
 #include <jagged/core/overlap.hpp>
-#include <jagged/layout/addressing.hpp>
+#include <jagged/layout/jobs.hpp>
 #include <jagged/layout/traits.hpp>
 
 namespace jagged {
@@ -57,11 +57,11 @@ struct layout_sizes {
   bool has_keys = false;
   int own_ndim = 0;  // strides kept for each view of a list
   index_t own_bits = 0;
-  index_t parent_steps = 0;  // packed spans: the steps of the layout that they are cut from
-  index_t parts = 0;         // bins, or extents
+  index_t entries = 0;  // in the index of steps, picks or pages, or a bound on that
+  index_t bins = 0;
   stamp lengths{};
 
-  layout_sizes() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+  layout_sizes() {}  // NOLINT(modernize-use-equals-default): as for `token_rows`
   constexpr layout_sizes(layout_kind given) : kind(given) {}
 
   const layout_traits& traits() const { return traits_of(kind); }
@@ -72,67 +72,70 @@ struct layout_sizes {
 /// Pointers into a layout's block. They are null where the kind has no such array.
 struct layout_arrays {
   index_t* offsets = nullptr;
-  index_t* starts = nullptr;  // packed: each sequence's rank; list: its address; paged: its first extent
-  index_t* sorted = nullptr;  // list: the views by rising address; grouped: each token's row
+  index_t* starts = nullptr;  // each sequence's first row. Packed: that is its rank; list: its address
+  index_t* index = nullptr;   // see rows.hpp
+  index_t* firsts = nullptr;
+  index_t* sorted = nullptr;  // packed: the sequences by rank; list: the views by rising address
   index_t* sorted_offsets = nullptr;
-  index_t* step_offsets = nullptr;
   index_t* batch_sizes = nullptr;
   index_t* own_strides = nullptr;
-  index_t* lowest = nullptr;        // list, by rising address: each view's lowest byte,
-  index_t* highest = nullptr;       // and the highest end of it and those before it
-  index_t* keys = nullptr;          // grouped on the host: each row's group
-  index_t* firsts = nullptr;        // packed spans: the step of each token 0
-  index_t* part_offsets = nullptr;  // the running lengths of a binned layout's padding or a paged one's extents,
-  index_t* part_starts = nullptr;   // and the row at which each starts
-  fault* build_fault = nullptr;     // built on a GPU: the fault, if any, that left the arrays unwritten
+  index_t* lowest = nullptr;       // list, by rising address: each view's lowest byte,
+  index_t* highest = nullptr;      // and the highest end of it and those before it
+  index_t* keys = nullptr;         // grouped on the host: each row's group
+  index_t* gap_offsets = nullptr;  // the running lengths of a binned layout's padding,
+  index_t* gap_starts = nullptr;   // and the row at which each bin's starts
+  fault* build_fault = nullptr;    // built on a GPU: the fault, if any, that left the arrays unwritten
 
-  JAGGED_HOST_DEVICE layout_arrays() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+  JAGGED_HOST_DEVICE layout_arrays() {}  // NOLINT(modernize-use-equals-default): as for `token_rows`
   /// Those of an empty batch.
   constexpr explicit layout_arrays(index_t* zero)
       : offsets(zero),
         starts(zero),
+        index(zero),
+        firsts(zero),
         sorted(zero),
         sorted_offsets(zero),
-        step_offsets(zero),
         batch_sizes(zero),
-        part_offsets(zero),
-        part_starts(zero) {}
+        gap_offsets(zero),
+        gap_starts(zero) {}
 };
 
-/// The arrays that only some kinds have, from `bytes` past `address`. Returns where they end.
-JAGGED_DETAIL_NOINLINE inline index_t arrange_rest(const layout_sizes& sizes, index_t address, index_t bytes,
+/// Places the arrays that only some kinds have, from `bytes` past `address`. Returns where they end.
+JAGGED_DETAIL_NOINLINE inline index_t arrange_rest(const layout_sizes& sizes, address_t address, index_t bytes,
                                                    layout_arrays& arrays) {
-  const auto take = [&](bool needed, index_t words) {
-    index_t* array = needed ? pointer_to<index_t>(address + bytes) : nullptr;
-    bytes += needed ? words * size_of<index_t> : 0;
-    return array;
+  const auto take = [&](index_t words) {
+    return pointer_to<index_t>(address + std::exchange(bytes, bytes + words * size_of<index_t>));
   };
   const layout_traits& traits = sizes.traits();
-  arrays.sorted =
-      take(traits.ranked || traits.picks_rows || traits.own_views, traits.picks_rows ? sizes.rows : sizes.count);
-  arrays.sorted_offsets = take(traits.ranked, sizes.count + 1);
-  arrays.step_offsets = take(traits.by_step, (traits.ranked ? sizes.max_length : sizes.parent_steps) + 1);
-  arrays.batch_sizes = take(traits.ranked, sizes.max_length);
-  arrays.own_strides = take(sizes.own_ndim > 0, sizes.count * sizes.own_ndim);
-  arrays.lowest = take(traits.own_views, sizes.count);
-  arrays.highest = take(traits.own_views, sizes.count);
-  arrays.keys = take(sizes.has_keys, sizes.rows);
-  arrays.firsts = take(traits.by_step && !traits.ranked, sizes.count);
-  const bool has_parts = traits.in_pages || traits.has_padding != traits.cells;
-  arrays.part_offsets = take(has_parts, sizes.parts + 1);
-  arrays.part_starts = take(has_parts, sizes.parts);
+  if (traits.ranked) {
+    arrays.index = take(sizes.max_length + 1);
+    arrays.sorted = take(sizes.count);
+    arrays.sorted_offsets = take(sizes.count + 1);
+    arrays.batch_sizes = take(sizes.max_length);
+  } else if (!traits.strided()) {
+    arrays.index = take(sizes.entries);
+    arrays.firsts = traits.rows == row_kind::picks ? arrays.offsets : take(sizes.count + 1);
+    if (sizes.has_keys) arrays.keys = take(sizes.rows);
+  } else if (traits.own_views) {
+    arrays.sorted = take(sizes.count);
+    arrays.lowest = take(sizes.count);
+    arrays.highest = take(sizes.count);
+    if (sizes.own_ndim > 0) arrays.own_strides = take(sizes.count * sizes.own_ndim);
+  } else {
+    arrays.gap_offsets = take(sizes.bins + 1);
+    arrays.gap_starts = take(sizes.bins);
+  }
   return bytes;
 }
 
 /// Lays the arrays out from `address`, and returns their size in bytes. Those that the kind has not must be null.
-JAGGED_DETAIL_INLINE index_t arrange(const layout_sizes& sizes, index_t address, layout_arrays& arrays) {
+JAGGED_DETAIL_INLINE index_t arrange(const layout_sizes& sizes, address_t address, layout_arrays& arrays) {
   const index_t each = (sizes.count + 1) * size_of<index_t>;
   const index_t bytes = sizes.has_starts ? 2 * each : each;
   arrays.offsets = pointer_to<index_t>(address);
   arrays.starts = pointer_to<index_t>(address + bytes - each);
   const layout_traits& traits = sizes.traits();
-  const bool plain = !traits.by_step && !traits.own_views && !traits.picks_rows && !traits.in_pages &&
-                     traits.has_padding == traits.cells;
+  const bool plain = traits.strided() && !traits.own_views && traits.has_padding == traits.cells;
   return plain ? bytes : arrange_rest(sizes, address, bytes, arrays);
 }
 
@@ -234,28 +237,33 @@ inline const layout_arrays& host_arrays(const layout_state& state, const char* p
   return state.on_host;
 }
 
-/// Addresses for rows from `base` that lie `row_stride` apart. Only padded layouts use `sequence_stride`.
-inline addressing address_rows(const layout_sizes& sizes, const layout_arrays& arrays, index_t base, index_t row_stride,
-                               index_t sequence_stride) {
-  addressing a;
-  a.count = sizes.count;
-  a.offsets = arrays.offsets;
-  a.starts = arrays.starts;
-  a.base = base;
-  a.start_stride = a.token_stride = row_stride;
+/// The rows from `base` that lie `row_stride` apart. A padded layout's sequences, or pages, lie `outer_stride` apart.
+inline token_rows address_rows(const layout_sizes& sizes, const layout_arrays& arrays, address_t base,
+                               byte_stride row_stride, byte_stride outer_stride) {
   const layout_traits& traits = sizes.traits();
-  a.slots = traits.cells ? sizes.rows : sizes.total;
+  token_rows a = abutting_rows(sizes.count, arrays.offsets, traits.cells ? sizes.rows : sizes.total, base, row_stride);
+  a.starts = arrays.starts;
   a.max_length = sizes.max_length;
   a.abutting = traits.abutting;
-  if (traits.by_step) {
-    a.step_offsets = arrays.step_offsets;
-    a.firsts = traits.ranked ? nullptr : arrays.firsts;
-    a.sorted = traits.ranked ? arrays.sorted : nullptr;
-    a.sorted_offsets = traits.ranked ? arrays.sorted_offsets : nullptr;
+  if (!traits.strided()) {
+    a.kind = traits.rows;
+    a.index = address_of(arrays.index);
+    a.entries_abut = traits.rows == row_kind::picks;
+    if (traits.rows != row_kind::steps) a.start_stride = 0;
+    if (traits.ranked) {
+      a.sorted = arrays.sorted;
+      a.sorted_offsets = arrays.sorted_offsets;
+    } else {
+      a.firsts = arrays.firsts;
+    }
+    if (traits.in_pages()) {
+      a.page_size = sizes.width;
+      a.own_bits = a.page_stride = outer_stride;
+    }
   } else if (traits.cells) {
     a.width = sizes.width;
     a.pads_front = sizes.alignment == align::back;
-    a.sequence_stride = sequence_stride;
+    a.sequence_stride = outer_stride;
     a.start_stride = a.pads_front ? row_stride : 0;
   } else if (traits.own_views) {
     a.base = 0;
@@ -263,17 +271,28 @@ inline addressing address_rows(const layout_sizes& sizes, const layout_arrays& a
     a.own_strides = arrays.own_strides;
     a.own_ndim = sizes.own_ndim;
     a.own_bits = sizes.own_bits;
-  } else if (traits.in_pages) {
-    a.starts = a.offsets;  // as if catted; see pages.hpp
   }
   return a;
 }
 
-/// Addresses in `values`, whose first axis, or first two if the layout is padded, number the rows.
-inline addressing address_values(const layout_sizes& sizes, const layout_arrays& arrays, const raw_view& values) {
+/// The layout's tokens as if it were catted from `base`.
+inline token_rows in_catted_order(const layout_state& state, address_t base, byte_stride stride) {
+  token_rows a = abutting_rows(state.sizes.count, state.arrays.offsets, state.sizes.total, base, stride);
+  a.max_length = state.sizes.max_length;
+  return a;
+}
+
+/// The same in `values`, `[total, ...]`.
+inline token_rows in_catted_order(const layout_state& state, const raw_view& values) {
+  return in_catted_order(state, values.address, values.strides[0]).with_row_of(values);
+}
+
+/// The rows in `values`, which its first axis numbers, or its first two if the layout is padded or paged.
+inline token_rows address_values(const layout_sizes& sizes, const layout_arrays& arrays, const raw_view& values) {
   const int token_axis = sizes.traits().token_axis();
-  addressing a = address_rows(sizes, arrays, values.address, values.strides[token_axis], values.strides[0]);
-  for (int axis = token_axis + 1; axis < values.ndim; ++axis) a.inner[axis - token_axis - 1] = values.strides[axis];
+  token_rows a = address_rows(sizes, arrays, values.address, values.strides[token_axis], values.strides[0]);
+  a.with_row_of(values, token_axis);
+  if ((a.kind == row_kind::picks || a.paged()) && is_contiguous(values)) a.table_end = hull(values).end;
   return a;
 }
 

@@ -1,7 +1,7 @@
 // The kinds of layout, and the one table of how they differ.
 #pragma once
 
-#include <jagged/core/config.hpp>
+#include <jagged/layout/rows.hpp>
 
 namespace jagged::detail {
 
@@ -9,31 +9,33 @@ enum class layout_kind { catted, packed, padded, spans, list, grouped, packed_sp
 
 /// Operations ask these, and name a kind only to build one.
 struct layout_traits {
+  row_kind rows;     // how a token is found
   bool abutting;     // each sequence's rows follow the last one's
   bool cells;        // values are `[count, width, ...]`, not `[rows, ...]`
   bool has_padding;  // some slots hold no token, and get the fill
-  bool by_step;      // the rows of one time step are adjacent, so those of a sequence are not evenly spaced
   bool ranked;       // it lists its sequences by falling length
   bool own_views;    // each sequence is a view of its own, so there are no row numbers
-  bool picks_rows;   // it lists the row of each token
   bool may_repeat;   // a row may be in several sequences
-  bool in_pages;     // values are `[pages, page_size, ...]`, which the address formula reaches only extent by extent
 
-  constexpr int token_axis() const { return cells || in_pages ? 1 : 0; }
+  constexpr bool strided() const { return rows == row_kind::strided; }
+  constexpr bool in_pages() const { return rows == row_kind::pages; }
+  /// Whether it is a selection that finds its tokens by its parent's index.
+  constexpr bool read_only() const { return rows == row_kind::steps && !ranked; }
+  constexpr int token_axis() const { return cells || in_pages() ? 1 : 0; }
 };
 
 // clang-format off
 inline constexpr layout_traits traits_table[] = {
-  // abutting cells  padding by_step ranked own_views picks  may_repeat in_pages
-    {true,    false, false,  false,  false, false,    false, false,     false},  // catted
-    {false,   false, false,  true,   true,  false,    false, false,     false},  // packed
-    {false,   true,  true,   false,  false, false,    false, false,     false},  // padded
-    {false,   false, false,  false,  false, false,    false, true,      false},  // spans
-    {false,   false, false,  false,  false, true,     false, true,      false},  // list
-    {false,   false, false,  false,  false, false,    true,  false,     false},  // grouped
-    {false,   false, false,  true,   false, false,    false, true,      false},  // packed_spans
-    {false,   false, true,   false,  false, false,    false, false,     false},  // binned
-    {false,   false, false,  false,  false, false,    false, true,      true},   // paged
+  // rows               abutting cells  padding ranked own_views may_repeat
+    {row_kind::strided, true,    false, false,  false, false,    false},  // catted
+    {row_kind::steps,   false,   false, false,  true,  false,    false},  // packed
+    {row_kind::strided, false,   true,  true,   false, false,    false},  // padded
+    {row_kind::strided, false,   false, false,  false, false,    true},   // spans
+    {row_kind::strided, false,   false, false,  false, true,     true},   // list
+    {row_kind::picks,   false,   false, false,  false, false,    false},  // grouped
+    {row_kind::steps,   false,   false, false,  false, false,    true},   // packed_spans
+    {row_kind::strided, false,   false, true,   false, false,    false},  // binned
+    {row_kind::pages,   false,   false, false,  false, false,    true},   // paged
 };
 // clang-format on
 
@@ -45,5 +47,9 @@ inline constexpr layout_traits traits = traits_of(Layout::kind);
 
 template <class Batch>
 inline constexpr layout_traits batch_traits = traits<typename Batch::layout_type>;
+
+template <class... Batch>
+inline constexpr reach batch_reach = ((reach_of(batch_traits<Batch>.rows) | (Batch::rank > 1 ? reach_columns : 0)) |
+                                      ...);
 
 }  // namespace jagged::detail

@@ -76,18 +76,8 @@ inline index_t check_attention(const cpu& dev, const operand& q, const operand& 
   require_axis("out", out, 0, heads);
   require_axis("out", out, 1, v.row_extent(1));
   require_same_or_apart(dev, q, out);
-  for (const operand* read : {&k, &v}) require_input_apart(dev, *read, out, "out");
+  for (const operand* read : {&k, &v}) require_batches_apart(dev, *read, out, "out");
   return heads > 0 ? heads / shared : 0;
-}
-
-template <class Device, class Queries, class Keys, class Values>
-constexpr bool can_attend() {
-  static_assert(!batch_traits<Queries>.in_pages, "jagged: only keys and values may be paged");
-  if constexpr (batch_traits<Queries>.in_pages) {
-    return false;
-  } else {
-    return takes_tiles<2, Device, Queries, Keys, Values>::value;
-  }
 }
 
 /// `Logs` is a batch, or `nothing`.
@@ -97,28 +87,28 @@ void attend(const cpu& dev, const Queries& queries, const Keys& keys, const Valu
   if constexpr (fits_tiles<2, Out>()) {
     if (options.window != none) require_within("window", options.window, 1, index_max);
     if (options.scale) require_finite("scale", *options.scale);
-    const operand q = any_input(dev, queries);
-    const operand k = any_input(dev, keys);
-    const operand v = any_input(dev, values);
-    const operand to = any_input(dev, out);
+    const operand q = batch_input(dev, queries);
+    const operand k = batch_input(dev, keys);
+    const operand v = batch_input(dev, values);
+    const operand to = batch_input(dev, out);
     batch_output(dev, out);
     const index_t group = check_attention(dev, q, k, v, to);
     std::optional<head_rows> log_rows;
     if constexpr (is_batch<Logs>) {
       static_assert(std::is_same_v<typename Logs::element_type, float>, "jagged: logsumexps are writable floats");
       static_assert(Logs::rank == 2, "jagged: logsumexps have a row of [heads] for each query");
-      const operand sums = any_input(dev, logs);
+      const operand sums = batch_input(dev, logs);
       batch_output(dev, logs);
       match_lengths(dev, q.layout, sums.layout, identity{}, std::nullopt, "logsumexps");
       if (!has_no_rows(q) && !has_no_rows(sums))
         require_extent("logsumexps", sums.first_row_axis(), sums.row_extent(0), q.row_extent(0));
-      for (const operand* other : {&q, &k, &v, &to}) require_input_apart(dev, *other, sums, "logsumexps");
-      log_rows.emplace(dev, sums, real_format::single);
+      for (const operand* other : {&q, &k, &v, &to}) require_batches_apart(dev, *other, sums, "logsumexps");
+      log_rows.emplace(sums, real_format::single);
     }
-    const head_rows rows[] = {{dev, q, real_format_of<typename Queries::fill_type>("queries")},
-                              {dev, k, real_format_of<typename Keys::fill_type>("keys")},
-                              {dev, v, real_format_of<typename Values::fill_type>("values")},
-                              {dev, to, real_format_of<typename Out::fill_type>("out")}};
+    const head_rows rows[] = {{q, real_format_of<typename Queries::fill_type>("queries")},
+                              {k, real_format_of<typename Keys::fill_type>("keys")},
+                              {v, real_format_of<typename Values::fill_type>("values")},
+                              {to, real_format_of<typename Out::fill_type>("out")}};
     const index_t behind = options.window == none ? size_limit : min(options.window - 1, size_limit);
     const auto scale = static_cast<float>(1 / std::sqrt(static_cast<double>(max(rows[0].size, 1))));
     if (group > 0) {
@@ -128,7 +118,7 @@ void attend(const cpu& dev, const Queries& queries, const Keys& keys, const Valu
                     queries.size());
     }
     write_padding(dev, to, out);
-    if constexpr (is_batch<Logs>) write_padding(dev, any_input(dev, logs), logs);
+    if constexpr (is_batch<Logs>) write_padding(dev, batch_input(dev, logs), logs);
   }
 }
 

@@ -15,10 +15,10 @@ template <class A, class B, class View>
 void multiply_outer(const cpu& dev, const A& a, const B& b, const View& out) {
   static_assert(View::rank == 3, "jagged: the output is [count, size of a, size of b]");
   constexpr index_t side = tuning::outer_side;
-  const operand x = any_input(dev, a);
-  const operand y = any_input(dev, b);
-  const head_rows left(dev, x, real_format_of<typename A::fill_type>("a"));
-  const head_rows right(dev, y, real_format_of<typename B::fill_type>("b"));
+  const operand x = batch_input(dev, a);
+  const operand y = batch_input(dev, b);
+  const head_rows left(x, real_format_of<typename A::fill_type>("a"));
+  const head_rows right(y, real_format_of<typename B::fill_type>("b"));
   const real_format format = real_format_of<typename View::value_type>("out");
   const raw_view to = raw(out);
   match_lengths(dev, x.layout, y.layout, identity{}, std::nullopt, "b");
@@ -41,10 +41,10 @@ void multiply_outer(const cpu& dev, const A& a, const B& b, const View& out) {
 
 template <class A, class B, class T>
 void multiply_inner(const cpu& dev, const A& a, const B& b, nested_batch<nested<2>, T>& out) {
-  const operand x = any_input(dev, a);
-  const operand y = any_input(dev, b);
-  const head_rows left(dev, x, real_format_of<typename A::fill_type>("a"));
-  const head_rows right(dev, y, real_format_of<typename B::fill_type>("b"));
+  const operand x = batch_input(dev, a);
+  const operand y = batch_input(dev, b);
+  const head_rows left(x, real_format_of<typename A::fill_type>("a"));
+  const head_rows right(y, real_format_of<typename B::fill_type>("b"));
   const real_format format = real_format_of<T>("out");
   const index_t count = a.size();
   require_size("b", b.size(), count);

@@ -64,31 +64,10 @@ inline void clear(const cpu& /*dev*/, void* data, index_t bytes) {
   if (bytes > 0) std::memset(data, 0, to_size(bytes));
 }
 
-/// How many tasks to cut `bytes` of memory traffic into. Only work whose result cannot depend on the cut uses this.
-inline index_t task_count(const cpu& dev, index_t bytes) {
-  const cpu_settings& settings = settings_of(dev);
-  if (settings.threads == nullptr || bytes < 2 * settings.task_bytes) return 1;
-  const index_t threads = settings.threads->concurrency();
-  return threads < 2 ? 1 : min(bytes / settings.task_bytes, 16 * threads);
-}
-
-/// `dev` if `bytes` are worth sharing, and else the same without its threads. Work that is right only on one thread
-/// runs on this, since no caller can tell how a later loop would split.
-inline cpu threads_for(const cpu& dev, index_t bytes) {
-  cpu_settings settings = settings_of(dev);
-  if (task_count(dev, bytes) == 1) settings.threads = nullptr;
-  return cpu(settings);
-}
-
-inline bool is_serial(const cpu& dev) { return settings_of(dev).threads == nullptr; }
-
 /// Whether a call that touches this many bytes of this many sequences should skip the planning of its work.
 inline bool is_small(const cpu& dev, index_t count, index_t bytes) {
   return count <= tuning::small_sequences && bytes <= min(tuning::small_bytes, settings_of(dev).task_bytes);
 }
-
-/// Where part `part` of `parts` nearly equal parts of [0, n) begins.
-inline index_t part_begin(index_t n, index_t parts, index_t part) { return n / parts * part + min(part, n % parts); }
 
 inline void run_plainly(executor& threads, index_t count, task_ref work) { threads.run(count, work); }
 
@@ -134,15 +113,6 @@ inline void run_shared(executor& threads, index_t count, task_ref work) {
     const borrowed_float_mode mode(callers);
     work(i);
   });
-}
-
-/// Calls `body(begin, end)` on ranges that cover [0, n), where an item costs about `item_bytes` of memory traffic.
-template <class Body>
-void for_each_range(const cpu& dev, index_t n, index_t item_bytes, const Body& body) {
-  const index_t parts = min(task_count(dev, saturating_product(n, item_bytes)), n);
-  if (parts <= 1) return body(index_t{0}, n);
-  run_shared(*settings_of(dev).threads, parts,
-             [&](index_t part) { body(part_begin(n, parts, part), part_begin(n, parts, part + 1)); });
 }
 
 }  // namespace detail

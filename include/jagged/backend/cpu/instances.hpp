@@ -18,12 +18,15 @@
 #define JAGGED_DETAIL_GATHER(each, T) \
   each(void gather_rows<read_at<T>>(const cpu&, const move_job&, const read_at<T>&)) \
   each(bool gather_small<T>(const cpu&, index_t, index_t, index_t, const T*, index_t, index_t))
-#define JAGGED_DETAIL_COLUMNS(each, ...) \
-  each(void run_kernels<__VA_ARGS__>(const cpu&, const column_job&, const __VA_ARGS__&))
+#define JAGGED_DETAIL_SET(each, set, ...) \
+  each(void run_kernels<kernel_set::set, __VA_ARGS__>(const cpu&, const column_job&, const __VA_ARGS__&))
+#define JAGGED_DETAIL_COLUMNS(each, ...) JAGGED_DETAIL_SET(each, single, __VA_ARGS__) JAGGED_DETAIL_SET(each, general, __VA_ARGS__)
+#define JAGGED_DETAIL_SMALL(each, set, ...) \
+  each(bool reduce_small<kernel_set::set, __VA_ARGS__>(const cpu&, const small_reduction&, const __VA_ARGS__&))
 #define JAGGED_DETAIL_REDUCE(each, op, T) \
   JAGGED_DETAIL_COLUMNS(each, reducing<op, T, result_of<op, T>>) \
-  each(bool reduce_small<reducing<op, T, result_of<op, T>>>(const cpu&, const small_reduction&, \
-                                                            const reducing<op, T, result_of<op, T>>&))
+  JAGGED_DETAIL_SMALL(each, single, reducing<op, T, result_of<op, T>>) \
+  JAGGED_DETAIL_SMALL(each, general, reducing<op, T, result_of<op, T>>)
 #define JAGGED_DETAIL_NORMALIZE(each, op, T, Y) JAGGED_DETAIL_COLUMNS(each, column_op<pass::normalize, op, T, Y, T>)
 #define JAGGED_DETAIL_SCATTER(each, T, Y) \
   each(void scatter_kernels<column_op<pass::reduce, sum, T, Y, T>>(const cpu&, const scatter_job&, plain_keys, task_ref))
@@ -49,7 +52,9 @@
 #define JAGGED_DETAIL_POOLING(each, T) \
   JAGGED_DETAIL_REDUCE(each, sum, T) \
   JAGGED_DETAIL_REDUCE(each, mean, T) \
-  JAGGED_DETAIL_REDUCE(each, jagged::max, T)
+  JAGGED_DETAIL_REDUCE(each, jagged::max, T) \
+  JAGGED_DETAIL_SET(each, picks, reducing<sum, T, T>) \
+  JAGGED_DETAIL_SET(each, picks, reducing<mean, T, T>)
 
 #define JAGGED_DETAIL_FLOAT_REDUCTIONS(each) \
   JAGGED_DETAIL_POOLING(each, float) \
@@ -60,7 +65,7 @@
   JAGGED_DETAIL_REDUCE(each, argmax, float) \
   JAGGED_DETAIL_REDUCE(each, first, float) \
   JAGGED_DETAIL_REDUCE(each, last, float) \
-  JAGGED_DETAIL_COLUMNS(each, column_op<pass::reduce, sum, float, float, float>) \
+  JAGGED_DETAIL_SET(each, picks, column_op<pass::reduce, sum, float, float, float>) \
   JAGGED_DETAIL_SCATTER(each, float, nothing) \
   JAGGED_DETAIL_SCATTER(each, float, float)
 
@@ -70,8 +75,8 @@
   JAGGED_DETAIL_NORMALIZE(each, softmax_backward<false>, float, float) \
   JAGGED_DETAIL_NORMALIZE(each, softmax_backward<true>, float, float) \
   JAGGED_DETAIL_COLUMNS(each, scanning<sum, float, float>) \
-  JAGGED_DETAIL_COLUMNS(each, combining<sum, float, float, float>) \
-  JAGGED_DETAIL_COLUMNS(each, combining<prod, float, float, float>)
+  JAGGED_DETAIL_SET(each, general, combining<sum, float, float, float>) \
+  JAGGED_DETAIL_SET(each, general, combining<prod, float, float, float>)
 
 #define JAGGED_DETAIL_OTHER_REALS(each) \
   JAGGED_DETAIL_POOLING(each, double) \

@@ -1,10 +1,44 @@
-// Cuts a batch into parts of equal work, counting tokens plus sequences, so that any mix of lengths balances.
+// The one place that splits work among threads: by items, by tokens, and by units of unequal cost.
+// A batch's work counts tokens plus sequences, so that any mix of lengths balances.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
+
 #include <jagged/backend/cpu/device.hpp>
-#include <jagged/layout/addressing.hpp>
+#include <jagged/layout/jobs.hpp>
 
 namespace jagged::detail {
+
+/// How many tasks to cut `bytes` of memory traffic into. Only work whose result cannot depend on the cut uses this.
+inline index_t task_count(const cpu& dev, index_t bytes) {
+  const cpu_settings& settings = settings_of(dev);
+  if (settings.threads == nullptr || bytes < 2 * settings.task_bytes) return 1;
+  const index_t threads = settings.threads->concurrency();
+  return threads < 2 ? 1 : min(bytes / settings.task_bytes, 16 * threads);
+}
+
+/// `dev` if `bytes` are worth sharing, and else the same without its threads. Work that is right only on one thread
+/// runs on this, since no caller can tell how a later loop would split.
+inline cpu threads_for(const cpu& dev, index_t bytes) {
+  cpu_settings settings = settings_of(dev);
+  if (task_count(dev, bytes) == 1) settings.threads = nullptr;
+  return cpu(settings);
+}
+
+inline bool is_serial(const cpu& dev) { return settings_of(dev).threads == nullptr; }
+
+/// Where part `part` of `parts` nearly equal parts of [0, n) begins.
+inline index_t part_begin(index_t n, index_t parts, index_t part) { return n / parts * part + min(part, n % parts); }
+
+/// Calls `body(begin, end)` on ranges that cover [0, n), where an item costs about `item_bytes` of memory traffic.
+template <class Body>
+void for_each_range(const cpu& dev, index_t n, index_t item_bytes, const Body& body) {
+  const index_t parts = min(task_count(dev, saturating_product(n, item_bytes)), n);
+  if (parts <= 1) return body(index_t{0}, n);
+  run_shared(*settings_of(dev).threads, parts,
+             [&](index_t part) { body(part_begin(n, parts, part), part_begin(n, parts, part + 1)); });
+}
 
 /// The order in which sequences are visited, and how many slots each has.
 struct visit_order {
@@ -55,6 +89,65 @@ void visit_part(const visit_order& visits, index_t parts, index_t part, const Vi
   }
   if (begin.place < end.place) visit(begin.place, end.place, 0, size_limit);
   if (end.slot > begin.slot) visit(end.place, visits.group_end(end.place), begin.slot, end.slot);
+}
+
+/// Calls `visit(first sequence, end sequence, first token, end token)` on parts of equal work that cover a batch.
+template <class Visit>
+void share_sequences(const cpu& dev, index_t count, const index_t* offsets, index_t token_bytes, const Visit& visit) {
+  const visit_order visits{count, nullptr, offsets, 0, 1};
+  const index_t parts = task_count(dev, saturating_product(visits.work_before(count), token_bytes));
+  if (parts == 1) return visit(0, count, 0, size_limit);
+  run_shared(*settings_of(dev).threads, parts, [&](index_t part) { visit_part(visits, parts, part, visit); });
+}
+
+/// Calls `whole(begin, end)` on the sequences that are one chunk at most, and `part(b, number)` on the others' chunks.
+template <class Whole, class Part>
+void share_chunks(const cpu& dev, const chunking& cut, bool any_long, index_t token_bytes, const Whole& whole,
+                  const Part& part) {
+  share_sequences(dev, cut.count, cut.offsets, token_bytes, [&](index_t begin, index_t end, index_t low, index_t high) {
+    for (index_t b = begin; any_long && b < end; ++b) {
+      const index_t n = cut.offsets[b + 1] - cut.offsets[b];
+      if (n <= cut.size) continue;
+      if (begin < b) whole(begin, b);
+      for (index_t k = divide_up(low, cut.size); k * cut.size < min(high, n); ++k) part(b, k);
+      begin = b + 1;
+    }
+    if (begin < end && low == 0) whole(begin, end);
+  });
+}
+
+/// Runs `work(b, unit, floats of scratch)` for each of the `units(b)` like parts of each sequence. Threads get equal
+/// shares of the sequences' `cost(b)`, in multiplications.
+template <class Units, class Cost, class Work>
+void share_units(const cpu& dev, index_t count, index_t floats, const Units& units, const Cost& cost,
+                 const Work& work) {
+  const bool shared = settings_of(dev).threads != nullptr;
+  const quick_scratch<double> sums(dev, shared ? count + 1 : 1);
+  double* const before = sums.data();
+  before[0] = 0;
+  for (index_t b = 0; shared && b < count; ++b) before[b + 1] = before[b] + cost(b) + 1;
+  const double total = before[shared ? count : 0];
+  const index_t parts = task_count(dev, static_cast<index_t>(std::min(total / tuning::products_a_byte, 0x1p60)));
+  const index_t workers = parts == 1 ? 1 : min(parts, settings_of(dev).threads->concurrency());
+  const scratch<float> memory(dev, saturating_product(workers, floats));
+  const auto start_of = [&](index_t part) -> boundary {
+    if (part == 0 || part == parts) return {part == 0 ? 0 : count, 0};
+    const double at = total * static_cast<double>(part) / static_cast<double>(parts);
+    const index_t b = partition_point(1, count, [&](index_t s) { return before[s] <= at; }) - 1;
+    const double share = (at - before[b]) / (before[b + 1] - before[b]);
+    return {b, min(static_cast<index_t>(share * static_cast<double>(units(b))), units(b))};
+  };
+  std::atomic<index_t> next{0};
+  const auto run = [&](index_t worker) {
+    for (index_t part = next++; part < parts; part = next++) {
+      const boundary end = start_of(part + 1);
+      for (boundary at = start_of(part); at.place <= end.place && at.place < count; at = {at.place + 1, 0}) {
+        for (const index_t stop = at.place == end.place ? end.slot : units(at.place); at.slot < stop; ++at.slot)
+          work(at.place, at.slot, memory.data() + worker * floats);
+      }
+    }
+  };
+  workers == 1 ? run(0) : run_shared(*settings_of(dev).threads, workers, run);
 }
 
 }  // namespace jagged::detail

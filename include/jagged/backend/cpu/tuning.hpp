@@ -32,6 +32,8 @@ inline constexpr index_t least_streamed_row_bytes = 512;
 /// How far ahead of a loop its memory is prefetched.
 inline constexpr index_t prefetch_bytes = 2048;
 
+/// Pages of up to this size are prefetched from the pages before them. A larger one is its own stream.
+inline constexpr index_t prefetched_page_bytes = 8192;
 /// Where most sequences are empty, the others are listed first, from this many at a time.
 inline constexpr index_t listed_sequences = 512;
 
@@ -84,6 +86,8 @@ inline constexpr index_t block_rows = 8;
 inline constexpr index_t tall_block_rows = 32;
 inline constexpr index_t streamed_row_bytes = 256;
 
+/// Rows of up to this many columns that lie apart leave so many lanes empty that a plain loop is faster.
+inline constexpr index_t few_columns = 4;
 /// Sums of rows of up to this many vectors stay in registers. A wider row would be read in too many passes.
 inline constexpr index_t held_vectors = 16;
 

@@ -84,8 +84,8 @@ struct chunk_kernel {
     } else {
       me.take_stretch(shape, mine.begin, mine.end);
     }
-    mine.piece = job.pieces == 1 ? 0 : me.column * Width / job.columns;
-    mine.offset = me.column - mine.piece * (job.columns / Width);
+    mine.piece = job.row.pieces == 1 ? 0 : me.column * Width / job.columns();
+    mine.offset = me.column - mine.piece * (job.columns() / Width);
     return mine;
   }
 
@@ -95,10 +95,8 @@ struct chunk_kernel {
     constexpr int in_flight =
         clamp(bytes_in_flight / (size_of<x_pack> + (ColumnOp::has_y ? size_of<y_pack> : 0)), 2, loads_in_flight);
     if (mine.begin >= mine.end) return;
-    const token_cursor x = job.x.cursor(mine.sequence, mine.piece);
-    const token_cursor y =
-        ColumnOp::has_y ? job.y.cursor(mine.sequence, ColumnOp::one_y ? mine.piece / job.pieces_per_weight : mine.piece)
-                        : x;
+    const row_cursor x = job.cursor(job.x, mine.sequence, mine.piece);
+    const row_cursor y = ColumnOp::has_y ? job.cursor(job.y, mine.sequence, mine.piece, job.y_axes) : x;
     JAGGED_DETAIL_NO_UNROLL
     for (index_t t = mine.begin; t < mine.end; t += in_flight * mine.step) {
       x_pack xs[in_flight];
@@ -148,7 +146,7 @@ struct chunk_kernel {
       JAGGED_DETAIL_UNROLL
       for (int v = 0; v < Width; ++v) result.at[v] = op.finish(s[v], job.length(mine.sequence));
       if (me.token_lane == 0)
-        pointer_to<out_pack>(job.out.cursor(mine.sequence, mine.piece).origin)[mine.offset] = result;
+        pointer_to<out_pack>(job.cursor(job.out, mine.sequence, mine.piece).origin)[mine.offset] = result;
     } else if constexpr (kind == pass::normalize) {
       JAGGED_DETAIL_UNROLL
       for (int v = 0; v < Width; ++v) s[v] = op.conclude(s[v]);
@@ -157,7 +155,7 @@ struct chunk_kernel {
   }
 
   JAGGED_DETAIL_DEVICE void apply(const share& mine, state (&s)[Width]) const {
-    const token_cursor out = job.out.cursor(mine.sequence, mine.piece);
+    const row_cursor out = job.cursor(job.out, mine.sequence, mine.piece);
     for_tokens(mine, [&](index_t t, const x_pack& x, const y_pack& y) {
       out_pack result;
       JAGGED_DETAIL_UNROLL
@@ -208,8 +206,8 @@ struct merge_kernel {
         if constexpr (ColumnOp::kind == pass::normalize) {
           of_chunk(0) = op.conclude(s);
         } else {
-          const index_t piece = me.column / job.columns;
-          pointer_to<typename ColumnOp::out>(job.out.cursor(b, piece).origin)[me.column - piece * job.columns] =
+          const index_t piece = me.column / job.columns();
+          pointer_to<typename ColumnOp::out>(job.cursor(job.out, b, piece).origin)[me.column - piece * job.columns()] =
               op.finish(s, job.length(b));
         }
       }

@@ -14,7 +14,7 @@ inline index_t widest_word(const move_job& job) {
   index_t bits = size_of<word16> | job.row.bytes;
   if (size_of<word16> % job.fill_bytes != 0 || (job.row.axes > 0 && (job.to.own_ndim | job.from.own_ndim) != 0))
     bits |= job.fill_bytes;
-  for (const addressing* side : {&job.to, &job.from}) {
+  for (const token_rows* side : {&job.to, &job.from}) {
     bits |= side->base | side->token_stride | side->sequence_stride | side->own_bits;
     for (int axis = 0; axis < job.row.axes; ++axis) bits |= side->inner[axis];
   }
@@ -70,7 +70,7 @@ void move_rows(const gpu<Runtime>& dev, const move_job& job, const Map& map, con
       return run(tiles, stretch_kernel<What, Map>{job, map, fill.small.low});
   }
   if constexpr (What == payload::rows && map_traits<Map>::has_segments) {
-    const bool one_packed = (job.to.ranked() && !job.from.by_step()) || (job.from.ranked() && !job.to.by_step());
+    const bool one_packed = (job.to.ranked() && job.from.strided()) || (job.from.ranked() && job.to.strided());
     const bool plain = !job.to.padded() && !job.fit.uneven && job.to.own_ndim == 0 && job.from.own_ndim == 0;
     if (one_packed && plain && is_single_word(job)) return run(tiles, transpose_kernel<Map>{job, map});
   }

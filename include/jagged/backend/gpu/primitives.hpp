@@ -4,7 +4,7 @@
 
 #include <jagged/backend/gpu/device.hpp>
 #include <jagged/core/arguments.hpp>
-#include <jagged/layout/token_rows.hpp>
+#include <jagged/layout/jobs.hpp>
 
 namespace jagged::detail {
 

@@ -27,7 +27,7 @@ struct sort_key {
       return (static_cast<std::uint64_t>(x) ^ (std::is_signed_v<number> ? sign : 0)) & all;
     }
   }
-  JAGGED_HOST_DEVICE static std::uint64_t at(index_t address, bool falling) {
+  JAGGED_HOST_DEVICE static std::uint64_t at(address_t address, bool falling) {
     return rising(number_as<number>(*pointer_to<const T>(address))) ^ (falling ? all : 0);
   }
   JAGGED_HOST_DEVICE std::uint64_t operator()(index_t b, index_t t) const { return at(rows.cursor(b)(t), descending); }
@@ -47,10 +47,10 @@ struct rank_token {
   sort_job job;
 
   JAGGED_HOST_DEVICE void operator()(index_t b, index_t t) const {
-    if (job.x.at.length(b) > ranked_tokens) return;
-    const auto n = static_cast<int>(job.x.at.length(b));
+    if (job.x.length(b) > ranked_tokens) return;
+    const auto n = static_cast<int>(job.x.length(b));
     const auto keep = static_cast<int>(min(job.keep, n));
-    const token_cursor x = job.x.cursor(b);
+    const row_cursor x = job.x.cursor(b);
     const std::uint64_t own = sort_key<T>::at(x(t), job.descending);
     int rank = 0;
     for (int u = 0; u < n && rank < keep; ++u) {
@@ -68,7 +68,7 @@ struct fill_results {
   T fill;
 
   JAGGED_HOST_DEVICE void operator()(index_t item) const {
-    if (item % job.keep >= job.x.at.length(item / job.keep))
+    if (item % job.keep >= job.x.length(item / job.keep))
       write_result(job, item / job.keep, item % job.keep, none, fill);
   }
 };
@@ -106,11 +106,11 @@ struct select_kernel {
     for (index_t item = thread.block(); item < (slots > 0 ? slots : cut.count); item += thread.blocks()) {
       const chunking::chunk own = slots > 0 ? cut.in_slot(item) : chunking::chunk{item, 0};
       const index_t b = own.sequence;
-      if (b == none || job.x.at.length(b) <= ranked_tokens) continue;
+      if (b == none || job.x.length(b) <= ranked_tokens) continue;
       const index_t begin = own.number * cut.size;
-      const bool merges = slots == 0 && job.x.at.length(b) > cut.size;
-      const index_t items = merges ? cut.chunks(b) * keep : min(job.x.at.length(b) - begin, cut.size);
-      const token_cursor x = job.x.cursor(b);
+      const bool merges = slots == 0 && job.x.length(b) > cut.size;
+      const index_t items = merges ? cut.chunks(b) * keep : min(job.x.length(b) - begin, cut.size);
+      const row_cursor x = job.x.cursor(b);
       for (index_t done = 0; done < items;) {
         const int carried = done > 0 ? keep : 0;
         const auto fresh = static_cast<int>(min(items - done, chunk_tokens - carried));
@@ -170,14 +170,12 @@ struct select_kernel {
   }
 };
 
-inline bool can_rank(const sort_job& job) {
-  return job.x.at.max_length <= ranked_tokens || job.keep <= selected_tokens;
-}
+inline bool can_rank(const sort_job& job) { return job.x.max_length <= ranked_tokens || job.keep <= selected_tokens; }
 
 /// `sort_sequences`, if `can_rank`. It takes scratch memory only for `keep` candidates of each chunk.
 template <class T, class Runtime>
 void rank_sequences(const gpu<Runtime>& dev, const sort_job& job) {
-  const addressing& at = job.x.at;
+  const token_rows& at = job.x;
   if (job.keep == 0) return;
   if (job.fill != nullptr)
     for_each_index(dev, at.count * job.keep, fill_results<T>{job, *static_cast<const T*>(job.fill)});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jagged/backend/gpu/expand.hpp>
-#include <jagged/layout/addressing.hpp>
+#include <jagged/layout/jobs.hpp>
 
 namespace jagged::detail {
 
@@ -27,25 +27,25 @@ struct layout_slots {
   template <class Thread>
   JAGGED_DETAIL_DEVICE void enter(const Thread& thread, shared& owners, index_t begin, index_t end,
                                   bool follows) const {
-    const addressing& to = job.to;
-    const segment_bounds bounds{to.ranked() ? to.step_offsets : to.offsets, to.ranked() ? to.max_length : to.count,
+    const token_rows& to = job.to;
+    const segment_bounds bounds{to.ranked() ? to.steps() : to.offsets, to.ranked() ? to.max_length : to.count,
                                 to.width};
     expand_tile(thread, owners, bounds, begin, end, follows);
   }
 
   JAGGED_DETAIL_DEVICE transit find(const shared& owners, index_t begin, int i) const {
-    const addressing& to = job.to;
+    const token_rows& to = job.to;
     const index_t slot = begin + i;
     index_t b = owners[i];
     index_t t = 0;
-    index_t address = 0;
+    address_t address = 0;
     if (to.padded()) {
       const index_t cell = slot - b * to.width;
       address = to.base + b * to.sequence_stride + cell * to.token_stride;
       t = cell - to.lead(to.length(b));
     } else if (to.ranked()) {
       t = b;
-      b = to.sorted[slot - to.step_offsets[t]];
+      b = to.sorted[slot - to.steps()[t]];
       address = to.base + slot * to.token_stride;
     } else {
       t = slot - to.offsets[b];

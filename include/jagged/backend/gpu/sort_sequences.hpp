@@ -50,7 +50,7 @@ struct to_position {
 
 /// Sets `order[offsets[b] + i]` to the position of the i-th token of sequence b in the stable order of `key(b, t)`.
 template <class Runtime, class Key>
-void sort_positions(const gpu<Runtime>& dev, const addressing& batch, index_t total, const Key& key, int bits,
+void sort_positions(const gpu<Runtime>& dev, const token_rows& batch, index_t total, const Key& key, int bits,
                     index_t* order) {
   const token_sequence sequence{batch.offsets, batch.count};
   const int sequence_bits = bit_width(batch.count | 1);
@@ -71,7 +71,7 @@ struct write_sorted {
   T fill;
 
   JAGGED_HOST_DEVICE void operator()(index_t b, index_t i) const {
-    write_result(job, b, i, i < job.x.at.length(b) ? order[job.x.at.offsets[b] + i] : none, fill);
+    write_result(job, b, i, i < job.x.length(b) ? order[job.x.offsets[b] + i] : none, fill);
   }
   JAGGED_HOST_DEVICE void operator()(index_t item) const { (*this)(item / job.keep, item % job.keep); }
 };
@@ -79,7 +79,7 @@ struct write_sorted {
 template <class T, class Runtime>
 void sort_sequences(const gpu<Runtime>& dev, const sort_job& job) {
   if (can_rank(job)) return rank_sequences<T>(dev, job);
-  const addressing& at = job.x.at;
+  const token_rows& at = job.x;
   const scratch<> order(dev, job.total);
   sort_positions(dev, at, job.total, sort_key<T>{job.x, job.descending}, sort_key<T>::bits, order.data());
   if (job.fill == nullptr)

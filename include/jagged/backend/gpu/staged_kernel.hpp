@@ -75,7 +75,7 @@ struct staged_kernel {
   JAGGED_DETAIL_DEVICE void find_sequences(const Thread& thread, shared& memory, index_t window) const {
     const int warp = thread.index() / warp_threads;
     if (warp >= 2) return;
-    const index_t* const offsets = job.x.at.offsets;
+    const index_t* const offsets = job.x.offsets;
     const index_t edge = (window + warp) * window_tokens;
     const auto place = [offsets](index_t b) { return offsets[b] + b; };
     const index_t found = edge == 0 ? 0 : warp_search(thread, job.count(), place, edge - 1) + 1;
@@ -85,11 +85,11 @@ struct staged_kernel {
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void run_window(const Thread& thread, shared& memory, index_t first, int count) const {
-    const index_t* const offsets = job.x.at.offsets + first;
+    const index_t* const offsets = job.x.offsets + first;
     const index_t start = offsets[0];
     if (offsets[count] - offsets[count - 1] > window_tokens) --count;
     const int tokens = static_cast<int>(offsets[count] - start);
-    const X* const x = pointer_to<const X>(job.x.at.origin(first));
+    const X* const x = pointer_to<const X>(job.x.origin(first));
     for (int i = thread.index(); i < tokens; i += block_threads * loads_in_flight) {
       X loaded[loads_in_flight] = {};
       JAGGED_DETAIL_UNROLL
@@ -121,7 +121,7 @@ struct staged_kernel {
 
     if constexpr (kind != pass::reduce) {
       thread.barrier();
-      Out* const out = pointer_to<Out>(job.out.at.origin(first));
+      Out* const out = pointer_to<Out>(job.out.origin(first));
       for (int i = thread.index(); i < tokens; i += block_threads) out[i] = memory.cells[i].out;
     }
   }
@@ -142,7 +142,7 @@ struct staged_kernel {
       merge_lanes(thread, shape, me, op, kind == pass::scan, s);
     }
     if constexpr (kind == pass::reduce) {
-      if (b != none && me.token_lane == 0) *pointer_to<Out>(job.out.at.origin(b)) = op.finish(s, n);
+      if (b != none && me.token_lane == 0) *pointer_to<Out>(job.out.origin(b)) = op.finish(s, n);
     } else if constexpr (kind == pass::scan) {
       for_steps(s, begin, end, [&](int t) {
         const state before = s;

@@ -11,8 +11,8 @@ template <class Map>
 inline constexpr bool moves_in_stretches = map_traits<Map>::most_segments == 1 || std::is_same_v<Map, roll>;
 
 inline bool moves_evenly(const move_job& job) {
-  const addressing& to = job.to;
-  return (to.padded() ? to.sequence_stride == to.width * to.token_stride : to.abutting) && !job.from.by_step() &&
+  const token_rows& to = job.to;
+  return (to.padded() ? to.sequence_stride == to.width * to.token_stride : to.abutting) && job.from.strided() &&
          !job.from.strides_vary();
 }
 
@@ -28,9 +28,9 @@ struct stretch_kernel {
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& sources) const {
-    const addressing& to = job.to;
+    const token_rows& to = job.to;
     const segment_bounds bounds{to.offsets, to.count, to.width};
-    const index_t origin = to.padded() ? to.base : to.origin(0);
+    const address_t origin = to.padded() ? to.base : to.origin(0);
     for_each_tile(thread, bounds(to.count), [&](index_t begin, index_t end, bool follows) {
       expand_tile(thread, sources, bounds, begin, end, follows, [&](index_t b, index_t start, int low, int high) {
         mark_sequence(thread, sources, b, start - begin, low, high);
@@ -74,7 +74,7 @@ struct stretch_kernel {
   }
 
   template <class Word, class Thread>
-  JAGGED_DETAIL_DEVICE void move_tile(const Thread& thread, const shared& sources, index_t origin, int size) const {
+  JAGGED_DETAIL_DEVICE void move_tile(const Thread& thread, const shared& sources, address_t origin, int size) const {
     const index_t step = map_traits<Map>::direction * job.from.token_stride;
     index_t from = thread.index() * step;
     index_t to = origin + thread.index() * job.to.token_stride;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jagged/backend/gpu/primitives.hpp>
-#include <jagged/layout/token_rows.hpp>
+#include <jagged/layout/jobs.hpp>
 #include <jagged/math/column_ops.hpp>
 
 namespace jagged::detail {

@@ -34,7 +34,7 @@ struct transpose_kernel {
   move_job job;
   Map map;
 
-  JAGGED_DETAIL_DEVICE const addressing& packed() const { return job.to.by_step() ? job.to : job.from; }
+  JAGGED_DETAIL_DEVICE const token_rows& packed() const { return job.to.indexed() ? job.to : job.from; }
 
   template <class Thread>
   JAGGED_DETAIL_DEVICE void operator()(const Thread& thread, shared& memory) const {
@@ -48,8 +48,8 @@ struct transpose_kernel {
       if (group.ranks == 0) return;
       if (thread.index() < group.ranks) {
         const index_t b = packed().sorted[group.first + thread.index()];
-        (job.to.by_step() ? memory.packed_origins : memory.other_origins)[thread.index()] = job.to.origin(b);
-        (job.to.by_step() ? memory.other_origins : memory.packed_origins)[thread.index()] = job.from.origin(b);
+        (job.to.indexed() ? memory.packed_origins : memory.other_origins)[thread.index()] = job.to.origin(b);
+        (job.to.indexed() ? memory.other_origins : memory.packed_origins)[thread.index()] = job.from.origin(b);
         memory.source_lengths[thread.index()] = job.from.length(b);
       }
       for (index_t tile = group.begin; tile < group.end; ++tile) {
@@ -94,7 +94,7 @@ struct transpose_kernel {
   template <class Word, class Thread>
   JAGGED_DETAIL_DEVICE void move_tile(const Thread& thread, shared& memory, const rank_tiles& group,
                                       index_t first_step) const {
-    if (job.to.by_step()) {
+    if (job.to.indexed()) {
       pass_over<Word, false, true>(thread, memory, group, first_step);
       thread.barrier();
       pass_over<Word, true, false>(thread, memory, group, first_step);
@@ -110,7 +110,7 @@ struct transpose_kernel {
   template <class Word, bool Packed, bool Loads, class Thread>
   JAGGED_DETAIL_DEVICE void pass_over(const Thread& thread, shared& memory, const rank_tiles& group,
                                       index_t first_step) const {
-    const addressing& side = Loads ? job.from : job.to;
+    const token_rows& side = Loads ? job.from : job.to;
     const int step_bits = group.step_bits();
     Word* const cells = reinterpret_cast<Word*>(memory.cells);
     const auto rank_of = [&](int i) { return Packed ? thread.index() & ((1 << group.bits) - 1) : i >> step_bits; };
@@ -127,7 +127,7 @@ struct transpose_kernel {
       if (step_of(i) >= (Packed ? own_steps : memory.steps[rank])) continue;
       const index_t t =
           Loads ? map.source(first_step + step_of(i), memory.source_lengths[rank]) : first_step + step_of(i);
-      Word* const token = pointer_to<Word>(Packed ? own_origin + side.step_offsets[t] * side.token_stride
+      Word* const token = pointer_to<Word>(Packed ? own_origin + side.steps()[t] * side.token_stride
                                                   : memory.other_origins[rank] + t * side.token_stride);
       if constexpr (Loads)
         words[k] = *token;

@@ -15,13 +15,10 @@ void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op, cons
   if constexpr (Device::space == memory::host && detail::view_of<Out>::rank == Batch::rank) {
     if (detail::reduce_if_small(dev, batch, to, op, if_empty)) return;
   }
-  const detail::operand x = detail::any_input(dev, batch);
+  const detail::operand x = detail::batch_input(dev, batch);
   if (detail::reduce_in_row_order(dev, batch, to, op, if_empty)) return;
-  if constexpr (detail::batch_traits<Batch>.in_pages)
-    detail::reduce_paged<typename Batch::fill_type>(dev, x, to, op, if_empty);
-  else
-    detail::reduce_rows<typename Batch::fill_type, detail::nothing>(dev, x, x, detail::rows_of(x), {}, to, op,
-                                                                    if_empty);
+  detail::reduce_rows<detail::batch_reach<Batch>, typename Batch::fill_type, detail::nothing>(dev, x, x, x.rows(), {},
+                                                                                              to, op, if_empty);
 }
 
 /// Reduces each sequence to one row of `out`, column by column. An empty one gives what the operator defines.
@@ -79,7 +76,7 @@ void weighted_gather_reduce(const Device& dev, const Table& table, const Indices
   using Weight = detail::element_in<const Weights>;
   static_assert(detail::is_real<T> && detail::is_real<Weight>,
                 "jagged: the table and weights must be floating-point numbers");
-  const auto factors = detail::laid_out_like(detail::ids_in(indices), weights);
+  const auto factors = detail::laid_out_like(dev, detail::ids_in(indices), weights);
   const detail::operand y = detail::batch_input(dev, factors);
   const auto to = detail::output<Device>("out", out);
   detail::match_lengths(dev, detail::batch_input(dev, detail::ids_in(indices)).layout, y.layout, identity{},

@@ -18,15 +18,14 @@ template <class Device, class Batch, class Out,
 void sort(const Device& dev, const Batch& batch, Out&& out, direction way = direction::ascending) {
   static_assert(std::is_same_v<typename Batch::fill_type, detail::element_in<Out>>,
                 "jagged: the output must have the input's element type");
-  detail::sort_batch<false>(dev, batch, detail::laid_out_like(batch, out), way);
+  detail::sort_batch<false>(dev, batch, detail::laid_out_like(dev, batch, out), way);
 }
 
 /// Each sequence of single numbers in stable sorted order, as values in the batch's layout. NaN is largest.
 template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto sort(const Device& dev, const Batch& batch, direction way = direction::ascending) {
-  auto out = detail::buffer_like<typename Batch::fill_type>(dev, batch);
-  jagged::sort(dev, batch, out, way);
-  return out;
+  return detail::result_like<typename Batch::fill_type>(dev, batch,
+                                                        [&](const auto& out) { jagged::sort(dev, batch, out, way); });
 }
 
 /// As `sort`, but gives each token's former position within its sequence. Padding in plain values gets `none`.
@@ -34,15 +33,14 @@ template <class Device, class Batch, class Out,
           detail::when<detail::is_batch<Batch> && !std::is_same_v<detail::bare<Out>, direction>> = 0>
 void argsort(const Device& dev, const Batch& batch, Out&& out, direction way = direction::ascending) {
   detail::require_positions<argmax, detail::element_in<Out>>(batch.layout().max_length());
-  detail::sort_batch<true>(dev, batch, detail::laid_out_like(batch, out, detail::element_in<Out>{none}), way);
+  detail::sort_batch<true>(dev, batch, detail::laid_out_like(dev, batch, out, detail::element_in<Out>{none}), way);
 }
 
 /// For each place in each sorted sequence, the position that its token had, as values in the batch's layout.
 template <class Index = index_t, class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto argsort(const Device& dev, const Batch& batch, direction way = direction::ascending) {
-  auto out = detail::buffer_like<Index>(dev, batch);
-  argsort(dev, batch, out, way);
-  return out;
+  return detail::result_like<Index>(
+      dev, batch, [&](const auto& out) { argsort(dev, batch, out, way); }, Index{none});
 }
 
 /// The first k of each sorted sequence, and their positions in it, both `[count, k]`; by default the largest.

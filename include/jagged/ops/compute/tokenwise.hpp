@@ -16,9 +16,7 @@ void softmax(const Device& dev, const Batch& batch, Out&& out) {
 /// Each sequence's softmax, column by column, as values in the batch's layout.
 template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto softmax(const Device& dev, const Batch& batch) {
-  auto out = detail::buffer_like<typename Batch::fill_type>(dev, batch);
-  softmax(dev, batch, out);
-  return out;
+  return detail::result_like<typename Batch::fill_type>(dev, batch, [&](const auto& out) { softmax(dev, batch, out); });
 }
 
 /// Writes the logarithm of each sequence's softmax, column by column, to a batch or to values in the input's layout.
@@ -30,9 +28,8 @@ void log_softmax(const Device& dev, const Batch& batch, Out&& out) {
 /// The logarithm of each sequence's softmax, column by column, as values in the batch's layout.
 template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto log_softmax(const Device& dev, const Batch& batch) {
-  auto out = detail::buffer_like<typename Batch::fill_type>(dev, batch);
-  log_softmax(dev, batch, out);
-  return out;
+  return detail::result_like<typename Batch::fill_type>(dev, batch,
+                                                        [&](const auto& out) { log_softmax(dev, batch, out); });
 }
 
 /// The gradient at the input of `softmax`, from its `result` and the `gradient` there, a batch or values.
@@ -45,9 +42,8 @@ void softmax_gradient(const Device& dev, const Batch& result, const Gradient& gr
 /// layout.
 template <class Device, class Batch, class Gradient, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto softmax_gradient(const Device& dev, const Batch& result, const Gradient& gradient) {
-  auto out = detail::buffer_like<typename Batch::fill_type>(dev, result);
-  softmax_gradient(dev, result, gradient, out);
-  return out;
+  return detail::result_like<typename Batch::fill_type>(
+      dev, result, [&](const auto& out) { softmax_gradient(dev, result, gradient, out); });
 }
 
 /// Writes the gradient at the input of `log_softmax`, from its `result` and the `gradient` there, a batch or values.
@@ -60,9 +56,8 @@ void log_softmax_gradient(const Device& dev, const Batch& result, const Gradient
 /// layout.
 template <class Device, class Batch, class Gradient, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto log_softmax_gradient(const Device& dev, const Batch& result, const Gradient& gradient) {
-  auto out = detail::buffer_like<typename Batch::fill_type>(dev, result);
-  log_softmax_gradient(dev, result, gradient, out);
-  return out;
+  return detail::result_like<typename Batch::fill_type>(
+      dev, result, [&](const auto& out) { log_softmax_gradient(dev, result, gradient, out); });
 }
 
 /// Token t becomes the reduction of tokens 0 to t, by any operator that `reduce` takes.
@@ -75,9 +70,8 @@ void inclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
 /// of type `Result` if that is named.
 template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto inclusive_scan(const Device& dev, const Batch& batch, const Op& op) {
-  auto out = detail::buffer_like<detail::named_result<Result, Op, typename Batch::fill_type>>(dev, batch);
-  detail::scan_batch(dev, batch, out, op, false);
-  return out;
+  return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(
+      dev, batch, [&](const auto& out) { detail::scan_batch(dev, batch, out, op, false); });
 }
 
 /// Token t becomes the reduction of the tokens before it; token 0 gets the operator's result for none.
@@ -90,9 +84,8 @@ void exclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
 /// of type `Result` if that is named.
 template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto exclusive_scan(const Device& dev, const Batch& batch, const Op& op) {
-  auto out = detail::buffer_like<detail::named_result<Result, Op, typename Batch::fill_type>>(dev, batch);
-  detail::scan_batch(dev, batch, out, op, true);
-  return out;
+  return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(
+      dev, batch, [&](const auto& out) { detail::scan_batch(dev, batch, out, op, true); });
 }
 
 /// Copies row b of `rows`, `[count, ...]`, to every token of sequence b of the batch `destination`.
@@ -100,7 +93,6 @@ template <class Device, class Rows, class Destination>
 void broadcast(const Device& dev, const Rows& rows, const Destination& destination) {
   using namespace detail;
   const operand to = batch_output(dev, destination);
-  require_movable<Destination>();
   require_like_elements<const_view_of<const Rows>, Destination>();
   const sequence_rows from("rows", input<Device>(rows), to);
   require_same_rows("destination", from, to);
@@ -122,9 +114,7 @@ template <class Device, class Batch, class Other, class F, detail::when<detail::
 [[nodiscard]] auto combine(const Device& dev, const Batch& a, const Other& b, const F& f) {
   using result =
       decltype(f(std::declval<typename Batch::fill_type>(), std::declval<detail::element_in<const Other>>()));
-  auto out = detail::buffer_like<detail::bare<result>>(dev, a);
-  combine(dev, a, b, out, f);
-  return out;
+  return detail::result_like<detail::bare<result>>(dev, a, [&](const auto& out) { combine(dev, a, b, out, f); });
 }
 
 JAGGED_DETAIL_TAKES_BATCH(softmax)

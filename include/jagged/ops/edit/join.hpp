@@ -36,7 +36,6 @@ void split_batch(const Device& dev, const Source& source, const Parts& parts) {
   using list = detail::part_list<Device>;
   const auto describe = [&](list& /*parts*/, const auto& each) -> typename list::part {
     detail::require_like_elements<Source, detail::bare<decltype(each)>>();
-    detail::require_movable<Source, detail::bare<decltype(each)>>();
     return {detail::batch_output(dev, each), &each.fill()};
   };
   detail::move_parts(dev, list(dev, parts, describe), detail::batch_input(dev, source), nullptr);

@@ -12,7 +12,7 @@ namespace jagged {
 template <class Device, class Layout, class Indices = detail::braced_integers>
 void select_sequences(const Device& dev, const Layout& layout, const Indices& indices, selection_of<Layout>& out) {
   using namespace detail;
-  const layout_state& parent = indexed_input<true>(dev, layout);
+  const layout_state& parent = indexed_input(dev, layout);
   const auto given = unwrap(dev, indices);
   const auto select = [&](const auto& planner, const layout_arrays& at, const auto& values) {
     const auto index = reader(detail::integers(values));
@@ -40,7 +40,7 @@ template <class Device, class Layout, class Indices = detail::braced_integers>
 template <class Device, class Layout>
 void select_sequences(const Device& dev, const Layout& layout, index_t begin, index_t end, selection_of<Layout>& out) {
   using namespace detail;
-  const layout_state& parent = indexed_input<true>(dev, layout);
+  const layout_state& parent = indexed_input(dev, layout);
   require_within("begin", begin, 0, layout.count());
   require_within("end", end, begin, layout.count());
   plan_edit(dev, parent, [&](const auto& planner, const layout_arrays& at) {
@@ -65,7 +65,7 @@ template <class Device, class Layout, class Begins = detail::braced_integers, cl
 void slice_sequences(const Device& dev, const Layout& layout, const Begins& begins, const Ends& ends,
                      selection_of<Layout>& out) {
   using namespace detail;
-  const layout_state& parent = indexed_input<true>(dev, layout);
+  const layout_state& parent = indexed_input(dev, layout);
   const auto lows = unwrap_bounds(dev, begins);
   const auto highs = unwrap_bounds(dev, ends);
   const auto cut = [&](const auto& planner, const layout_arrays& at, const auto& low, const auto& high) {
@@ -109,7 +109,7 @@ void window_sequences(const Device& dev, const Layout& layout, index_t size, ind
   require_within("size", size, 1, index_max);
   require_within("stride", stride, 1, index_max);
   const Layout held = layout;  // it may be a member of `out`
-  const layout_state& parent = indexed_input<true>(dev, held);
+  const layout_state& parent = indexed_input(dev, held);
   const index_t total = held.total();
   const index_t longest = held.max_length();
   size = detail::min(size, longest + 1);

@@ -7,15 +7,14 @@
 namespace jagged {
 
 /// The gather that `copy` makes from rows laid out as `source` to rows laid out as `destination`.
-/// `out` needs `destination.slots()` entries. Does not synchronise, and takes scratch memory only for a paged source.
+/// `out` needs `destination.slots()` entries. Does not synchronise, and takes no scratch memory.
 template <class Device, class Source, class Destination, class Out, class Map = identity,
           detail::when<detail::is_array<Out> && detail::is_map<Map>> = 0>
 void gather_indices(const Device& dev, const Source& source, const Destination& destination, Out&& out,
                     const Map& map = {}, truncation cut = truncation::never) {
-  const detail::layout_state& from = detail::indexed_input<true>(dev, source);
+  const detail::layout_state& from = detail::indexed_input(dev, source);
   const detail::layout_state& to = detail::layout_input(dev, destination);
-  detail::write_indices<detail::traits<Source>.in_pages>(dev, from, to, out, map,
-                                                         detail::match_lengths(dev, from, to, map, cut));
+  detail::write_indices(dev, from, to, out, map, detail::match_lengths(dev, from, to, map, cut));
 }
 
 /// The gather that `copy` makes from `source` to `destination`: one entry for each slot of the latter.

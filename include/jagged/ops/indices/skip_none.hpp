@@ -1,7 +1,7 @@
 // Lets a call ignore the ids that are `none`.
 #pragma once
 
-#include <jagged/ops/detail/planner.hpp>
+#include <jagged/ops/detail/builds/planner.hpp>
 
 namespace jagged {
 

@@ -1,7 +1,7 @@
 // The ways to hand over the lengths, offsets, mask or batch sizes from which a layout is built.
 #pragma once
 
-#include <jagged/ops/detail/given_lengths.hpp>
+#include <jagged/ops/detail/builds/given_lengths.hpp>
 
 namespace jagged {
 

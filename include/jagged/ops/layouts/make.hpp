@@ -4,6 +4,7 @@
 #pragma once
 
 #include <jagged/ops/layouts/detail/make.hpp>
+#include <jagged/ops/layouts/lengths.hpp>
 
 namespace jagged {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jagged/core/print.hpp>
-#include <jagged/ops/detail/column_jobs.hpp>
+#include <jagged/ops/detail/jobs/columns.hpp>
 
 namespace jagged {
 namespace detail {
@@ -22,15 +22,15 @@ class sequence_printer {
   explicit sequence_printer(const Batch& sequences)
       : shorten(prints_in_part(sequences)),
         shape_(rows_shape(sequences, 1)),
-        rows_(any_rows<Batch>(cpu{}, any_input(cpu{}, sequences), listed_)) {}
+        rows_(batch_input(cpu{}, sequences).rows()) {}
 
   template <class Stream>
   void operator()(Stream& out, index_t b) const {
     using T = typename Batch::fill_type;
-    const index_t* const inner = rows_.pick_bytes != 0 ? rows_.table_inner : rows_.at.inner_strides_of(b);
+    const index_t* const inner = rows_.inner_strides_of(b);
     dims<Batch::rank> strides{};
     for (int axis = 1; axis < Batch::rank; ++axis) strides[to_size(axis)] = inner[axis - 1] / size_of<T>;
-    print_list(out, rows_.at.length(b), ", ", shorten, [&](index_t t) {
+    print_list(out, rows_.length(b), ", ", shorten, [&](index_t t) {
       const tensor_view<const T, Batch::rank> token(unchecked{}, pointer_to<const T>(rows_.cursor(b)(t)), shape_,
                                                     strides);
       print(out, select(token, 0, 0), on_one_line, shorten);
@@ -41,7 +41,6 @@ class sequence_printer {
 
  private:
   dims<Batch::rank> shape_;
-  scratch<> listed_;
   token_rows rows_;
 };
 

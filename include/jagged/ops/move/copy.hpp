@@ -1,54 +1,47 @@
 // Moving rows: between layouts, between views, and by an index.
 #pragma once
 
-#include <jagged/ops/move/detail/paged_copy.hpp>
+#include <jagged/ops/detail/jobs/scratch_rows.hpp>
+#include <jagged/ops/detail/jobs/small_batches.hpp>
 
 namespace jagged {
 
 /// Writes every row of `destination`, padding included, from `source` transformed by `map`, in one pass.
 /// Lengths must agree unless `cut`, or a padded layout that was built to truncate, says which end may be lost; rows
-/// that the source does not reach then hold the destination's fill. Does not synchronise, and needs scratch memory only
-/// for a grouping, and to show that spans which are out of order, or in one array with the other side, do not overlap.
-template <class Device, class Source, class Destination, class Map = identity,
-          detail::when<detail::are_plain_batches<Source, Destination>() && !std::is_same_v<Map, truncation>> = 0>
+/// that the source does not reach then hold the destination's fill. Does not synchronise. A copy within one paged cache
+/// passes through scratch memory; any other overlap is an error.
+template <
+    class Device, class Source, class Destination, class Map = identity,
+    detail::when<detail::is_batch<Source> && detail::is_batch<Destination> && !std::is_same_v<Map, truncation>> = 0>
 void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
           truncation cut = truncation::never) {
-  detail::require_like_elements<Source, Destination>();
-  detail::require_movable<Destination>();
+  using namespace detail;
+  require_like_elements<Source, Destination>();
   if constexpr (Device::space == memory::host && std::is_same_v<Map, identity>) {
-    if (detail::copy_if_small(dev, source, destination)) return;
+    if (copy_if_small(dev, source, destination)) return;
   }
-  constexpr bool defers = Device::space == memory::device && !detail::batch_traits<Source>.picks_rows;
-  const detail::operand from = detail::batch_input<defers>(dev, source);
-  const detail::operand to = detail::batch_output<defers>(dev, destination);
-  detail::owed_checks owed;
-  const detail::length_fit fit =
-      detail::match_lengths(dev, from.layout, to.layout, map, cut, "destination", defers ? &owed : nullptr);
-  detail::require_same_rows("destination", from, to);
-  detail::require_batches_apart(dev, from, to);
-  using detail::move_rows;
-  const detail::move_job job = detail::batch_job(from, to, &destination.fill(), fit);
-  if constexpr (detail::batch_traits<Source>.picks_rows) {
-    detail::move_groups(dev, from, to, job, map);
-  } else {
-    if constexpr (defers)
-      move_rows<detail::payload::rows>(dev, job, map, owed);
-    else
-      move_rows<detail::payload::rows>(dev, job, map);
-    detail::fill_bins<detail::payload::rows>(dev, destination, job);
+  constexpr bool has_cache = reaches(batch_reach<Source, Destination>, row_kind::pages);
+  constexpr bool defers = Device::space == memory::device && !has_cache;
+  const operand from = batch_input<defers>(dev, source);
+  const operand to = batch_output<defers>(dev, destination);
+  owed_checks owed;
+  const length_fit fit = match_lengths(dev, from.layout, to.layout, map, cut, "destination", defers ? &owed : nullptr);
+  require_same_rows("destination", from, to);
+  move_job job = batch_job(from, to, &destination.fill(), fit);
+  if constexpr (has_cache) {
+    if (!plainly_apart(from, to)) {
+      const auto passing = copied_in_order<typename Source::fill_type, Source::rank>(dev, from);
+      job.from = in_catted_order(from.layout, raw(passing.view));
+      move_rows<payload::rows>(dev, job, map);
+      return fill_bins<payload::rows>(dev, destination, job);
+    }
   }
-}
-
-/// The same where a side is paged. Rows that are written twice are an error. With a map, truncation, or a side that is
-/// packed or lies in the same cache, the rows pass through scratch memory.
-template <class Device, class Source, class Destination, class Map = identity,
-          detail::when<detail::is_batch<Source> && detail::is_batch<Destination> &&
-                       !detail::are_plain_batches<Source, Destination>() && !std::is_same_v<Map, truncation>> = 0>
-void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
-          truncation cut = truncation::never) {
-  detail::require_like_elements<Source, Destination>();
-  detail::require_movable<Destination>();
-  detail::copy_paged(dev, source, destination, map, cut);
+  require_batches_apart(dev, from, to);
+  if constexpr (defers)
+    move_rows<payload::rows>(dev, job, map, owed);
+  else
+    move_rows<payload::rows>(dev, job, map);
+  fill_bins<payload::rows>(dev, destination, job);
 }
 
 /// Copies between batches whose lengths may differ: tokens are lost, or the fill is added, at the end `cut`.
@@ -75,9 +68,7 @@ void copy(const Device& dev, const Values& values, Out&& out) {
   detail::require_like_elements<decltype(from), decltype(to)>();
   detail::require_extent("out", 0, to.extent(0), from.extent(0));
   detail::require_rows_apart(detail::raw(from), detail::raw(to));
-  if (to.empty()) return;
-  detail::view_copy all(detail::raw(from), detail::raw(to));
-  copy_views(dev, &all, 1);
+  detail::copy_view(dev, detail::raw(from), detail::raw(to));
 }
 
 /// `out[i] = values[indices[i]]` along the first axis, or `fill` where the index is `none`.

@@ -1,7 +1,7 @@
 // Copies between memory spaces. With `cpu` as the device, all of them are plain copies on the host.
 #pragma once
 
-#include <jagged/ops/move/detail/transfer.hpp>
+#include <jagged/ops/detail/jobs/staging.hpp>
 
 namespace jagged {
 

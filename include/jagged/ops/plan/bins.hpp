@@ -63,17 +63,17 @@ void binned_from_plan(const Device& dev, const bin_plan& plan, binned<Device::sp
   require_abutting(host, plan);
   sizes.has_starts = true;
   sizes.rows = rows;
-  sizes.parts = plan.count;
+  sizes.bins = plan.count;
   build(dev, host, source, sizes, into(out), [&](const layout_arrays& a) {
-    for (index_t bin = 0; bin < plan.count; ++bin) a.part_starts[bin] = bin * plan.capacity;
+    for (index_t bin = 0; bin < plan.count; ++bin) a.gap_starts[bin] = bin * plan.capacity;
     for (index_t b = 0; b < count; ++b) {
       const index_t bin = plan.bin_of[b];
       a.starts[b] = bin * plan.capacity + plan.start_of[b];
-      a.part_starts[bin] = detail::max(a.part_starts[bin], a.starts[b] + plan.lengths[b]);
+      a.gap_starts[bin] = detail::max(a.gap_starts[bin], a.starts[b] + plan.lengths[b]);
     }
     scan(
-        host, plan.count, [&](index_t bin) { return (bin + 1) * plan.capacity - a.part_starts[bin]; },
-        writer(a.part_offsets));
+        host, plan.count, [&](index_t bin) { return (bin + 1) * plan.capacity - a.gap_starts[bin]; },
+        writer(a.gap_offsets));
   });
 }
 
@@ -93,7 +93,7 @@ void segment_offsets(const Device& dev, const binned<Device::space>& layout, Out
   const layout_arrays& arrays = layout_input(dev, layout).arrays;
   const index_t segments = layout.count() + layout.bins();
   const auto to = integer_output<Device>("out", out, segments + 1, layout.rows());
-  const segment_start start{arrays.starts, layout.count(), arrays.part_starts};
+  const segment_start start{arrays.starts, layout.count(), arrays.gap_starts};
   const scratch<> order(dev, 2 * segments);
   sort_by_key(dev, segments, start, layout.rows(), order.data(), order.data() + segments);
   for_each_index(dev, segments + 1, assign{segment_offset{start, order.data(), segments, layout.rows()}, writer(to)});

@@ -34,7 +34,7 @@ class combiner {
   static void run(const column_task& task, const void* erased) {
     const F& f = static_cast<const ColumnOp*>(erased)->op;
     if (task.folds) return each_flat(f, task);
-    const bool indexed = (task.x.index_stride | task.y.index_stride | task.out.index_stride) != 0;
+    const bool indexed = !task.x.strided() || !task.y.strided() || !task.out.strided();
     for (index_t place = task.begin; place < task.end; ++place) {
       const index_t b = task.order != nullptr ? task.order[place] : place;
       const index_t high = min(task.high, task.offsets[b + 1] - task.offsets[b]);
@@ -144,9 +144,9 @@ class combiner {
   }
 
   const F& f_;
-  index_t x_;
-  index_t y_;
-  index_t out_;
+  address_t x_;
+  address_t y_;
+  address_t out_;
 };
 
 /// Merges rows of `X`, times their weights, into rows of `Held` that their keys name.
@@ -167,14 +167,14 @@ class scatterer {
   template <int Lanes>
   JAGGED_DETAIL_INLINE void at(index_t i) const {
     if constexpr (Lanes == N && N > 4) prefetch(from_ + i * size_of<X> + tuning::prefetch_bytes);
-    const index_t to = to_ + i * size_of<Held>;
+    const address_t to = to_ + i * size_of<Held>;
     const auto term =
         term_of<Op, ColumnOp::has_y>(load_elements<X, W, Lanes>(from_ + i * size_of<X>), splat<W, Lanes>(weight_));
     store_elements<Held, W, Lanes>(to, fold<Op, W, Lanes>::merge(load_elements<Held, W, Lanes>(to), term));
   }
 
  private:
-  JAGGED_DETAIL_INLINE scatterer(index_t to, index_t from, W weight) : to_(to), from_(from), weight_(weight) {}
+  JAGGED_DETAIL_INLINE scatterer(address_t to, address_t from, W weight) : to_(to), from_(from), weight_(weight) {}
 
   template <class Key>
   JAGGED_DETAIL_INLINE static index_t by_width(const scatter_task& task) {
@@ -195,8 +195,8 @@ class scatterer {
     const index_t first = task.to + task.low * task.to_stride;
     const Key* const end = pointer_to<const Key>(task.keys) + task.count;
     index_t skipped = 0;
-    index_t from = task.from;
-    index_t weights = task.weights;
+    address_t from = task.from;
+    address_t weights = task.weights;
     for (const Key* next = end - task.count; next != end;
          ++next, from += task.from_stride, weights += task.weight_stride) {
       const auto key = static_cast<index_t>(static_cast<std::uint64_t>(*next) - low);
@@ -223,18 +223,18 @@ class scatterer {
   }
 
  private:
-  index_t to_;
-  index_t from_;
+  address_t to_;
+  address_t from_;
   W weight_;
 };
 
 /// Converts adjacent elements.
 template <class From, class To>
 struct converter {
-  index_t to;
-  index_t from;
+  address_t to;
+  address_t from;
 
-  static void run(index_t to, index_t from, index_t count) {
+  static void run(address_t to, address_t from, index_t count) {
     cover<has_lanes<From> && has_lanes<To> ? lane_count<From> : 1>(converter{to, from}, 0, count);
   }
   template <int Lanes>

@@ -16,16 +16,26 @@ class few_columns : public lane_op<ColumnOp, typename ColumnOp::work, 1> {
   using typename base::Y;
 
  public:
-  static fold_kernels kernels() { return {run, base::merge_rows, 1, size_of<state>, false}; }
+  template <kernel_set Set>
+  static fold_kernels kernels() {
+    return {run<Set>, base::merge_rows, 1, size_of<state>, false};
+  }
 
  private:
+  template <kernel_set Set>
   static void run(const column_task& task, const void* erased) {
     const ColumnOp& op = *static_cast<const ColumnOp*>(erased);
-    if (task.x.index_stride == 0 && task.out.index_stride == 0) return by_width<no_index>(task, op);
-    if constexpr (ColumnOp::kind == pass::reduce) {
-      task.x.narrow_index ? by_width<std::uint32_t>(task, op) : by_width<index_t>(task, op);
+    if constexpr (Set == kernel_set::single) {
+      each<no_index>(task, op, std::integer_sequence<int, 0>{});
     } else {
-      by_width<any_index>(task, op);
+      if constexpr (Set == kernel_set::general) {
+        if (task.x.strided() && task.out.strided()) return by_width<no_index>(task, op);
+      }
+      if constexpr (ColumnOp::kind == pass::reduce) {
+        task.x.low_halves ? by_width<std::uint32_t>(task, op) : by_width<index_t>(task, op);
+      } else {
+        by_width<any_index>(task, op);
+      }
     }
   }
 
@@ -62,7 +72,7 @@ class few_columns : public lane_op<ColumnOp, typename ColumnOp::work, 1> {
           }
         }
         if (__builtin_expect(task.concludes, 1)) {
-          const index_t to = task.out.origin.base + b * task.out.origin.sequence_stride;
+          const address_t to = task.out.base + b * task.out.sequence_stride;
           const auto empty = load<stored_as<Out>>(address_of(&op.if_empty));
           (store(to + C * size_of<Out>, n > 0 ? to_stored<Out, result_lane, 1>(base::finish(f, s[C], n)) : empty), ...);
           continue;
@@ -75,7 +85,7 @@ class few_columns : public lane_op<ColumnOp, typename ColumnOp::work, 1> {
         row_walk<Index> out(task.out, b, low);
         for (index_t t = low; t < high; ++t) {
           const index_t row = x.next();
-          const index_t to = out.next();
+          const address_t to = out.next();
           const W elements[] = {element(row, C)...};  // read first, as `out` may be `x`
           if (__builtin_expect(exclusive, 0)) show(f, steps, before, to, t, columns, s[C]...);
           ((s[C] = steps.extend(s[C], steps.part.lift(elements[C], t))), ...);
@@ -93,7 +103,7 @@ class few_columns : public lane_op<ColumnOp, typename ColumnOp::work, 1> {
   }
 
   template <int... C, class... State>
-  JAGGED_DETAIL_INLINE static void show(const fold_type& f, const scan_type& steps, const state* before, index_t to,
+  JAGGED_DETAIL_INLINE static void show(const fold_type& f, const scan_type& steps, const state* before, address_t to,
                                         index_t n, std::integer_sequence<int, C...> /*columns*/, const State&... s) {
     if (before != nullptr) {
       (store_elements<Out, result_lane, 1>(to + C * size_of<Out>, base::finish(f, steps.after(before[C], s), n)), ...);

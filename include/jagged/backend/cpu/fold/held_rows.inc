@@ -1,8 +1,10 @@
 // Sums of rows of a few vectors, compiled once for each instruction set. They stay in registers from a sequence's first
-// token to its last, so a bag costs no more than reading its rows. The additions are those of `wide_rows`, in its
-// order.
+// token to its last, across pages too, so a sum costs no more than reading its rows. The additions are those of
+// `wide_rows`, in its order.
+//
+//   100 columns in 16 lanes: one walk for the last 4 columns, then one for 4 vectors and one for 2.
 
-template <class ColumnOp, class W, int N>
+template <class ColumnOp, class W, int N, row_kind Kind>
 class held_rows : lane_op<ColumnOp, W, N> {
   using base = lane_op<ColumnOp, W, N>;
   using typename base::fold_type;
@@ -13,20 +15,12 @@ class held_rows : lane_op<ColumnOp, W, N> {
   using typename base::X;
   using typename base::Y;
 
- public:
-  /// Runs the task if it suits, and returns whether it did.
-  static bool run(const column_task& task, const ColumnOp& op) {
-    const bool picked = task.x.index_stride != 0;
-    if (task.steps != nullptr || !task.folds || task.resumes || task.columns > tuning::held_vectors * N ||
-        (picked && !task.x.narrow_index) || task.y.index_stride != 0)
-      return false;
-    picked ? each<true>(task, op) : each<false>(task, op);
-    return true;
-  }
+  static constexpr index_t bytes = N * size_of<X>;
 
- private:
-  template <bool Picked>
-  JAGGED_DETAIL_NOINLINE static void each(const column_task& task, const ColumnOp& op) {
+ public:
+  /// `fold_kernels::run`, for a task that does not resume.
+  static void run(const column_task& task, const void* erased) {
+    const ColumnOp& op = *static_cast<const ColumnOp*>(erased);
     const index_t whole = task.columns / N;
     for (index_t place = task.begin; place < task.end; ++place) {
       const index_t b = task.order != nullptr ? task.order[place] : place;
@@ -36,53 +30,53 @@ class held_rows : lane_op<ColumnOp, W, N> {
         continue;
       }
       // The last vector comes first, so that what its store spills into the next row is then overwritten.
-      if (whole * N < task.columns) add<Picked, false>(task, op, b, n, whole, std::integer_sequence<int, 0>{});
+      if (whole * N < task.columns) add<false>(task, op, b, n, whole, std::integer_sequence<int, 0>{});
       index_t v = 0;
-      for (; v + 8 <= whole; v += 8) add<Picked, true>(task, op, b, n, v, std::make_integer_sequence<int, 8>{});
-      if ((whole & 4) != 0)
-        add<Picked, true>(task, op, b, n, std::exchange(v, v + 4), std::make_integer_sequence<int, 4>{});
-      if ((whole & 2) != 0)
-        add<Picked, true>(task, op, b, n, std::exchange(v, v + 2), std::make_integer_sequence<int, 2>{});
-      if ((whole & 1) != 0) add<Picked, true>(task, op, b, n, v, std::integer_sequence<int, 0>{});
+      for (; v + 8 <= whole; v += 8) add<true>(task, op, b, n, v, std::make_integer_sequence<int, 8>{});
+      if ((whole & 4) != 0) add<true>(task, op, b, n, std::exchange(v, v + 4), std::make_integer_sequence<int, 4>{});
+      if ((whole & 2) != 0) add<true>(task, op, b, n, std::exchange(v, v + 2), std::make_integer_sequence<int, 2>{});
+      if ((whole & 1) != 0) add<true>(task, op, b, n, v, std::integer_sequence<int, 0>{});
     }
   }
 
+ private:
   /// Vectors v + K of sequence b, which has n tokens.
-  template <bool Picked, bool Whole, int... K>
+  template <bool Whole, int... K>
   JAGGED_DETAIL_INLINE static void add(const column_task& task, const ColumnOp& op, index_t b, index_t n, index_t v,
                                        std::integer_sequence<int, K...> /*vectors*/) {
-    constexpr index_t bytes = N * size_of<X>;
+    constexpr bool picked = Kind == row_kind::picks;
     const fold_type f(op.op);
+    const task_rows& x = task.x;
     const index_t high = min(task.high, n);
     const index_t count = task.columns - v * N;
-    row_cursor rows = task.x.cursor(b);
-    const index_t limit = task.x.limit_of(rows.origin, high);
-    rows.origin += v * bytes;
-    const bool looks_ahead = task.x.last_entry != no_slack;
-    const index_t ahead = !Picked       ? task.x.ahead
-                          : looks_ahead ? 4 * task.x.ahead
-                                        : 0;  // picks outrun the usual distance
-    const index_t last_entry = looks_ahead ? task.x.last_entry : index_max;
-    const index_t step = Picked ? rows.index_stride : rows.stride;
-    [[maybe_unused]] row_walk<no_index> y(ColumnOp::has_y ? task.y : task.x, b, task.low);
+    const address_t limit = x.limit_of(x.origin(b), high);
+    const address_t origin = x.origin(b) + v * bytes;
+    const byte_stride stride = x.token_stride;
+    const bool looks_ahead = x.last_entry != no_slack;
+    const address_t last_entry = looks_ahead ? x.last_entry : index_max;
+    const byte_stride step = picked ? x.entry_bytes : stride;
+    [[maybe_unused]] row_walk<no_index> y(ColumnOp::has_y ? task.y : x, b, task.low);
+    [[maybe_unused]] std::conditional_t<Kind == row_kind::pages, page_walk, row_walk<no_index>> pages(x, b, task.low);
     state s[] = {(static_cast<void>(K), f.identity())...};
-    index_t at = (Picked ? rows.index : rows.origin) + task.low * step;
-    for (index_t left = high - task.low; left > 0; --left, at += step) {
-      const index_t row = Picked ? rows.origin + load<std::uint32_t>(at) * rows.stride : at;
-      const index_t later =
-          Picked ? rows.origin + load<std::uint32_t>(min(at + ahead, last_entry)) * rows.stride : at + ahead;
-      ((K * bytes % cache_line == 0 ? prefetch(later + K * bytes) : void()), ...);
-      if (Picked) prefetch(later + (Whole ? index_t{sizeof...(K)} * bytes : count * size_of<X>)-1);
-      value weight{};
-      if constexpr (ColumnOp::has_y) weight = splat<W, N>(load_elements<Y, W, 1>(y.next()));
-      ((s[K] = with_element(
-            f, s[K],
-            term_of<Op, ColumnOp::has_y>(
-                Whole ? load_elements<X, W, N>(row + K * bytes) : load_elements<X, W, N>(row, count, limit), weight),
-            0)),
-       ...);
+    for (index_t left = high - task.low; left > 0;) {
+      page_walk::rows part{origin + task.low * step, left, x.ahead};
+      if constexpr (picked) part = {x.entries_of(b) + task.low * step, left, looks_ahead ? 4 * x.entries_ahead : 0};
+      if constexpr (Kind == row_kind::pages) part = pages.next(left), part.first += v * bytes;
+      left -= part.count;
+      for (address_t at = part.first; part.count > 0; --part.count, at += step) {
+        const address_t row = picked ? origin + load<std::uint32_t>(at) * stride : at;
+        const address_t later =
+            picked ? origin + load<std::uint32_t>(min(at + part.ahead, last_entry)) * stride : at + part.ahead;
+        ((K * bytes % cache_line == 0 ? prefetch(later + K * bytes) : void()), ...);
+        if (picked) prefetch(later + (Whole ? index_t{sizeof...(K)} * bytes : count * size_of<X>)-1);
+        value weight{};
+        if constexpr (ColumnOp::has_y) weight = splat<W, N>(load_elements<Y, W, 1>(y.next()));
+        const value elements[] = {
+            (Whole ? load_elements<X, W, N>(row + K * bytes) : load_elements<X, W, N>(row, count, limit))...};
+        ((s[K] = with_element(f, s[K], term_of<Op, ColumnOp::has_y>(elements[K], weight), 0)), ...);
+      }
     }
-    const index_t to = task.out.origin(b) + v * N * size_of<Out>;
+    const address_t to = task.out.origin(b) + v * N * size_of<Out>;
     if (!task.concludes) {
       ((states_at<state>(task.states)[v + K] = s[K]), ...);
     } else if constexpr (Whole) {

@@ -5,6 +5,31 @@
 #include <jagged/backend/cpu/fold/task.hpp>
 #include <jagged/backend/cpu/simd/targets.hpp>
 
+namespace jagged::detail {
+
+/// Whether all the types of a column operation go into vectors.
+template <class ColumnOp, class W = typename ColumnOp::work>
+inline constexpr bool vectorizes = has_lanes<typename ColumnOp::x>&& has_lanes<W>&& has_lanes<typename ColumnOp::out> &&
+                                   (!ColumnOp::has_y ||
+                                    has_lanes<typename ColumnOp::y>)&&(!is_monoid<typename ColumnOp::operation> ||
+                                                                       sizeof(W) >= sizeof(typename ColumnOp::x));
+
+/// Whether it has `held_rows`.
+template <class ColumnOp>
+inline constexpr bool holds_sums =
+    vectorizes<ColumnOp>&& ColumnOp::kind == pass::reduce&& is_one_of<typename ColumnOp::operation, sum, mean>&&
+                                                 std::is_floating_point_v<typename ColumnOp::work>;
+
+/// Whether it has `few_columns` with no instruction set's help. Costlier folds are faster in vectors however few lanes
+/// they fill.
+template <class ColumnOp, class Op = typename ColumnOp::operation>
+inline constexpr bool has_portable_loop =
+    vectorizes<ColumnOp>&& ColumnOp::kind != pass::normalize &&
+    !is_one_of<fp16, typename ColumnOp::x, typename ColumnOp::out> &&
+    (is_monoid<Op> || is_one_of<Op, sum, count_nonzero, mean, jagged::min, jagged::max, running<sum>>);
+
+}  // namespace jagged::detail
+
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/simd/functions.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/states.inc"

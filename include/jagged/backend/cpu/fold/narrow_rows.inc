@@ -30,12 +30,13 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
  public:
   using typename base::state;
 
-  /// `fold_kernels::run`.
+  /// `fold_kernels::run`. Only a reduction may be `Paged`.
+  template <bool Paged>
   static void run(const column_task& task, const void* erased) {
     const ColumnOp& op = *static_cast<const ColumnOp*>(erased);
     const narrow_rows self(task, op);
     if constexpr (kind == pass::reduce) {
-      self.reduce(task, op);
+      self.template reduce<Paged>(task, op);
     } else {
       [[maybe_unused]] const bool plain = task.writes && !op.exclusive && task.before == 0 && task.states == 0;
       for (index_t place = task.begin; place < task.end; ++place) {
@@ -64,9 +65,9 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     index_t low;
     index_t length;
     index_t size;
-    index_t x_limit;
-    index_t y_limit;
-    index_t out_limit;
+    address_t x_limit;
+    address_t y_limit;
+    address_t out_limit;
   };
 
   JAGGED_DETAIL_INLINE narrow_rows(const column_task& task, const ColumnOp& op)
@@ -165,6 +166,27 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     return s;
   }
 
+  /// The same for a paged sequence. Each page begins a vector, and the lanes stay in registers from one to the next.
+  JAGGED_DETAIL_INLINE state fold_pages(const column_task& task, index_t b, index_t length) const {
+    const auto rows = static_cast<position_in<W, N>>(p_.rows());
+    const index_t high = min(task.high, length);
+    page_walk pages(task.x, b, task.low);
+    state s = f_.identity();
+    for (index_t token = task.low; token < high;) {
+      const page_walk::rows part = pages.next(high - token);
+      const sequence q{part.first, 0, 0, 0, 0, part.count * p_.columns, task.x.limit, 0, 0};
+      position t = token_ + base::position_of(token);
+      index_t i = 0;
+      do {
+        prefetch(q.x + i * size_of<X> + part.ahead);
+        s = base::with_first(q.size - i, f_.merge(s, f_.lift(term(q, i), t)), s);
+        t += rows;
+      } while ((i += p_.used()) < q.size);
+      token += part.count;
+    }
+    return s;
+  }
+
   /// Small integers fill more lanes as they are. This takes most of what follows element i into `s`, and moves i on.
   JAGGED_DETAIL_INLINE state fold_unwidened(const sequence& q, index_t& i, state s) const {
     using small_type = typename ColumnOp::work;
@@ -220,9 +242,10 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   }
 
   /// As many sequences as a vector has rows are finished together.
+  template <bool Paged>
   JAGGED_DETAIL_INLINE void reduce(const column_task& task, const ColumnOp& op) const {
     const index_t row_bytes = p_.columns * size_of<Out>;
-    const bool in_order = task.order == nullptr && task.out.origin.sequence_stride == row_bytes;
+    const bool in_order = task.order == nullptr && task.out.sequence_stride == row_bytes;
     const permuted by_row{p_.row * period::lane_words + (lane_numbers() & (period::lane_words - 1))};
     const index_t rows = task.states != 0 ? 1 : p_.rows();
     state partial[N];
@@ -233,11 +256,17 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
       const index_t* const listed = task.order != nullptr ? task.order + place : nullptr;
       std::uint32_t empty = 0;
       for (index_t i = 0; task.folds && i < count; ++i) {
-        const sequence q = find(task, listed != nullptr ? listed[i] : place + i);
-        prefetch(q.x + x_ahead_);
-        partial[i] = fold_lanes(q);
-        lengths[i] = static_cast<position_in<W, N>>(q.length);
-        empty |= std::uint32_t{q.length == 0} << i;
+        const index_t b = listed != nullptr ? listed[i] : place + i;
+        const index_t length = task.offsets[b + 1] - task.offsets[b];
+        if constexpr (Paged) {
+          partial[i] = fold_pages(task, b, length);
+        } else {
+          const sequence q = find(task, b);
+          prefetch(q.x + x_ahead_);
+          partial[i] = fold_lanes(q);
+        }
+        lengths[i] = static_cast<position_in<W, N>>(length);
+        empty |= std::uint32_t{length == 0} << i;
       }
       result results;
       if (task.states == 0) {
@@ -251,7 +280,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
         results = base::finish(f_, *states_at<const state>(task.states), task.offsets[place + 1] - task.offsets[place]);
       }
       stored_as<Out> apart[N];
-      const index_t to = in_order ? task.out.origin(place) : address_of(apart);
+      const address_t to = in_order ? task.out.origin(place) : address_of(apart);
       store_elements<Out, result_lane, N>(to, results, count * p_.columns,
                                           in_order ? task.out.limit : to + size_of<decltype(apart)>);
       for (; empty != 0; empty &= empty - 1) {
@@ -357,8 +386,8 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
 
   fold_type f_;
   period p_;
-  index_t x_ahead_;
-  index_t out_ahead_;
+  byte_stride x_ahead_;
+  byte_stride out_ahead_;
   index_t usual_;   // elements that are read whatever the length
   position token_;  // each lane's row
   chosen upper_[period::most_levels];

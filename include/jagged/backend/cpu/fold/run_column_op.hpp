@@ -14,80 +14,114 @@ enum class fold_strategy {
   narrow_rows,   // each sequence is one flat array, and a vector holds at least two of its rows
   packed_tiles,  // all operands are one packed layout
   few_columns,   // rows of up to four columns that lie apart: a plain loop
+  held_rows,     // float sums of a few vectors, which stay in registers
   wide_rows,     // anything else
 };
 
-inline fold_strategy choose_fold(const column_job& job, const erased_op& op) {
-  const auto flat = [&](const token_rows& rows, index_t bytes) { return rows.is_dense(job.columns * bytes); };
-  const addressing& at = job.x.at;
-  const bool few = op.few.run != nullptr && job.columns <= 4 &&
-                   !(job.columns == op.wide.lanes && op.kind == pass::scan && !at.by_step());
-  if (job.columns <= op.most_narrow_columns && at.max_length <= INT32_MAX && flat(job.x, op.x_bytes) &&
-      (op.y_bytes == 0 || flat(job.y, op.y_bytes)) && (op.kind == pass::reduce || flat(job.out, op.out_bytes))) {
-    return fold_strategy::narrow_rows;
-  }
-  // Steps that mostly hold one sequence are no wider than its rows.
-  const bool thin = few && job.total < 2 * at.max_length;
-  if (!thin && packed_strips::suit(job, op, op.wide)) return fold_strategy::packed_tiles;
-  return few ? fold_strategy::few_columns : fold_strategy::wide_rows;
+inline bool suits_narrow_rows(const column_job& job, const erased_op& op) {
+  const auto flat = [&](const token_rows& rows, index_t bytes) { return rows.is_dense(job.columns() * bytes); };
+  if (job.columns() > op.most_narrow_columns || job.x.max_length > INT32_MAX) return false;
+  if (op.kind == pass::reduce && job.x.paged()) return job.x.token_stride == job.columns() * op.x_bytes;
+  return flat(job.x, op.x_bytes) && (op.y_bytes == 0 || flat(job.y, op.y_bytes)) &&
+         (op.kind == pass::reduce || flat(job.out, op.out_bytes));
 }
 
-JAGGED_DETAIL_NOINLINE inline void run_folds(const cpu& dev, const column_job& job, const erased_op& op) {
-  const fold_strategy strategy = choose_fold(job, op);
-  if (strategy == fold_strategy::packed_tiles) return packed_strips(dev, job, op, op.wide).run(dev);
-  const fold_kernels& kernels = strategy == fold_strategy::wide_rows     ? op.wide
-                                : strategy == fold_strategy::few_columns ? op.few
-                                                                         : op.narrow;
-  for (column_slab slab{0, 0, 0}; slab.piece < job.pieces; ++slab.piece) {
-    for (slab.first = 0; job.columns > slab.first; slab.first += slab.columns) {
-      slab.columns = min(job.columns - slab.first, kernels.most_columns());
+inline bool suits_held_rows(const column_job& job, const erased_op& op) {
+  return op.held.run != nullptr && job.columns() <= tuning::held_vectors * op.held.lanes &&
+         job.x.kind == op.held_kind && job.y.strided() && (!job.x.indexed() || has_low_halves(job.x));
+}
+
+inline fold_strategy choose_fold(const column_job& job, const erased_op& op) {
+  if (suits_narrow_rows(job, op)) return fold_strategy::narrow_rows;
+  const bool fills_a_vector = job.columns() == op.wide.lanes && op.kind == pass::scan && job.x.kind != row_kind::steps;
+  const bool few = op.few.run != nullptr && job.columns() <= tuning::few_columns && !fills_a_vector;
+  const bool thin = few && job.total < 2 * job.x.max_length;  // steps that mostly hold one sequence
+  if (!thin && packed_strips::suit(job, op, op.wide)) return fold_strategy::packed_tiles;
+  if (few) return fold_strategy::few_columns;
+  return suits_held_rows(job, op) ? fold_strategy::held_rows : fold_strategy::wide_rows;
+}
+
+inline const fold_kernels& kernels_of(fold_strategy strategy, const erased_op& op) {
+  switch (strategy) {
+    case fold_strategy::narrow_rows: return op.narrow;
+    case fold_strategy::few_columns: return op.few;
+    case fold_strategy::held_rows: return op.held;
+    default: return op.wide;
+  }
+}
+
+JAGGED_DETAIL_NOINLINE inline void fold_sequences(const cpu& dev, const column_job& job, const erased_op& op,
+                                                  const fold_kernels& kernels) {
+  for (column_slab slab{0, 0, 0}; slab.piece < job.row.pieces; ++slab.piece) {
+    for (slab.first = 0; job.columns() > slab.first; slab.first += slab.columns) {
+      slab.columns = min(job.columns() - slab.first, kernels.most_columns());
       sequence_strips(job, op, kernels, slab).run(dev);
     }
   }
 }
 
+template <class ColumnOp>
+constexpr kernel_set kernel_set_for(reach allowed) {
+  if constexpr (ColumnOp::kind != pass::map) {
+    if (!vectorizes<ColumnOp> || is_monoid<typename ColumnOp::operation>) return kernel_set::general;
+    if (allowed == 0) return kernel_set::single;
+    if (reaches(allowed, row_kind::picks)) return holds_sums<ColumnOp> ? kernel_set::picks : kernel_set::general;
+    if (reaches(allowed, row_kind::pages) && ColumnOp::kind == pass::reduce) return kernel_set::pages;
+  }
+  return kernel_set::general;
+}
+
+/// A user's operator may not vectorise, so no more than half of the lanes are wasted.
+template <class ColumnOp>
+fold_kernels kernels_for_monoid(isa set, const column_job& job) {
+  using W = typename ColumnOp::work;
+  if constexpr (vectorizes<ColumnOp>) {
+    const index_t columns = job.columns() * (job.x.ranked() ? max(job.total / max(job.x.max_length, 1), 1) : 1);
+    const fold_kernels widest = JAGGED_DETAIL_DISPATCH(set, monoid_kernels<ColumnOp>());
+    if (columns >= tuning::few_columns && 2 * columns >= portable::lane_count<W>)
+      return 2 * columns > widest.lanes ? widest : portable::monoid_kernels<ColumnOp>();
+  }
+  return portable::wide_kernels<ColumnOp, W, 1>();
+}
+
+template <class ColumnOp, kernel_set Set>
+erased_op with_kernels(isa set, const column_job& job, const ColumnOp& op) {
+  using Op = typename ColumnOp::operation;
+  using W = typename ColumnOp::work;
+  erased_op erased(op);
+  if constexpr (is_monoid<Op>) {
+    erased.wide = kernels_for_monoid<ColumnOp>(set, job);
+  } else if constexpr (vectorizes<ColumnOp>) {
+    JAGGED_DETAIL_DISPATCH(set, set_vector_kernels<ColumnOp, Set>(erased));
+    if constexpr (gives_position<Op>) {  // vectors hold positions in 32 bits
+      if (job.x.max_length > INT32_MAX) erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
+    }
+  } else {
+    erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
+  }
+  if (ColumnOp::kind == pass::reduce && job.x.paged()) return erased;
+  if constexpr (Set != kernel_set::pages && has_portable_loop<ColumnOp>) {
+    erased.few = portable::few_columns<ColumnOp>::template kernels<Set>();
+  } else if constexpr (Set != kernel_set::pages && holds_sums<ColumnOp> && std::is_same_v<Op, sum>) {
+    erased.few = JAGGED_DETAIL_DISPATCH(set, few_columns<ColumnOp>::template kernels<Set>());  // the set converts fp16
+  }
+  return erased;
+}
+
 /// For an operation whose 16-bit floats have become `fp16` or `bf16`, if they can. `jagged::compiled` has the common
 /// ones.
-template <class ColumnOp>
+template <kernel_set Set, class ColumnOp>
 void run_kernels(const cpu& dev, const column_job& job, const ColumnOp& op) {
-  using Op = typename ColumnOp::operation;
   const isa set = settings_of(dev).vectors;
-  erased_op erased(op);
   if constexpr (ColumnOp::kind == pass::map) {
-    combine_schedule(dev, job, erased, JAGGED_DETAIL_DISPATCH(set, combiner<ColumnOp>::run)).run();
+    combine_schedule(dev, job, erased_op(op), JAGGED_DETAIL_DISPATCH(set, combiner<ColumnOp>::run)).run();
   } else {
-    using W = typename ColumnOp::work;
-    constexpr bool vectors = has_lanes<typename ColumnOp::x> && has_lanes<W> && has_lanes<typename ColumnOp::out> &&
-                             (!ColumnOp::has_y || has_lanes<typename ColumnOp::y>)&&!(
-                                 is_monoid<Op> && sizeof(W) < sizeof(typename ColumnOp::x));
-    if constexpr (is_monoid<Op>) {
-      // The operator may not vectorise, so no more than half of the lanes are wasted.
-      erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
-      if constexpr (vectors) {
-        const addressing& at = job.x.at;
-        const index_t columns = job.columns * (at.ranked() ? max(job.total / max(at.max_length, 1), 1) : 1);
-        const fold_kernels widest = JAGGED_DETAIL_DISPATCH(set, monoid_kernels<ColumnOp>());
-        if (columns >= 4 && 2 * columns >= portable::lane_count<W>)
-          erased.wide = 2 * columns > widest.lanes ? widest : portable::monoid_kernels<ColumnOp>();
-      }
-    } else if constexpr (vectors) {
-      JAGGED_DETAIL_DISPATCH(set, set_vector_kernels<ColumnOp>(erased));
-      if constexpr (gives_position<Op>) {  // vectors hold positions in 32 bits
-        if (job.x.at.max_length > INT32_MAX) erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
-      }
-    } else {
-      erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
+    const erased_op erased = with_kernels<ColumnOp, Set>(set, job, op);
+    const fold_strategy strategy = choose_fold(job, erased);
+    if constexpr (Set == kernel_set::general) {
+      if (strategy == fold_strategy::packed_tiles) return packed_strips(dev, job, erased, erased.wide).run(dev);
     }
-    // Costlier folds are faster in vectors however few lanes they fill.
-    if constexpr (vectors && ColumnOp::kind != pass::normalize &&
-                  (is_monoid<Op> || is_one_of<Op, sum, count_nonzero, mean, jagged::min, jagged::max, running<sum>>)) {
-      if constexpr (!is_one_of<fp16, typename ColumnOp::x, typename ColumnOp::out>) {
-        erased.few = portable::few_columns<ColumnOp>::kernels();
-      } else if constexpr (std::is_same_v<Op, sum> && ColumnOp::kind == pass::reduce) {  // bags, converted by the set
-        erased.few = JAGGED_DETAIL_DISPATCH(set, few_columns<ColumnOp>::kernels());
-      }
-    }
-    run_folds(dev, job, erased);
+    fold_sequences(dev, job, erased, kernels_of(strategy, erased));
   }
 }
 
@@ -102,28 +136,28 @@ struct small_reduction {
 };
 
 /// Runs the kernel that `run_kernels` would, without a schedule. Returns false if the rows are too wide for that.
-template <class ColumnOp>
+template <kernel_set Set, class ColumnOp>
 bool reduce_small(const cpu& dev, const small_reduction& job, const ColumnOp& op) {
   erased_op erased(op);
-  JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors, set_vector_kernels<ColumnOp>(erased));
+  JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors, set_vector_kernels<ColumnOp, Set>(erased));
   const bool narrow = job.columns <= erased.most_narrow_columns;
-  if (!narrow &&
-      (job.columns <= 4 || job.columns * erased.wide.state_bytes > tuning::state_bytes * erased.wide.lanes / 2))
-    return false;
+  const bool held = erased.held.run != nullptr && job.columns <= tuning::held_vectors * erased.held.lanes;
+  const bool fits_the_stack = job.columns * erased.wide.state_bytes <= tuning::state_bytes * erased.wide.lanes / 2;
+  if (!narrow && (job.columns <= tuning::few_columns || !fits_the_stack)) return false;
   column_task task;
   const index_t total = job.offsets[job.count];
-  task.x.origin = job.x;
-  task.x.stride = job.columns * erased.x_bytes;
+  task.x.start_at(job.x);
+  task.x.token_stride = job.columns * erased.x_bytes;
   task.x.adjacent = true;
-  if (job.abutting) task.x.limit = job.x(0) + total * task.x.stride;
-  task.out.origin = {job.offsets, job.out};
-  task.out.origin.sequence_stride = job.columns * erased.out_bytes;
-  task.out.limit = job.out + job.count * task.out.origin.sequence_stride;
+  if (job.abutting) task.x.limit = job.x(0) + total * task.x.token_stride;
+  task.out.start_at({job.offsets, job.out});
+  task.out.sequence_stride = job.columns * erased.out_bytes;
+  task.out.limit = job.out + job.count * task.out.sequence_stride;
   task.offsets = job.offsets;
   task.end = job.count;
   task.columns = job.columns;
   task.usual_length = static_cast<std::uint32_t>(3 * total) / static_cast<std::uint32_t>(2 * job.count);
-  (narrow ? erased.narrow : erased.wide).run(task, &op);
+  (narrow ? erased.narrow : held ? erased.held : erased.wide).run(task, &op);
   return true;
 }
 
@@ -147,30 +181,33 @@ void with_standard_types(const column_op<Kind, Op, X, Y, Out>& op, const Use& us
   }
 }
 
-template <pass Kind, class Op, class X, class Y, class Out>
+template <reach Reach, pass Kind, class Op, class X, class Y, class Out>
 void run_column_op(const cpu& dev, const column_job& job, const column_op<Kind, Op, X, Y, Out>& op) {
   if (job.count() == 0 || job.row_elements() == 0) return;
   if constexpr (column_op<Kind, Op, X, Y, Out>::tokens != token_scope::all && std::is_same_v<X, Out> &&
                 std::is_same_v<Y, nothing>) {
-    const addressing& at = job.x.at;
-    if (job.pieces == 1 && job.x.pick_bytes == 0 && !at.strides_vary() && !at.starts_late()) {
+    const token_rows& at = job.x;
+    if (job.row.pieces == 1 && (at.strided() || at.ranked()) && !at.strides_vary()) {
       return copy_ends(dev, job, std::is_same_v<Op, last>, &op.if_empty, size_of<Out>);
     }
   }
-  with_standard_types(op, [&](const auto& standard) { run_kernels(dev, job, standard); });
+  with_standard_types(op, [&](const auto& standard) {
+    run_kernels<kernel_set_for<bare<decltype(standard)>>(Reach)>(dev, job, standard);
+  });
 }
 
-template <class F, class X, class Y, class Out>
+template <reach Reach, class F, class X, class Y, class Out>
 void run_column_op(const cpu& dev, const column_job& job, const combining<F, X, Y, Out>& op) {
   if (job.count() == 0 || job.row_elements() == 0) return;
   if constexpr (may_be_float16<X> && std::is_same_v<X, Y> && std::is_same_v<X, Out> &&
                 is_one_of<F, sum, prod, jagged::min, jagged::max>) {
     if (with_float16<X>([&](auto format) {
-          run_kernels(dev, job, combining<F, decltype(format), decltype(format), decltype(format)>{});
+          run_kernels<kernel_set::general>(dev, job,
+                                           combining<F, decltype(format), decltype(format), decltype(format)>{});
         }))
       return;
   }
-  run_kernels(dev, job, op);
+  run_kernels<kernel_set::general>(dev, job, op);
 }
 
 }  // namespace jagged::detail

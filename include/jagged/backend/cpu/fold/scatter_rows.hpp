@@ -10,7 +10,7 @@ namespace jagged::detail {
 
 /// Contiguous keys of 32 or 64 bits. Any outside the targets goes nowhere.
 struct plain_keys {
-  index_t address;
+  address_t address;
   bool narrow;
 };
 
@@ -79,7 +79,7 @@ void scatter_by_way_of(const cpu& dev, const scatter_job& job, plain_keys keys, 
   if (!scatter_pieces(dev, job, keys, row_major(rows, address_of(held.data())),
                       JAGGED_DETAIL_DISPATCH(set, scatterer<ColumnOp, Held>::run)))
     check_keys(0);
-  for_target_parts(dev, job, [&](index_t to, index_t first, index_t count) {
+  for_target_parts(dev, job, [&](address_t to, index_t first, index_t count) {
     JAGGED_DETAIL_DISPATCH(set, converter<Held, Out>::run(to, address_of(held.data() + first), count));
   });
 }
@@ -103,7 +103,7 @@ void scatter_kernels(const cpu& dev, const scatter_job& job, plain_keys keys, ta
     if (!narrow) {
       check_keys(0);
       const W identity = ColumnOp::fold_type::identity();
-      for_target_parts(dev, job, [&](index_t to, index_t /*first*/, index_t size) {
+      for_target_parts(dev, job, [&](address_t to, index_t /*first*/, index_t size) {
         fill_elements(to, size, &identity, size_of<W>);
       });
       scatter_pieces(dev, job, keys, job.to,

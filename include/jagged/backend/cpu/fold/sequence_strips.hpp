@@ -12,30 +12,34 @@ class sequence_strips final : public strips {
       : strips(given, chosen),
         job_(job),
         slab_(slab),
-        one_by_one_(job.x.at.strides_vary() || job.y.at.strides_vary() || job.out.at.strides_vary()),
+        one_by_one_(job.x.strides_vary() || job.y.strides_vary() || job.out.strides_vary()),
         in_place_(is_same(job.x, job.out) || (given.y_bytes > 0 && is_same(job.y, job.out))) {
-    cut = {job.x.at.offsets, job.count(),
-           tuning::chunk_rows * kernels.rows_at_once(slab.columns) *
+    cut = {job.x.offsets, job.count(),
+           chunk_tokens(job.x, kernels.rows_at_once(slab.columns)) *
                (op.exact && slab.columns * op.x_bytes <= 32 ? tuning::exact_chunk_factor : 1)};
-    any_long = op.tokens == token_scope::all && job.x.at.max_length > cut.size;
+    any_long = op.tokens == token_scope::all && job.x.max_length > cut.size;
     token_bytes = slab.columns * op.x_bytes * (op.kind == pass::reduce ? 1 : 4) + 2 * size_of<index_t>;
     row_bytes = kernels.row_bytes(slab.columns);
     describe(task_, 0);
   }
 
  private:
+  /// The tokens that give no lane more than `chunk_rows`, if a vector takes `at_once`. Each page begins a vector.
+  static index_t chunk_tokens(const token_rows& x, index_t at_once) {
+    const index_t page = x.paged() ? min(x.page_size, tuning::chunk_rows) : at_once;
+    return tuning::chunk_rows * page / divide_up(page, at_once);
+  }
+
   static bool is_same(const token_rows& a, const token_rows& b) {
-    return a.at.base == b.at.base && a.at.starts == b.at.starts && a.table == b.table;
+    return a.base == b.base && a.starts == b.starts && a.index == b.index;
   }
 
   JAGGED_DETAIL_NOINLINE void describe(column_task& task, index_t b) const {
-    task.x = task_rows_of(job_.x, slab_, op.x_bytes, b);
-    if (op.y_bytes > 0)
-      task.y = task_rows_of(job_.y,
-                            op.kind == pass::reduce ? column_slab{slab_.piece / job_.pieces_per_weight, 0, 1} : slab_,
-                            op.y_bytes, b);
-    task.out = task_rows_of(job_.out, slab_, op.out_bytes, b);
-    if (job_.out.pick_bytes != 0) task.x.limit = task.y.limit = task.out.limit = no_slack;
+    task.x = task_rows_of(job_, job_.x, slab_, op.x_bytes, b);
+    const column_slab of_y = op.kind == pass::reduce ? column_slab{slab_.piece, 0, 1} : slab_;
+    if (op.y_bytes > 0) task.y = task_rows_of(job_, job_.y, of_y, op.y_bytes, b, job_.y_axes);
+    task.out = task_rows_of(job_, job_.out, slab_, op.out_bytes, b);
+    if (!job_.out.strided()) task.x.limit = task.y.limit = task.out.limit = no_slack;
     task.out.adjacent = task.out.adjacent && !in_place_;
     task.offsets = cut.offsets;
     task.columns = slab_.columns;
@@ -45,7 +49,7 @@ class sequence_strips final : public strips {
   /// Where sequences abut, a vector may reach into the next one: it is read anyway, or has yet to be written.
   void reach_to(column_task& task, index_t end) const {
     const auto widen = [&](task_rows& side, const token_rows& rows) {
-      if (side.adjacent && rows.at.abutting) side.limit = side.origin(end - 1) + job_.length(end - 1) * side.stride;
+      if (side.adjacent && rows.abutting) side.limit = side.origin(end - 1) + job_.length(end - 1) * side.token_stride;
     };
     widen(task.x, job_.x);
     widen(task.y, job_.y);
@@ -54,7 +58,7 @@ class sequence_strips final : public strips {
   }
 
   bool has_adjacent_results() const {
-    return op.kind == pass::reduce && job_.out.at.sequence_stride == slab_.columns * op.out_bytes;
+    return op.kind == pass::reduce && job_.out.sequence_stride == slab_.columns * op.out_bytes;
   }
 
   JAGGED_DETAIL_NOINLINE void whole(index_t begin, index_t end) const override {
@@ -104,10 +108,10 @@ class sequence_strips final : public strips {
     task.writes = what.writes;
     task.states = what.states;
     task.before = what.before;
-    kernels.run(task, op.op);
+    (task.resumes ? kernels.finish : kernels.run)(task, op.op);
   }
 
-  void conclude(index_t b, index_t states) const override { chunk(b, 0, {false, true, false, states}); }
+  void conclude(index_t b, address_t states) const override { chunk(b, 0, {false, true, false, states}); }
   index_t columns(index_t /*b*/, index_t /*k*/) const override {
     return kernels.along_tokens ? kernels.lanes : slab_.columns;
   }

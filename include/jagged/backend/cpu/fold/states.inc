@@ -81,7 +81,7 @@ struct lane_op {
   }
 
   /// `fold_kernels::merge`. Columns past `columns` have ended, and keep the state that `to` has.
-  static void merge_rows(const void* op, index_t to, index_t left, index_t right, index_t columns) {
+  static void merge_rows(const void* op, address_t to, index_t left, index_t right, index_t columns) {
     const Op& given = static_cast<const ColumnOp*>(op)->op;
     const fold_type f(given);
     for (index_t v = 0; v * N < columns; ++v) {

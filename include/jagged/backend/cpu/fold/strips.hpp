@@ -12,8 +12,8 @@ struct stages {
   bool folds;
   bool concludes;
   bool writes;
-  index_t states;
-  index_t before = 0;
+  address_t states;
+  address_t before = 0;
 };
 
 /// A strip is some columns that are folded along their tokens: a sequence, or a tile of a packed layout's ranks.
@@ -62,7 +62,7 @@ class strips {
   virtual void whole(index_t begin, index_t end) const = 0;
   virtual void chunk(index_t b, index_t k, const stages& what) const = 0;
   /// From the states of a whole strip, writes a reduction's results or prepares the states for normalising.
-  virtual void conclude(index_t b, index_t states) const = 0;
+  virtual void conclude(index_t b, address_t states) const = 0;
   /// The columns that have a token in chunk k.
   virtual index_t columns(index_t b, index_t k) const = 0;
 
@@ -114,11 +114,11 @@ class strips {
     for (index_t k = 0; op.kind == pass::normalize && k < chunks; ++k) write(b, k);
   }
 
-  index_t states_ = 0;
+  address_t states_ = 0;
 };
 
 /// Writes `count` copies of an element.
-JAGGED_DETAIL_NOINLINE inline void fill_elements(index_t to, index_t count, const void* element, index_t bytes) {
+JAGGED_DETAIL_NOINLINE inline void fill_elements(address_t to, index_t count, const void* element, index_t bytes) {
   constexpr index_t block_bytes = 4096;
   if (count > 0) std::memcpy(pointer_to(to), element, to_size(bytes));
   for (index_t done = bytes, size = bytes, all = count * bytes; done < all;
@@ -134,48 +134,58 @@ struct column_slab {
   index_t columns;
 };
 
-/// A slab of an operand whose elements have `bytes` bytes. The strides of a list are those of sequence b.
-JAGGED_DETAIL_NOINLINE inline task_rows task_rows_of(const token_rows& rows, const column_slab& slab, index_t bytes,
-                                                     index_t b = 0) {
-  const addressing& at = rows.at;
-  const index_t shift = slab.first * bytes;
-  task_rows side;
-  if (rows.pick_bytes != 0) {
-    side.origin = {at.offsets, rows.table + rows.row.offset(rows.table_inner, slab.piece) + shift};
-    side.stride = rows.table_stride;
-    side.index = origins(at);
-    side.index_stride = at.token_stride_of(b);
-    // The picks are valid, so in a table that is not huge their low halves serve.
-    const bool modest = rows.table_end > rows.table && (rows.table_end - rows.table) >> 32 < rows.table_stride;
-    side.narrow_index = rows.pick_bytes == 4 || (modest && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-    side.limit = rows.table_end;
-    if (at.abutting && side.index_stride > 0)
-      side.last_entry = at.origin(0) + (at.offsets[at.count] - 1) * side.index_stride;
-  } else {
-    side.origin = origins(at);
-    side.origin.base += rows.row.offset(at, b, slab.piece) + shift;
-    side.stride = at.token_stride_of(b);
-    side.adjacent = !at.by_step() && side.stride == slab.columns * bytes;
-    if (at.by_step()) {
-      side.index = {at.starts_late() ? at.firsts : at.offsets, address_of(at.step_offsets)};
-      side.index.start_stride = at.starts_late() ? size_of<index_t> : 0;
-      side.index_stride = size_of<index_t>;
-      if (at.ranked()) side.last_entry = address_of(at.step_offsets + at.max_length) - size_of<index_t>;
+/// Whether the entries of an index fit 32 bits. Picks are valid, so in a table that is not huge they do.
+inline bool has_low_halves(const token_rows& rows) {
+  const bool modest = rows.table_end > rows.base && (rows.table_end - rows.base) >> 32 < rows.token_stride;
+  return rows.entry_bytes == 4 || (modest && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+}
+
+/// Sets how far `side`, whose rows have `bytes` bytes, prefetches.
+inline void choose_prefetching(task_rows& side, const token_rows& rows, index_t bytes) {
+  const auto row = static_cast<std::uint32_t>(clamp(bytes, 2 * cache_line, tuning::prefetch_bytes));
+  const index_t rows_ahead = max((std::uint32_t{tuning::prefetch_bytes} + row - 1) / row, tuning::block_rows);
+  if (side.indexed()) {
+    side.entries_ahead = rows_ahead * side.entry_bytes;
+    const index_t entries = rows.ranked() ? rows.max_length : rows.offsets[rows.count];
+    if (rows.ranked() || rows.entries_abut) side.last_entry = side.entries_of(0) + (entries - 1) * side.entry_bytes;
+    return;
+  }
+  if (side.paged()) {
+    side.last_entry = side.index + (whole_pages(rows.firsts[rows.count], rows.page_size) - 1) * size_of<index_t>;
+    const index_t page_bytes = saturating_product(rows.page_size, max(bytes, 1));
+    if (page_bytes <= tuning::prefetched_page_bytes) {
+      side.entries_ahead = min(divide_up(tuning::prefetch_bytes, page_bytes), tuning::block_rows) * size_of<index_t>;
+      return;
     }
   }
-  const auto row = static_cast<std::uint32_t>(clamp(slab.columns * bytes, 2 * cache_line, tuning::prefetch_bytes));
-  const index_t rows_ahead = (std::uint32_t{tuning::prefetch_bytes} + row - 1) / row;  // quicker in 32 bits
-  if (side.index_stride != 0) {
-    side.ahead = max(rows_ahead, tuning::block_rows) * side.index_stride;
-  } else if (const index_t distance = padded_distance(at, slab.columns * bytes); distance != 0) {
+  if (const byte_stride distance = padded_distance(rows, bytes); distance != 0) {
     side.ahead = distance;
-  } else if (slab.columns * bytes >= tuning::prefetch_bytes / 2) {
+  } else if (bytes >= tuning::prefetch_bytes / 2) {
     side.ahead = tuning::prefetch_bytes / 4;  // along the row, as another block of them would not fit the cache
   } else {
-    side.ahead = side.adjacent && side.stride <= 512 ? tuning::prefetch_bytes
-                                                     : max(rows_ahead, tuning::block_rows) * side.stride;
+    const bool streams = side.token_stride == bytes && bytes <= tuning::prefetch_bytes / 4;
+    side.ahead = streams ? tuning::prefetch_bytes : rows_ahead * side.token_stride;
   }
+}
+
+/// `columns` elements of `bytes` bytes, `offset` bytes into each row. The strides of a list are those of sequence b.
+JAGGED_DETAIL_NOINLINE inline task_rows task_rows_of(const token_rows& rows, byte_stride offset, index_t columns,
+                                                     index_t bytes, index_t b = 0) {
+  task_rows side;
+  static_cast<token_places&>(side) = rows;
+  side.base += offset;
+  side.token_stride = rows.token_stride_of(b);
+  side.adjacent = side.strided() && side.token_stride == columns * bytes;
+  side.limit = rows.table_end;
+  side.low_halves = has_low_halves(rows);
+  choose_prefetching(side, rows, columns * bytes);
   return side;
+}
+
+/// A slab of one of a job's operands, which has `axes` of the row's axes.
+inline task_rows task_rows_of(const column_job& job, const token_rows& rows, const column_slab& slab, index_t bytes,
+                              index_t b = 0, int axes = max_ndim) {
+  return task_rows_of(rows, job.row.offset(rows, b, slab.piece, axes) + slab.first * bytes, slab.columns, bytes, b);
 }
 
 }  // namespace jagged::detail

@@ -4,53 +4,65 @@
 #include <jagged/backend/cpu/simd/memory.hpp>
 #include <jagged/backend/cpu/tuning.hpp>
 #include <jagged/core/allocator.hpp>
-#include <jagged/layout/token_rows.hpp>
+#include <jagged/layout/jobs.hpp>
 #include <jagged/math/column_ops.hpp>
 
 namespace jagged::detail {
 
-/// The rows of one sequence: row t is `stride` times t, or times entry t of an index, from `origin`.
-struct row_cursor {
-  index_t origin;
-  index_t stride;
-  index_t index;
-  index_t index_stride;  // 0 if there is no index
-  bool narrow_index;     // its entries have 32 bits
+/// One operand of a task: its places, and how far a kernel may look beyond them.
+struct task_rows : token_places {
+  bool low_halves = false;          // the index's entries can be read as 32 bits
+  address_t last_entry = no_slack;  // prefetching may read the index up to here
+  byte_stride ahead = 0;            // how far to prefetch along the rows,
+  byte_stride entries_ahead = 0;    // or along the index
+  address_t limit = no_slack;  // see `no_slack`. If it is that and the rows are `adjacent`, the sequence's end serves
+  bool adjacent = false;       // each row follows the one before it
 
-  JAGGED_DETAIL_INLINE index_t row_at(index_t entry) const {
-    return origin + stride * (narrow_index ? index_t{load<std::uint32_t>(entry)} : load<index_t>(entry));
-  }
-  JAGGED_DETAIL_INLINE index_t operator()(index_t t) const {
-    return __builtin_expect(index_stride == 0, 1) ? origin + t * stride : row_at(index + t * index_stride);
+  task_rows() {}  // NOLINT(modernize-use-equals-default): as for `token_rows`
+
+  /// Where an `indexed` operand has the entry of sequence b's token 0.
+  JAGGED_DETAIL_INLINE address_t entries_of(index_t b) const { return index + first(b) * entry_bytes; }
+  /// The limit for a sequence's first n rows.
+  JAGGED_DETAIL_INLINE address_t limit_of(address_t first_row, index_t n) const {
+    return adjacent && limit == no_slack ? first_row + n * token_stride : limit;
   }
 };
 
-/// One operand of a task. Its index is the steps of a packed layout, or the rows that a bag picks.
-struct task_rows {
-  origins origin;
-  index_t stride = 0;
-  origins index;
-  index_t index_stride = 0;
-  bool narrow_index = false;
-  index_t last_entry = no_slack;  // prefetching may read the index up to here
-  index_t ahead = 0;              // how far to prefetch: in bytes of rows, or of the index if there is one
-  index_t limit = no_slack;       // whole vectors may reach up to here, or else if `adjacent` to their sequence's end
-  bool adjacent = false;          // each row follows the one before it
+/// The rows that a paged sequence has in each of its pages in turn, from token t.
+class page_walk {
+ public:
+  struct rows {
+    address_t first;
+    index_t count;
+    byte_stride ahead;  // from each of them to a row that is worth prefetching
+  };
 
-  task_rows() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+  JAGGED_DETAIL_INLINE page_walk(const task_rows& side, index_t b, index_t t)
+      : side_(side), place_(side.firsts[b] + t) {
+    const index_t k = whole_pages(place_, side.page_size);
+    entry_ = side.index + k * size_of<index_t>;
+    place_ -= k * side.page_size;
+  }
 
-  JAGGED_DETAIL_INLINE row_cursor cursor(index_t b) const {
-    return {origin(b), stride, index_stride != 0 ? index(b) : 0, index_stride, narrow_index};
+  /// At most `left` > 0 of them.
+  JAGGED_DETAIL_INLINE rows next(index_t left) {
+    const index_t page = load<index_t>(entry_);
+    const index_t later = load<index_t>(min(entry_ + side_.entries_ahead, side_.last_entry));
+    const index_t place = std::exchange(place_, 0);
+    entry_ += size_of<index_t>;
+    return {side_.base + page * side_.page_stride + place * side_.token_stride, min(side_.page_size - place, left),
+            side_.ahead + (later - page) * side_.page_stride};
   }
-  /// The limit for a sequence's first n rows.
-  JAGGED_DETAIL_INLINE index_t limit_of(index_t first_row, index_t n) const {
-    return adjacent && limit == no_slack ? first_row + n * stride : limit;
-  }
+
+ private:
+  const task_rows& side_;
+  index_t place_;
+  address_t entry_;
 };
 
 /// As `pointer_to`, which nvcc refuses for a type that holds vectors.
 template <class State>
-State* states_at(index_t address) {
+State* states_at(address_t address) {
   return static_cast<State*>(pointer_to<void>(address));
 }
 
@@ -62,19 +74,45 @@ template <class Index>
 class row_walk {
  public:
   JAGGED_DETAIL_INLINE row_walk(const task_rows& side, index_t b, index_t t)
-      : indexed_(std::is_same_v<Index, any_index> ? side.index_stride != 0 : std::is_integral_v<Index>),
-        rows_{side.origin(b), side.stride, 0, 0,
-              std::is_same_v<Index, any_index> ? side.narrow_index : sizeof(Index) == 4},
-        step_(indexed_ ? side.index_stride : side.stride),
-        at_((indexed_ ? side.index(b) : rows_.origin) + t * step_) {}
-  JAGGED_DETAIL_INLINE index_t next() {
+      : side_(side),
+        origin_(side.origin(b)),
+        stride_(side.token_stride),
+        kind_(side.kind),
+        narrow_(side.entry_bytes == 4) {
+    if (is_strided()) {
+      step_ = stride_;
+      at_ = origin_ + t * step_;
+    } else if (is_paged()) {
+      step_ = 1;
+      at_ = side.firsts[b] + t;
+    } else {
+      step_ = side.entry_bytes;
+      at_ = side.entries_of(b) + t * step_;
+    }
+  }
+
+  JAGGED_DETAIL_INLINE address_t next() {
     const index_t at = std::exchange(at_, at_ + step_);
-    return indexed_ ? rows_.row_at(at) : at;
+    if (is_strided()) return at;
+    if (is_paged())
+      return row_cursor{row_kind::pages, 8, origin_, stride_, side_.index, at, side_.page_size, side_.page_stride}(0);
+    const bool narrow = is_any ? narrow_ : sizeof(Index) == 4;
+    return origin_ + stride_ * (narrow ? index_t{load<std::uint32_t>(at)} : load<index_t>(at));
   }
 
  private:
-  bool indexed_;
-  row_cursor rows_;
+  static constexpr bool is_any = std::is_same_v<Index, any_index>;
+
+  JAGGED_DETAIL_INLINE bool is_strided() const {
+    return is_any ? kind_ == row_kind::strided : !std::is_integral_v<Index>;
+  }
+  JAGGED_DETAIL_INLINE bool is_paged() const { return is_any && __builtin_expect(kind_ == row_kind::pages, 0); }
+
+  const task_rows& side_;
+  address_t origin_;
+  byte_stride stride_;
+  row_kind kind_;
+  bool narrow_;
   index_t step_;
   index_t at_;
 };
@@ -89,47 +127,63 @@ inline index_t block_height(pass kind, index_t row_bytes) {
 /// A few consecutive rows of one operand: row r is at `first + table[r]`.
 struct block_rows {
   index_t first = 0;
-  index_t limit = no_slack;
+  address_t limit = no_slack;
   index_t ahead = 0;
-  index_t origin = 0;
-  index_t index = 0;
-  index_t table[tuning::tall_block_rows];
+  address_t origin = 0;
+  byte_stride table[tuning::tall_block_rows];
 
   /// Evenly spaced rows have one table for all their blocks.
   JAGGED_DETAIL_INLINE void prepare(const task_rows& side, index_t most) {
-    if (side.index_stride != 0) return;
-    for (index_t r = 0; r < most; ++r) table[r] = r * side.stride;
     ahead = side.ahead;
+    for (index_t r = 0; side.strided() && r < most; ++r) table[r] = r * side.token_stride;
   }
+
   /// For the first n rows of sequence b.
   JAGGED_DETAIL_INLINE void start(const task_rows& side, index_t b, index_t n) {
     origin = side.origin(b);
     limit = side.limit_of(origin, n);
-    if (__builtin_expect(side.index_stride != 0, 0)) index = side.index(b);
   }
-  /// Rows [t, t + count). If they have an index, the first `bytes` of later ones are prefetched now.
-  JAGGED_DETAIL_INLINE void open(const task_rows& side, index_t t, index_t count, index_t bytes) {
+
+  /// Rows [t, t + count) of sequence b. If they have an index, the first `bytes` of later ones are prefetched now.
+  JAGGED_DETAIL_INLINE void open(const task_rows& side, index_t b, index_t t, index_t count, index_t bytes) {
     first = origin;
-    if (__builtin_expect(side.index_stride == 0, 1)) {
-      first += t * side.stride;
+    if (__builtin_expect(side.strided(), 1)) {
+      first += t * side.token_stride;
     } else {
-      list(side, index + t * side.index_stride, count, min(bytes, tuning::streamed_row_bytes));
+      list(side, b, t, count, min(bytes, tuning::streamed_row_bytes));
     }
   }
 
  private:
-  JAGGED_DETAIL_NOINLINE void list(const task_rows& side, index_t entry, index_t count, index_t bytes) {
-    const row_cursor rows{0, side.stride, 0, 0, side.narrow_index};
-    const index_t step = side.index_stride;
-    const index_t later = side.ahead;
-    const index_t last = side.last_entry;
-    const index_t from = origin;
+  JAGGED_DETAIL_INLINE static void prefetch_row(address_t row, index_t bytes) {
+    for (index_t at = 0; at < bytes; at += cache_line) prefetch(row + at);
+    prefetch(row + bytes - 1);
+  }
+
+  JAGGED_DETAIL_NOINLINE void list(const task_rows& side, index_t b, index_t t, index_t count, index_t bytes) {
+    const byte_stride stride = side.token_stride;
+    const address_t from = origin;
+    if (side.paged()) {
+      page_walk pages(side, b, t);
+      for (index_t r = 0; r < count;) {
+        page_walk::rows part = pages.next(count - r);
+        for (; part.count > 0; --part.count, part.first += stride) {
+          table[r++] = part.first - from;
+          prefetch_row(part.first + part.ahead, bytes);
+        }
+      }
+      return;
+    }
+    const index_t step = side.entry_bytes;
+    const auto row_at = [=](address_t at) {
+      return stride * (step == 4 ? load<std::uint32_t>(at) : load<index_t>(at));
+    };
+    const byte_stride later = side.entries_ahead;
+    const address_t last = side.last_entry;
+    address_t entry = side.entries_of(b) + t * step;
     for (index_t r = 0; r < count; ++r, entry += step) {
-      table[r] = rows.row_at(entry);
-      if (entry + later > last) continue;
-      const index_t row = from + rows.row_at(entry + later);
-      for (index_t at = 0; at < bytes; at += cache_line) prefetch(row + at);
-      prefetch(row + bytes - 1);
+      table[r] = row_at(entry);
+      if (entry + later <= last) prefetch_row(from + row_at(entry + later), bytes);
     }
   }
 };
@@ -154,15 +208,15 @@ struct column_task {
   bool folds = true;      // takes the tokens into the states
   bool concludes = true;  // then writes a reduction's results, or prepares the states for normalising
   bool writes = true;     // writes each token's result
-  index_t states = 0;     // the address of a row of them, or 0 if none outlive the task
-  index_t before = 0;     // for a later chunk of a scan, the address of the states before it
+  address_t states = 0;   // the address of a row of them, or 0 if none outlive the task
+  address_t before = 0;   // for a later chunk of a scan, the address of the states before it
 
   // A packed tile narrows as its sequences end. Its ranks begin at `first_rank`, and each has `rank_columns` columns.
   const index_t* steps = nullptr;
   index_t first_rank = 0;
   index_t rank_columns = 0;
 
-  column_task() {}  // NOLINT(modernize-use-equals-default): as for `addressing`
+  column_task() {}  // NOLINT(modernize-use-equals-default): as for `token_rows`
 
   JAGGED_DETAIL_INLINE index_t columns_at(index_t t) const {
     return min((steps[t + 1] - steps[t] - first_rank) * rank_columns, columns);
@@ -173,10 +227,11 @@ struct column_task {
 struct fold_kernels {
   void (*run)(const column_task& task, const void* op);
   /// Sets a row of states to those of one chunk followed by another. A scan's first chunk has no `left`, which is 0.
-  void (*merge)(const void* op, index_t to, index_t left, index_t right, index_t columns);
+  void (*merge)(const void* op, address_t to, index_t left, index_t right, index_t columns);
   index_t lanes;  // columns in a state
   index_t state_bytes;
-  bool along_tokens;  // lanes take several rows at once, so a row has one state
+  bool along_tokens;           // lanes take several rows at once, so a row has one state
+  decltype(run) finish = run;  // for a task that `resumes`
 
   index_t row_bytes(index_t columns) const { return divide_up(columns, lanes) * state_bytes; }
   /// The most columns in one task.
@@ -187,6 +242,14 @@ struct fold_kernels {
     while (along_tokens && 2 * rows * columns <= lanes) rows *= 2;
     return rows;
   }
+};
+
+/// The kernels that a call compiles, by what its types can reach.
+enum class kernel_set {
+  single,   // one strided element a token
+  general,  // anything
+  picks,    // a sum of picked rows
+  pages,    // a reduction of pages
 };
 
 /// A column operation without its types.
@@ -202,7 +265,9 @@ struct erased_op {
   index_t out_bytes;
   fold_kernels wide{};
   fold_kernels narrow{};
-  fold_kernels few{};  // if the operation has a plain loop for few columns
+  fold_kernels few{};   // if the operation has a plain loop for few columns
+  fold_kernels held{};  // if it has one that keeps a row's sums in registers, for this kind of rows:
+  row_kind held_kind = row_kind::strided;
   index_t most_narrow_columns = 0;
 
   template <class ColumnOp>
@@ -223,17 +288,17 @@ struct erased_op {
 
 /// Row i of `from`, times its weight, is merged into row `keys[i]` of `to` if that is in [low, high).
 struct scatter_task {
-  index_t keys;
+  address_t keys;
   bool narrow_keys;  // int32 rather than int64
   index_t count;
   index_t low;
   index_t high;
-  index_t from;
-  index_t from_stride;
-  index_t weights;
-  index_t weight_stride;
-  index_t to;
-  index_t to_stride;
+  address_t from;
+  byte_stride from_stride;
+  address_t weights;
+  byte_stride weight_stride;
+  address_t to;
+  byte_stride to_stride;
   index_t columns;
   bool large;  // the targets are worth prefetching
 };

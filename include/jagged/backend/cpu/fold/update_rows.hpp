@@ -16,8 +16,8 @@ JAGGED_DETAIL_INLINE void for_each_target(const scatter_task& task, const Merge&
     const auto* const keys = pointer_to<const decltype(zero)>(task.keys);
     const index_t rows = task.high - task.low;
     const index_t low = task.low;
-    const index_t to_stride = task.to_stride;
-    const index_t from_stride = task.from_stride;
+    const byte_stride to_stride = task.to_stride;
+    const byte_stride from_stride = task.from_stride;
     const index_t first = task.to + low * to_stride;
     for (index_t i = 0, from = task.from, count = task.count; i < count; ++i, from += from_stride) {
       const index_t key = keys[i] - low;
@@ -37,7 +37,7 @@ inline index_t overwrite_targets(const scatter_task& task) {
 template <class T, class F>
 index_t merge_targets(const scatter_task& task) {
   const F& f = *pointer_to<const F>(task.weights);
-  const auto merge = [&f](index_t to, index_t from, auto size) {
+  const auto merge = [&f](address_t to, address_t from, auto size) {
     // A loop of constant length on local arrays is one that g++ vectorises at -O2.
     T old[size];
     T next[size];
@@ -50,10 +50,10 @@ index_t merge_targets(const scatter_task& task) {
   using several = std::integral_constant<int, (sizeof(T) < 16 ? 16 / sizeof(T) : 1)>;
   const index_t bytes = task.columns * size_of<T>;
   if (task.columns == 1) {
-    for_each_target(task, [&](index_t to, index_t from) { merge(to, from, one{}); });
+    for_each_target(task, [&](address_t to, address_t from) { merge(to, from, one{}); });
     return 0;
   }
-  for_each_target(task, [&](index_t to, index_t from) {
+  for_each_target(task, [&](address_t to, address_t from) {
     index_t at = 0;
     for (constexpr index_t step = several::value * size_of<T>; at + step <= bytes; at += step)
       merge(to + at, from + at, several{});

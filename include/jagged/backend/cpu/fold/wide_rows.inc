@@ -24,9 +24,6 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
   /// `fold_kernels::run`.
   static void run(const column_task& task, const void* erased) {
     const ColumnOp& op = *static_cast<const ColumnOp*>(erased);
-    if constexpr (kind == pass::reduce && is_one_of<Op, sum, mean> && N > 1 && std::is_floating_point_v<W>) {
-      if (held_rows<ColumnOp, W, N>::run(task, op)) return;
-    }
     alignas(state) char own[to_size(max(tuning::state_bytes, size_of<state>))];
     const wide_rows self(task, op, states_at<state>(task.states != 0 ? task.states : address_of(own)));
     const index_t most = block_height(kind, task.columns * size_of<X>);
@@ -36,6 +33,7 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
     if constexpr (kind != pass::reduce) k.out.prepare(task.out, most);
     for (index_t place = task.begin; place < task.end; ++place) {
       const index_t b = task.order != nullptr ? task.order[place] : place;
+      k.sequence = b;
       k.length = task.offsets[b + 1] - task.offsets[b];
       if constexpr (kind == pass::reduce) {
         k.out.first = task.out.origin(b);
@@ -77,6 +75,7 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
     block_rows x;
     block_rows y;
     block_rows out;
+    index_t sequence;
     index_t t;
     index_t rows;
     index_t length;
@@ -90,9 +89,10 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
   template <bool Writes>
   JAGGED_DETAIL_INLINE static void open(const column_task& task, block& k, index_t rows) {
     k.rows = rows;
-    k.x.open(task.x, k.t, rows, task.columns * size_of<X>);
-    if constexpr (ColumnOp::has_y) k.y.open(task.y, k.t, rows, ColumnOp::one_y ? 0 : task.columns * size_of<Y>);
-    if constexpr (Writes) k.out.open(task.out, k.t, rows, task.columns * size_of<Out>);
+    k.x.open(task.x, k.sequence, k.t, rows, task.columns * size_of<X>);
+    if constexpr (ColumnOp::has_y)
+      k.y.open(task.y, k.sequence, k.t, rows, ColumnOp::one_y ? 0 : task.columns * size_of<Y>);
+    if constexpr (Writes) k.out.open(task.out, k.sequence, k.t, rows, task.columns * size_of<Out>);
   }
 
   /// How much of a group's columns each row of a block has.
@@ -165,7 +165,7 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
         ((s[K] = next[K]), ...);
         if (__builtin_expect(!usual, 0) && !task_.writes) continue;
         if (later) ((shown[K] = steps.after(before[K], shown[K])), ...);
-        const index_t to = out.row(r);
+        const address_t to = out.row(r);
         (out.put(to, K, base::finish(f_, shown[K], t + r + usual)), ...);
       }
       if (!k.concludes) ((kept[K] = settled(f_, s[K])), ...);
@@ -187,7 +187,7 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
     index_t first;
     const index_t* table;
     index_t count;
-    index_t limit;
+    address_t limit;
     index_t ahead;
 
     JAGGED_DETAIL_INLINE lanes_of(const block_rows& rows, index_t v, index_t lanes)
@@ -201,7 +201,7 @@ class wide_rows : public lane_op<ColumnOp, W, N> {
       if constexpr (Whole) return load_elements<T, W, N>(row(r) + vector * N * size_of<T>);
       return load_elements<T, W, N>(row(r), count, limit);
     }
-    JAGGED_DETAIL_INLINE void put(index_t to, int vector, const result& results) const {
+    JAGGED_DETAIL_INLINE void put(address_t to, int vector, const result& results) const {
       if constexpr (Whole) {
         store_elements<T, result_lane, N>(to + vector * N * size_of<T>, results);
       } else {

@@ -3,7 +3,7 @@
 
 #include <jagged/backend/cpu/simd/targets.hpp>
 #include <jagged/core/arguments.hpp>
-#include <jagged/layout/token_rows.hpp>
+#include <jagged/layout/jobs.hpp>
 
 namespace jagged::detail {
 
@@ -38,7 +38,7 @@ bool surely_within(const cpu& dev, const read_at<T>& entry, index_t begin, index
 
 /// As `surely_within` from 0, for tokens [begin, end) of a batch whose tokens are adjacent.
 template <class T>
-bool surely_below(const cpu& dev, const addressing& at, index_t begin, index_t end, index_t high) {
+bool surely_below(const cpu& dev, const token_rows& at, index_t begin, index_t end, index_t high) {
   using word = std::make_unsigned_t<T>;
   return high > 0 &&
          JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors,

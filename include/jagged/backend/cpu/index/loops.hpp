@@ -3,7 +3,7 @@
 
 #include <jagged/backend/cpu/partition.hpp>
 #include <jagged/core/arguments.hpp>
-#include <jagged/layout/token_rows.hpp>
+#include <jagged/layout/jobs.hpp>
 
 namespace jagged::detail {
 
@@ -13,15 +13,6 @@ void for_each_index(const cpu& dev, index_t n, const F& f, index_t item_bytes = 
     const F local = f;  // stores cannot alias a local, so its members stay in registers
     for (index_t i = begin; i < end; ++i) local(i);
   });
-}
-
-/// Calls `visit(first sequence, end sequence, first token, end token)` on parts of equal work that cover a batch.
-template <class Visit>
-void share_sequences(const cpu& dev, index_t count, const index_t* offsets, index_t token_bytes, const Visit& visit) {
-  const visit_order visits{count, nullptr, offsets, 0, 1};
-  const index_t parts = task_count(dev, saturating_product(visits.work_before(count), token_bytes));
-  if (parts == 1) return visit(0, count, 0, size_limit);
-  run_shared(*settings_of(dev).threads, parts, [&](index_t part) { visit_part(visits, parts, part, visit); });
 }
 
 template <class F>
@@ -39,22 +30,6 @@ void for_each_whole(const cpu& dev, index_t count, const index_t* offsets, const
   share_sequences(dev, count, offsets, token_bytes, [&f](index_t begin, index_t end, index_t low, index_t /*high*/) {
     const F local = f;
     for (index_t b = low == 0 ? begin : end; b < end; ++b) local(b);
-  });
-}
-
-/// Calls `whole(begin, end)` on the sequences that are one chunk at most, and `part(b, number)` on the others' chunks.
-template <class Whole, class Part>
-void share_chunks(const cpu& dev, const chunking& cut, bool any_long, index_t token_bytes, const Whole& whole,
-                  const Part& part) {
-  share_sequences(dev, cut.count, cut.offsets, token_bytes, [&](index_t begin, index_t end, index_t low, index_t high) {
-    for (index_t b = begin; any_long && b < end; ++b) {
-      const index_t n = cut.offsets[b + 1] - cut.offsets[b];
-      if (n <= cut.size) continue;
-      if (begin < b) whole(begin, b);
-      for (index_t k = divide_up(low, cut.size); k * cut.size < min(high, n); ++k) part(b, k);
-      begin = b + 1;
-    }
-    if (begin < end && low == 0) whole(begin, end);
   });
 }
 

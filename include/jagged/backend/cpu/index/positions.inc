@@ -84,8 +84,8 @@ void write_pair_vectors(const Pairs& given, index_t begin, index_t end) {
       continue;
     }
     const auto rights = pairs.right(b);
-    auto row = splat<U, N>(static_cast<U>(pairs.left.row(pairs.left(b), 0)));
-    auto others = numbers + static_cast<U>(pairs.right.row(rights, Within));
+    auto row = splat<U, N>(static_cast<U>(pairs.left(b)[0]));
+    auto others = numbers + static_cast<U>(rights[Within]);
     for (index_t n = rights.size() - Within; place < stop; place += n, n -= Within, row += 1, others += U{Within}) {
       auto other = others;
       index_t j = 0;

@@ -1,31 +1,36 @@
 // Range checks of integer arrays, compiled once for each instruction set.
 
+/// While `span` is below half the range, a number is within it just if neither it nor `span` less it has its top bit.
+template <class T>
+JAGGED_DETAIL_INLINE bool no_sign_in(vector<T> signs, T span) {
+  return span <= static_cast<T>(~T{0} >> 1) && word_bits(bits_as<words>(signs >> (8 * sizeof(T) - 1)) != 0) == 0;
+}
+
 /// True only if each of n unsigned integers, less `low`, is at most `span`.
 template <class T>
-bool all_within(index_t address, index_t n, T low, T span) {
+bool all_within(address_t address, index_t n, T low, T span) {
   constexpr index_t lanes = lane_count<T>;
   bool bad = false;
   if (n < lanes) {
     for (index_t i = 0; i < n; ++i) bad |= static_cast<T>(load<T>(address + i * size_of<T>) - low) > span;
     return !bad;
   }
-  // While `span` is below half the range, a number is within it just if it and `span` less it are too.
   vector<T> signs{};
   for (index_t i = 0; i < n; i += lanes) {
     const vector<T> v = load_vector<vector<T>>(address + min(i, n - lanes) * size_of<T>) - low;
     signs |= v | (span - v);
   }
-  return span <= static_cast<T>(~T{0} >> 1) && word_bits(bits_as<words>(signs >> (8 * sizeof(T) - 1)) != 0) == 0;
+  return no_sign_in<T>(signs, span);
 }
 
 /// True only if tokens [low, high) of a batch of unsigned integers are at most `span`. Short sequences take no branch.
 template <class T>
-bool tokens_within(const addressing& at, index_t low, index_t high, T span) {
+bool tokens_within(const token_rows& at, index_t low, index_t high, T span) {
   const origins origin(at);
   const index_t* const offsets = at.offsets;
   vector<T> signs{};
   for (index_t b = segment_of(offsets, at.count, low); low < high; ++b) {
-    index_t address = origin(b) + (low - offsets[b]) * size_of<T>;
+    address_t address = origin(b) + (low - offsets[b]) * size_of<T>;
     const index_t stop = min(offsets[b + 1], high);
     index_t left = (stop - std::exchange(low, stop)) * (size_of<T> / 4);
     do {
@@ -35,12 +40,12 @@ bool tokens_within(const addressing& at, index_t low, index_t high, T span) {
       }
     } while (left > 0);
   }
-  return span <= static_cast<T>(~T{0} >> 1) && word_bits(bits_as<words>(signs >> (8 * sizeof(T) - 1)) != 0) == 0;
+  return no_sign_in<T>(signs, span);
 }
 
 /// Surveys n unsigned integers or, if `Differences`, the n steps between n + 1 of them.
 template <class T, bool Differences>
-length_survey survey_lengths(index_t address, index_t n) {
+length_survey survey_lengths(address_t address, index_t n) {
   using halves = vector<std::uint64_t>;
   vector<T> bits{};
   halves totals{};

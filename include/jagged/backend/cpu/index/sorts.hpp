@@ -98,7 +98,7 @@ class key_groups<cpu, Key, Index, memory::host> {
 /// Writes a packed layout's arrays from its running lengths, by one counting sort. The other primitives can do
 /// the same in more passes, so a back end need not have it. `tie_order`, unless null, orders equal lengths.
 inline void rank_by_counting(index_t count, index_t max_length, const index_t* tie_order, const layout_arrays a) {
-  index_t* const next = a.step_offsets;  // by length: how many sequences have it, and then the next rank for it
+  index_t* const next = a.index;  // by length: how many sequences have it, and then the next rank for it
   std::memset(next, 0, to_size(max_length + 1) * sizeof(index_t));
   const auto length = [offsets = a.offsets](index_t b) { return offsets[b + 1] - offsets[b]; };
   const auto sequence = [=](index_t i) { return tie_order != nullptr ? tie_order[i] : i; };
@@ -117,7 +117,7 @@ inline void rank_by_counting(index_t count, index_t max_length, const index_t* t
         a.sorted[rank] = b;
         a.starts[b] = rank;
       });
-  scan(cpu{}, max_length, reader(a.batch_sizes), writer(a.step_offsets));
+  scan(cpu{}, max_length, reader(a.batch_sizes), writer(a.index));
 }
 
 template <class Key>

@@ -7,7 +7,7 @@ namespace jagged::detail {
 
 /// Where bytes come from. `get<T>(offset)` reads those for `offset` bytes into the destination.
 struct memory_source {
-  index_t address;
+  address_t address;
 
   template <class T>
   JAGGED_DETAIL_INLINE T get(index_t offset) const {
@@ -26,13 +26,13 @@ struct pattern_source {
 };
 
 template <class T, class Source>
-JAGGED_DETAIL_INLINE void write_both_ends(index_t to, const Source& from, index_t bytes) {
+JAGGED_DETAIL_INLINE void write_both_ends(address_t to, const Source& from, index_t bytes) {
   store(to, from.template get<T>(0));
   store(to + bytes - size_of<T>, from.template get<T>(bytes - size_of<T>));
 }
 
 template <class Source>
-JAGGED_DETAIL_INLINE void write_below_16(index_t to, const Source& from, index_t bytes) {
+JAGGED_DETAIL_INLINE void write_below_16(address_t to, const Source& from, index_t bytes) {
   if (bytes >= 8) {
     write_both_ends<std::uint64_t>(to, from, bytes);
   } else if (bytes >= 4) {
@@ -46,14 +46,14 @@ JAGGED_DETAIL_INLINE void write_below_16(index_t to, const Source& from, index_t
 
 /// Any number of bytes, finishing with an overlapping store rather than a loop over the rest.
 template <class Source>
-JAGGED_DETAIL_INLINE void write_bytes(index_t to, const Source& from, index_t bytes) {
+JAGGED_DETAIL_INLINE void write_bytes(address_t to, const Source& from, index_t bytes) {
   if (bytes < 16) return write_below_16(to, from, bytes);
   for (index_t at = 16; at < bytes - 16; at += 16) store(to + at, from.template get<bytes16>(at));
   write_both_ends<bytes16>(to, from, bytes);
 }
 
 /// The rows of `row` bytes that end at `end`, from the last to the first.
-JAGGED_DETAIL_INLINE void mirror_few(index_t to, index_t end, index_t bytes, index_t row) {
+JAGGED_DETAIL_INLINE void mirror_few(address_t to, index_t end, index_t bytes, index_t row) {
   const auto each = [=](auto element) {
     using T = decltype(element);
     for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, load<T>(end - at - size_of<T>));
@@ -66,7 +66,7 @@ JAGGED_DETAIL_INLINE void mirror_few(index_t to, index_t end, index_t bytes, ind
 
 /// Streams bytes [begin, end) to `to + begin`, which is aligned to 16 bytes, prefetching as far from `ahead`.
 template <class Source>
-JAGGED_DETAIL_INLINE void stream_bytes(index_t to, const Source& from, index_t begin, index_t end, index_t ahead) {
+JAGGED_DETAIL_INLINE void stream_bytes(address_t to, const Source& from, index_t begin, index_t end, index_t ahead) {
   index_t at = begin;
   for (; at + cache_line <= end; at += cache_line) {
     if constexpr (std::is_same_v<Source, memory_source>) prefetch(ahead + at);
@@ -84,7 +84,7 @@ JAGGED_DETAIL_INLINE void stream_bytes(index_t to, const Source& from, index_t b
 
 /// Streams the whole cache lines of a segment of several, and writes the ends through the cache.
 template <class Source>
-JAGGED_DETAIL_INLINE void stream_lines(index_t to, const Source& from, index_t bytes, index_t ahead) {
+JAGGED_DETAIL_INLINE void stream_lines(address_t to, const Source& from, index_t bytes, index_t ahead) {
   const index_t head = -to & (cache_line - 1);
   const index_t tail = bytes - ((to + bytes) & (cache_line - 1));
   write_bytes(to, from, head);
@@ -96,12 +96,13 @@ JAGGED_DETAIL_INLINE void stream_lines(index_t to, const Source& from, index_t b
   }
 }
 
-JAGGED_DETAIL_NOINLINE inline void stream_copy(streaming mode, index_t to, index_t from, index_t bytes, index_t ahead) {
+JAGGED_DETAIL_NOINLINE inline void stream_copy(streaming mode, address_t to, address_t from, index_t bytes,
+                                               index_t ahead) {
   mode == streaming::all ? stream_bytes(to, memory_source{from}, 0, bytes, ahead)
                          : stream_lines(to, memory_source{from}, bytes, ahead);
 }
 
-JAGGED_DETAIL_INLINE void copy_bytes(streaming mode, index_t to, index_t from, index_t bytes) {
+JAGGED_DETAIL_INLINE void copy_bytes(streaming mode, address_t to, address_t from, index_t bytes) {
   if (streams(mode, bytes)) return stream_copy(mode, to, from, bytes, from + tuning::prefetch_bytes);
   std::memcpy(pointer_to(to), pointer_to(from), to_size(bytes));
 }
@@ -126,7 +127,7 @@ struct filler {
   bool is_zero() const { return (pattern[0] | pattern[1] | pattern[2] | pattern[3]) == 0; }
 
   /// Fills `size` bytes, a whole number of elements.
-  JAGGED_DETAIL_NOINLINE void operator()(streaming mode, index_t to, index_t size) const {
+  JAGGED_DETAIL_NOINLINE void operator()(streaming mode, address_t to, index_t size) const {
     const pattern_source from{pattern};
     if (!repeats()) {
       for (index_t at = 0; at < size; at += bytes) std::memcpy(pointer_to(to + at), element, to_size(bytes));

@@ -38,7 +38,7 @@ JAGGED_DETAIL_NOINLINE inline void copy_part(const cpu& dev, const view_copy& c,
     const index_t skipped = begin - i * bytes;
     const index_t size = min(bytes - skipped, end - begin);
     if (c.from.address == 0 || size < bytes || c.to.ndim == 0 || bytes >= tuning::least_streamed_bytes) {
-      const index_t to = c.to.address + c.to.offset(i) + skipped;
+      const address_t to = c.to.address + c.to.offset(i) + skipped;
       if (c.from.address == 0) {
         std::memset(pointer_to(to), 0, to_size(size));
       } else {

@@ -4,7 +4,7 @@
 // sooner, after `bytes`. `write_short(to, bytes)` writes a segment that is less than a vector.
 
 struct forward_source {
-  index_t from;
+  address_t from;
 
   JAGGED_DETAIL_INLINE forward_source(index_t first, index_t /*delta*/) : from(first) {}
   JAGGED_DETAIL_INLINE words whole(index_t at) const { return load_vector(from + at); }
@@ -12,7 +12,7 @@ struct forward_source {
     // Some processors fetch a line even if none of it is wanted.
     return load_masked(at < bytes ? from + at : from, part_mask(false, at, bytes));
   }
-  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const {
     if (vector_bytes > 16 && bytes >= 16) return write_both_ends<bytes16>(to, memory_source{from}, bytes);
     write_below_16(to, memory_source{from}, bytes);
   }
@@ -41,7 +41,7 @@ struct backward_source {
   JAGGED_DETAIL_INLINE words part(int at, index_t bytes) const {
     return mirror(load_masked(end - at - vector_bytes, part_mask(true, at, bytes)));
   }
-  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const { mirror_few(to, end, bytes, row); }
+  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const { mirror_few(to, end, bytes, row); }
 };
 
 /// The source addresses themselves, as unsigned integers of type `T`.
@@ -50,14 +50,14 @@ struct number_source {
   T first;
   T delta;
 
-  JAGGED_DETAIL_INLINE number_source(index_t from, index_t by)
+  JAGGED_DETAIL_INLINE number_source(address_t from, index_t by)
       : first(static_cast<T>(from)), delta(static_cast<T>(by)) {}
   JAGGED_DETAIL_INLINE T advance(index_t at) const { return static_cast<T>(to_size(at) / sizeof(T)) * delta; }
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
     return bits_as<words>((lane_numbers<T>() * delta + first) + (vector<T>{} + advance(at)));
   }
   JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
-  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const {
     for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, static_cast<T>(first + advance(at)));
   }
 };
@@ -70,19 +70,19 @@ struct fill_source {
   }
   JAGGED_DETAIL_INLINE words whole(index_t /*at*/) const { return pattern; }
   JAGGED_DETAIL_INLINE words part(int /*at*/, index_t /*bytes*/) const { return pattern; }
-  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const {
     write_bytes(to, pattern_source{resized<bytes16>(pattern)}, bytes);
   }
 };
 
 template <class Source>
-JAGGED_DETAIL_INLINE void write_part(index_t to, const Source& source, int at, index_t bytes) {
+JAGGED_DETAIL_INLINE void write_part(address_t to, const Source& source, int at, index_t bytes) {
   store_masked(to + at, source.part(at, bytes), part_mask(false, at, bytes));
 }
 
 /// Lengths are unpredictable, so where masks are cheap, up to `usual` bytes take no branch. That is 1, 2 or 4 vectors.
 template <class Source>
-JAGGED_DETAIL_INLINE void write_segment(index_t to, const Source& source, index_t bytes, index_t usual) {
+JAGGED_DETAIL_INLINE void write_segment(address_t to, const Source& source, index_t bytes, index_t usual) {
   constexpr index_t size = vector_bytes;
   if constexpr (masks_bytes) {
     if (__builtin_expect(bytes <= min(usual, 255), 1)) {
@@ -114,7 +114,7 @@ template <class Source>
 void write_segments(const move_format& shared, const segment* segments, index_t count) {
   const move_format f = shared;
   for (const segment* s = segments; s != segments + count; ++s) {
-    const index_t to = s->to + s->to_token * f.bytes;
+    const address_t to = s->to + s->to_token * f.bytes;
     if (s->from_token == none) {
       shared.fill(f.stream, to, s->count * f.bytes);
     } else {
@@ -136,7 +136,7 @@ void write_dense_segments(const move_format& f, const segment* segments, index_t
 }
 
 /// Adjacent rows, from rows that are `delta` apart: their size, or minus that.
-inline void write_run(index_t to, index_t from, index_t delta, index_t bytes) {
+inline void write_run(address_t to, address_t from, index_t delta, index_t bytes) {
   delta > 0 ? write_segment(to, forward_source(from, delta), bytes, 2 * vector_bytes)
             : write_segment(to, backward_source(from, delta), bytes, 2 * vector_bytes);
 }

@@ -11,7 +11,7 @@ struct rolled_source {
   T lap;
   S shift;
 
-  JAGGED_DETAIL_INLINE rolled_source(index_t from, index_t delta, index_t by, index_t n)
+  JAGGED_DETAIL_INLINE rolled_source(address_t from, index_t delta, index_t by, index_t n)
       : unwrapped(from - by * delta, delta), lap(static_cast<T>(n * delta)), shift(static_cast<S>(by)) {}
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
     const auto numbers = bits_as<vector<T>>(unwrapped.whole(at));
@@ -19,7 +19,7 @@ struct rolled_source {
                                                                                               : numbers);
   }
   JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
-  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const {
     for (index_t at = 0; at < bytes; at += size_of<T>) {
       store(to + at, static_cast<T>(unwrapped.first + unwrapped.advance(at) + (at < shift * size_of<T> ? lap : 0)));
     }
@@ -35,7 +35,7 @@ struct table_source {
   JAGGED_DETAIL_INLINE words shifted(words v) const { return bits_as<words>(bits_as<vector<T>>(v) + rank); }
   JAGGED_DETAIL_INLINE words whole(index_t at) const { return shifted(entries.whole(at)); }
   JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
-  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const { store_bytes(to, bytes, whole(0)); }
+  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const { store_bytes(to, bytes, whole(0)); }
 };
 
 /// `maker(from, token)` is the source of a segment that starts at that token of the sequence at `from`.
@@ -46,7 +46,7 @@ struct evenly_spaced {
   using source = Source;
   index_t stride;
 
-  JAGGED_DETAIL_INLINE Source operator()(index_t from, index_t token) const {
+  JAGGED_DETAIL_INLINE Source operator()(address_t from, index_t token) const {
     return {from + token * stride, stride * Direction};
   }
 };
@@ -58,7 +58,7 @@ struct by_table {
   using entries = std::conditional_t<(Direction > 0), forward_source, backward_source>;
   index_t table;
 
-  JAGGED_DETAIL_INLINE table_source<T, entries> operator()(index_t from, index_t token) const {
+  JAGGED_DETAIL_INLINE table_source<T, entries> operator()(address_t from, index_t token) const {
     // An empty segment may name any token.
     return {{table + clamp(token, 0, tuning::tabled_steps) * size_of<T>, Direction * size_of<T>}, static_cast<T>(from)};
   }
@@ -66,7 +66,7 @@ struct by_table {
 
 /// The source of a sequence's one segment, whose first token is mapped token `first` and source token `token`.
 template <class Maker, class Map>
-JAGGED_DETAIL_INLINE auto source_of(const Maker& maker, [[maybe_unused]] const Map& map, index_t from,
+JAGGED_DETAIL_INLINE auto source_of(const Maker& maker, [[maybe_unused]] const Map& map, address_t from,
                                     [[maybe_unused]] index_t token, [[maybe_unused]] index_t first,
                                     [[maybe_unused]] index_t n) {
   if constexpr (std::is_same_v<Map, roll>) {
@@ -79,7 +79,7 @@ JAGGED_DETAIL_INLINE auto source_of(const Maker& maker, [[maybe_unused]] const M
 /// Where masked stores are slow, whole vectors serve instead, with the fill after the segment's end. That is right
 /// for padding, and elsewhere the next sequence overwrites it.
 template <class Source>
-JAGGED_DETAIL_INLINE void spill_vector(index_t to, const Source& source, int at, index_t bytes, words fill) {
+JAGGED_DETAIL_INLINE void spill_vector(address_t to, const Source& source, int at, index_t bytes, words fill) {
   const words part = source.part(at, bytes);
   store_vector(to + at, lane_numbers() + at / 4 < static_cast<std::int32_t>(bytes >> 2) ? part : fill);
 }
@@ -93,7 +93,7 @@ JAGGED_DETAIL_INLINE void prefetch_sequence(index_t first, index_t usual) {
 /// Sequences [begin, end), whose padding has been filled. Whole vectors may be stored up to `limit`.
 template <class Maker, class Map>
 void write_sequences(const move_format& f, const Maker maker, const Map map, index_t begin, index_t end,
-                     index_t limit) {
+                     address_t limit) {
   constexpr index_t size = vector_bytes;
   constexpr bool rolls_numbers = std::is_same_v<Map, roll> && Maker::counts;
   constexpr int segments = rolls_numbers ? 1 : map_traits<Map>::most_segments;
@@ -106,13 +106,13 @@ void write_sequences(const move_format& f, const Maker maker, const Map map, ind
   const index_t all = (job.to.offsets[end] - job.to.offsets[begin]) * bytes;
   const index_t one_each = (end - begin) * size;
   const index_t usual = 2 * all > 3 * one_each ? 4 * size : 3 * all > 2 * one_each ? 2 * size : size;
-  const index_t last_spill = limit == no_slack || bytes % 4 != 0 ? no_slack : limit - usual;
+  const address_t last_spill = limit == no_slack || bytes % 4 != 0 ? no_slack : limit - usual;
   const fill_source fill(f.fill.pattern);
   const index_t ahead = Maker::reads_rows ? padded_distance(job.from, bytes) : 0;
   for (index_t b = begin; b < end; ++b) {
     const index_t n = offsets[b + 1] - offsets[b];
     if (n == 0) continue;
-    index_t to = to_origin(b);
+    address_t to = to_origin(b);
     index_t first = 0;
     index_t last = map.length(n);
     if (__builtin_expect(uneven, 0)) {
@@ -121,7 +121,7 @@ void write_sequences(const move_format& f, const Maker maker, const Map map, ind
       first = p.begin + p.shift;
       last = p.end + p.shift;
     }
-    const index_t from = from_origin(b);
+    const address_t from = from_origin(b);
     if (ahead != 0) prefetch_sequence(from + ahead, usual);
     const segment_list<Map> list(map, first, last, n);
     if constexpr (segments == 1) {
@@ -147,7 +147,7 @@ void write_sequences(const move_format& f, const Maker maker, const Map map, ind
 }
 
 template <payload What, class Map>
-void move_dense_sequences(const move_format& f, const Map& map, index_t begin, index_t end, index_t limit) {
+void move_dense_sequences(const move_format& f, const Map& map, index_t begin, index_t end, address_t limit) {
   constexpr int direction = map_traits<Map>::direction;
   if constexpr (What == payload::numbers) {
     if (f.bytes == 4)
@@ -162,7 +162,7 @@ void move_dense_sequences(const move_format& f, const Map& map, index_t begin, i
 
 /// The table has room for the vectors that are read on either side of it.
 template <class T, class Map>
-void number_by_table_of(const move_format& f, const Map& map, index_t begin, index_t end, index_t limit) {
+void number_by_table_of(const move_format& f, const Map& map, index_t begin, index_t end, address_t limit) {
   constexpr index_t margin = 4 * lane_count<T>;
   T table[tuning::tabled_steps + 2 * margin];
   for (index_t t = 0; t < f.job->from.max_length; ++t)
@@ -171,7 +171,7 @@ void number_by_table_of(const move_format& f, const Map& map, index_t begin, ind
 }
 
 template <class Map>
-void number_by_table(const move_format& f, const Map& map, index_t begin, index_t end, index_t limit) {
+void number_by_table(const move_format& f, const Map& map, index_t begin, index_t end, address_t limit) {
   f.bytes == 4 ? number_by_table_of<std::uint32_t>(f, map, begin, end, limit)
                : number_by_table_of<std::uint64_t>(f, map, begin, end, limit);
 }
@@ -179,7 +179,7 @@ void number_by_table(const move_format& f, const Map& map, index_t begin, index_
 /// Fills at least the cells of sequences [begin, end) of a padded destination that no token will take.
 /// A few tokens are cheaper to fill over than to step around.
 JAGGED_DETAIL_NOINLINE inline void fill_padding(const move_format& f, index_t begin, index_t end) {
-  const addressing& to = f.job->to;
+  const token_rows& to = f.job->to;
   const index_t row = to.width * f.bytes;
   const bool whole =
       f.job->fit.uneven || (to.offsets[end] - to.offsets[begin]) * f.bytes <= (end - begin) * tuning::overfilled_bytes;

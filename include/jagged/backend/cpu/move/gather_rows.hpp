@@ -6,13 +6,12 @@
 namespace jagged::detail {
 
 /// Row i < `job.to.slots` comes from row `index(i)`, or is the fill if that is `none`.
-/// Rows are numbered from each side's `base` by its `token_stride`.
+/// Both sides are plain views, whose rows are numbered from `base` by `token_stride`.
 template <class Index>
 void gather_rows(const cpu& dev, const move_job& job, const Index& index) {
   const index_t row_bytes = job.row.bytes * job.row.pieces;
   if (job.to.slots == 0 || row_bytes == 0) return;
-  move_format f(dev, job, 0);           // single rows have no direction,
-  f.to_steps = f.from_steps = nullptr;  // and no steps, whatever layout they are in
+  const move_format f(dev, job, 0);  // single rows have no direction
   for_each_range(dev, job.to.slots, 2 * row_bytes, [&](index_t begin, index_t end) {
     if (!f.narrow()) {
       segment_queue<payload::rows> queue(f);
@@ -29,10 +28,10 @@ void gather_rows(const cpu& dev, const move_job& job, const Index& index) {
       for (index_t piece = 0; piece < job.row.pieces; ++piece) {
         with_narrow_copier(f.bytes, [&](auto copy) {
           const Index local = index;
-          const index_t from = job.from.base + job.row.offset(job.from.inner, piece);
-          const index_t from_stride = f.from_stride;
-          const index_t to_stride = f.to_stride;
-          index_t to = job.to.base + job.row.offset(job.to.inner, piece) + begin * to_stride;
+          const address_t from = job.from.base + job.row.offset(job.from.inner, piece);
+          const byte_stride from_stride = f.from_stride;
+          const byte_stride to_stride = f.to_stride;
+          address_t to = job.to.base + job.row.offset(job.to.inner, piece) + begin * to_stride;
           for (index_t i = begin, last = stop; i < last; ++i, to += to_stride) {
             const index_t row = local(i);
             copy(to, row == none ? address_of(fill) : from + row * from_stride);

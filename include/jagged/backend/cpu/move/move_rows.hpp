@@ -14,9 +14,9 @@ namespace jagged::detail {
 
 /// `move_strategy::repeats`, on tokens [low, high). Only one sequence is ever taken in part.
 inline void repeat_sequences(const move_format& f, index_t begin, index_t end, index_t low, index_t high,
-                             index_t limit) {
-  const addressing& to = f.job->to;
-  const addressing& from = f.job->from;
+                             address_t limit) {
+  const token_rows& to = f.job->to;
+  const token_rows& from = f.job->from;
   const bool sparse = mostly_empty(to.offsets + begin, end - begin);
   index_t busy[tuning::listed_sequences];
   repeat_task task{origins(to),
@@ -55,7 +55,7 @@ template <payload What, class Map>
 JAGGED_DETAIL_NOINLINE bool move_in_turn(const move_format& f, const Map& map, move_strategy strategy, index_t begin,
                                          index_t end, index_t low, index_t high) {
   constexpr bool is_identity = std::is_same_v<Map, identity>;
-  const addressing& to = f.job->to;
+  const token_rows& to = f.job->to;
   const bool whole = low == 0 && high == size_limit;
   const bool takes_parts = strategy == move_strategy::row_by_row || strategy == move_strategy::repeats;
   if constexpr (What == payload::rows && map_traits<Map>::has_segments && map_traits<Map>::direction > 0) {
@@ -73,10 +73,10 @@ JAGGED_DETAIL_NOINLINE bool move_in_turn(const move_format& f, const Map& map, m
   for (index_t stop = 0; begin < end; begin = stop) {
     stop = min(begin + block, end);
     if (to.padded()) JAGGED_DETAIL_DISPATCH(f.vectors, fill_padding(f, begin, stop));
-    const index_t limit = !whole        ? no_slack
-                          : to.abutting ? to.origin(stop - 1) + to.length(stop - 1) * f.bytes
-                          : to.padded() && to.sequence_stride == row ? to.base + stop * row
-                                                                     : no_slack;
+    const address_t limit = !whole        ? no_slack
+                            : to.abutting ? to.origin(stop - 1) + to.length(stop - 1) * f.bytes
+                            : to.padded() && to.sequence_stride == row ? to.base + stop * row
+                                                                       : no_slack;
     if (strategy == move_strategy::vectors) {
       if constexpr (map_traits<Map>::has_segments)
         JAGGED_DETAIL_DISPATCH(f.vectors, move_dense_sequences<What>(f, map, begin, stop, limit));
@@ -86,10 +86,10 @@ JAGGED_DETAIL_NOINLINE bool move_in_turn(const move_format& f, const Map& map, m
     } else if (strategy == move_strategy::repeats) {
       if constexpr (is_identity && What == payload::rows) repeat_sequences(f, begin, stop, low, high, limit);
     } else if (strategy == move_strategy::by_sequence) {
-      const addressing& packed = to.ranked() ? to : f.job->from;
-      const addressing& other = to.ranked() ? f.job->from : to;
+      const token_rows& packed = to.ranked() ? to : f.job->from;
+      const token_rows& other = to.ranked() ? f.job->from : to;
       if constexpr (is_identity) {
-        move_by_sequence<What>({packed.offsets, packed.starts, packed.step_offsets, packed.base, packed.token_stride,
+        move_by_sequence<What>({packed.offsets, packed.starts, packed.steps(), packed.base, packed.token_stride,
                                 origins(other), other.token_stride},
                                to.ranked(), f.bytes, begin, stop);
       }
@@ -167,7 +167,7 @@ class walker {
   }
 
   JAGGED_DETAIL_NOINLINE void queue_tile(index_t begin, index_t end, index_t low, index_t high) {
-    const addressing& to = job_.to;
+    const token_rows& to = job_.to;
     const origins to_origins(to);
     const origins from_origins(job_.from);
     const Map map = map_;
@@ -211,13 +211,16 @@ class walker {
   segment_queue<What> queue_;
 };
 
-/// Tokens [0, count) from one origin to another, as if they were a single sequence.
+/// `move_strategy::one_block`: all the tokens as if they were a single sequence.
 template <payload What>
-void move_as_one(const cpu& dev, const move_format& f, index_t to, index_t from, index_t count) {
-  for_each_range(dev, count, 2 * f.bytes * f.job->row.pieces, [&](index_t begin, index_t end) {
+void move_as_one(const cpu& dev, const move_format& f) {
+  const token_rows& to = f.job->to;
+  const token_rows& from = f.job->from;
+  const auto start = [](const token_rows& side) { return side.ranked() ? side.base : side.origin(0); };
+  for_each_range(dev, to.offsets[to.count], 2 * f.bytes * f.job->row.pieces, [&](index_t begin, index_t end) {
     segment_queue<What> queue(f);
-    queue.format.to_steps = queue.format.from_steps = nullptr;
-    queue.add(queue.cursor, {to, from, begin, begin, end - begin});
+    if (to.ranked()) queue.format.to_steps = queue.format.from_steps = nullptr;
+    queue.add(queue.cursor, {start(to), start(from), to.first(0) + begin, from.first(0) + begin, end - begin});
     queue.flush();
   });
 }
@@ -229,10 +232,7 @@ void move_rows(const cpu& dev, const move_job& job, const Map& map) {
   const move_format format(dev, job, map_traits<Map>::direction);
   const move_plan plan = plan_move(format, What, facts_of(map));
   if constexpr (std::is_same_v<Map, identity>) {
-    if (plan.strategy == move_strategy::one_block) {
-      const auto start = [](const addressing& side) { return side.ranked() ? side.base : side.origin(0); };
-      return move_as_one<What>(dev, format, start(job.to), start(job.from), job.to.offsets[job.to.count]);
-    }
+    if (plan.strategy == move_strategy::one_block) return move_as_one<What>(dev, format);
   }
   const index_t bytes = saturating_product(job.to.slots, 2 * job.row.bytes * job.row.pieces);
   const index_t parts = task_count(dev, saturating_sum(bytes, plan.visits.count * 4 * size_of<index_t>));

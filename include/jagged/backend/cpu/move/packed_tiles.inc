@@ -44,7 +44,7 @@ JAGGED_DETAIL_INLINE void transpose_tile(const rank_group& group, const step_blo
 
 /// Moves steps from `t` while enough of the group is alive to fill vectors. Returns the step that it stopped at.
 template <bool ToPacked, int Bytes>
-index_t transpose_group(rank_group& group, const addressing& packed, index_t t, index_t high) {
+index_t transpose_group(rank_group& group, const token_rows& packed, index_t t, index_t high) {
   if constexpr (masks_bytes && Bytes > 0) {
     constexpr int side = vector_bytes / Bytes;
     high = min(high, t + INT32_MAX / 2);
@@ -53,8 +53,8 @@ index_t transpose_group(rank_group& group, const addressing& packed, index_t t, 
       step_block steps;
       for (int i = 0; i < side; ++i) {
         const bool exists = t + i < min(high, packed.max_length);
-        const index_t first = exists ? packed.step_offsets[t + i] : 0;
-        const index_t size = exists ? packed.step_offsets[t + i + 1] - first : 0;
+        const index_t first = exists ? packed.steps()[t + i] : 0;
+        const index_t size = exists ? packed.steps()[t + i + 1] - first : 0;
         steps.rows[i] = packed.base + (first + group.first_rank) * Bytes;
         steps.alive[i] = static_cast<std::int32_t>(clamp(size - group.first_rank, 0, group.alive));
       }
@@ -67,7 +67,7 @@ index_t transpose_group(rank_group& group, const addressing& packed, index_t t, 
 }
 
 template <bool ToPacked>
-index_t transpose_group(rank_group& group, const addressing& packed, index_t t, index_t high) {
+index_t transpose_group(rank_group& group, const token_rows& packed, index_t t, index_t high) {
   if (packed.token_stride == 4) return transpose_group<ToPacked, 4>(group, packed, t, high);
   return transpose_group<ToPacked, 8>(group, packed, t, high);
 }
@@ -82,21 +82,21 @@ struct origin_source {
     return bits_as<words>(load_vector<vector<T>>(origins + at) + plus);
   }
   JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
-  JAGGED_DETAIL_INLINE void write_short(index_t to, index_t bytes) const {
+  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const {
     for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, static_cast<T>(load<T>(origins + at) + plus));
   }
 };
 
 /// Numbers that rise by `delta` with each step need no transpose. Returns the step that it stopped at.
 template <class T>
-index_t number_group(rank_group& group, const addressing& packed, index_t delta, index_t t, index_t high) {
+index_t number_group(rank_group& group, const token_rows& packed, index_t delta, index_t t, index_t high) {
   T firsts[rank_group::capacity + 2 * lane_count<T>];
   const index_t count = group.alive;
   for (index_t j = 0; j < count; ++j) firsts[j] = static_cast<T>(group.origins[j]);
   store_vector(address_of(firsts + count), words{});
   store_vector(address_of(firsts + count + lane_count<T>), words{});
-  const index_t base = packed.base + group.first_rank * size_of<T>;
-  const index_t* const steps = packed.step_offsets;
+  const address_t base = packed.base + group.first_rank * size_of<T>;
+  const index_t* const steps = packed.steps();
   while (t < high && group.alive_at(t) > 2) {
     const index_t bytes = group.alive * size_of<T>;
     for (const index_t end = min(high, group.lengths[group.alive - 1]); t < end; ++t) {
@@ -112,7 +112,7 @@ index_t number_group(rank_group& group, const addressing& packed, index_t delta,
 template <class Source>
 void write_band(const move_format& f, const segment& band, index_t ranks) {
   const index_t bytes = f.bytes;
-  const index_t from_stride = f.from_stride;
+  const byte_stride from_stride = f.from_stride;
   const index_t direction = f.direction;
   const segment r = band;
   const index_t* to_steps = f.to_steps + r.to_token;

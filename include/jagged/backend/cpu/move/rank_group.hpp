@@ -1,7 +1,7 @@
 // Neighbouring ranks of a packed layout, with what their tiles need gathered into small arrays.
 #pragma once
 
-#include <jagged/layout/addressing.hpp>
+#include <jagged/layout/jobs.hpp>
 
 namespace jagged::detail {
 

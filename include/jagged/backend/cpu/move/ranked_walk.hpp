@@ -13,7 +13,7 @@ namespace jagged::detail {
 /// On the other side, a rank's rows are `delta` apart. Two steps at a time share the load of its origin.
 /// Token t is in step `t - lag` of the packed side.
 template <bool ToPacked, class Copy>
-JAGGED_DETAIL_NOINLINE index_t move_steps(rank_group& group, const addressing& packed, index_t delta, index_t lag,
+JAGGED_DETAIL_NOINLINE index_t move_steps(rank_group& group, const token_rows& packed, index_t delta, index_t lag,
                                           index_t t, index_t high, const Copy copy) {
   const index_t stride = packed.token_stride;
   const index_t* const origins = group.origins;
@@ -21,7 +21,7 @@ JAGGED_DETAIL_NOINLINE index_t move_steps(rank_group& group, const addressing& p
   for (; t < high && group.alive_at(t) >= tuning::least_tile_sequences; t += 2) {
     const index_t alive = group.alive;
     const index_t both = t + 1 < high ? group.alive_at(t + 1) : 0;
-    const index_t* const step = packed.step_offsets + (t - lag);
+    const index_t* const step = packed.steps() + (t - lag);
     const index_t gap = (step[1] - step[0]) * stride;
     const index_t along = t * delta;
     index_t row = packed.base + (step[0] + group.first_rank) * stride;
@@ -42,7 +42,7 @@ class ranked_walk {
   using map_info = map_traits<Map>;
 
  public:
-  ranked_walk(const move_format& format, const Map& map, const addressing& packed)
+  ranked_walk(const move_format& format, const Map& map, const token_rows& packed)
       : f_(format),
         map_(map),
         packed_(packed),
@@ -52,10 +52,10 @@ class ranked_walk {
   /// Moves the bands at the short end of ranks [begin, end), and returns where they begin.
   index_t move_bands(index_t begin, index_t end, index_t low, index_t high) const {
     constexpr index_t least_band_sequences = 2;
-    const addressing& from = other_;
+    const token_rows& from = other_;
     while (begin < end) {
       const index_t n = from.sorted_offsets[end] - from.sorted_offsets[end - 1];
-      const index_t first = max(begin, n < from.max_length ? from.step_offsets[n + 1] - from.step_offsets[n] : 0);
+      const index_t first = max(begin, n < from.max_length ? from.steps()[n + 1] - from.steps()[n] : 0);
       if (end - first < least_band_sequences) break;
       const index_t stop = min(high, map_.length(n));
       map_info::segments(map_, min(low, stop), stop, n, [&](index_t t, index_t source, index_t count) {
@@ -69,7 +69,7 @@ class ranked_walk {
 
   /// Steps [low, high) of a roll, past its shift: each is the start of an earlier step, whatever the lengths.
   void move_shifted_steps(index_t begin, index_t end, index_t low, index_t high, index_t shift) const {
-    const index_t* const steps = packed_.step_offsets;
+    const index_t* const steps = packed_.steps();
     while (low < min(high, packed_.max_length)) {
       end = min(end, steps[low + 1] - steps[low]);
       if (end <= begin) return;
@@ -87,8 +87,8 @@ class ranked_walk {
       const origins origin(other_);
       const index_t* const sorted = packed_.sorted;
       const index_t* const offsets = packed_.sorted_offsets;
-      const index_t* const steps = packed_.step_offsets;
-      const index_t base = packed_.base;
+      const index_t* const steps = packed_.steps();
+      const address_t base = packed_.base;
       const index_t across = packed_.token_stride;
       const index_t along = other_.token_stride;
       for (index_t t = low; t < min(high, packed_.max_length); ++t) {
@@ -167,7 +167,7 @@ class ranked_walk {
 
   /// Every later step is the start of step t again.
   index_t repeat_steps(index_t begin, index_t end, index_t t, index_t high) const {
-    const index_t* const steps = packed_.step_offsets;
+    const index_t* const steps = packed_.steps();
     const index_t first = packed_.base + (steps[t] + begin) * f_.bytes;
     gather_listed<index_t>(first, other_.base, other_.sequence_stride, address_of(packed_.sorted + begin),
                            size_of<index_t>, f_.bytes, end - begin);
@@ -184,10 +184,13 @@ class ranked_walk {
     gather(begin, end, t, false);
     const index_t* const lengths = map_info::keeps_length ? group_.lengths : group_.source_lengths;
     listed_rows rows(f_);
+    const auto source_step = [steps = other_.steps()](index_t token) {
+      return steps != nullptr ? steps[token] : token;
+    };
     for (; t < high && group_.alive_at(t) > 1; ++t) {
-      const index_t to = packed_.base + (packed_.step_offsets[t] + begin) * f_.to_stride;
+      const address_t to = packed_.base + (packed_.steps()[t] + begin) * f_.to_stride;
       for (index_t j = 0; j < group_.alive; ++j) {
-        rows.add(to + j * f_.to_stride, group_.origins[j] + other_.step(map_.source(t, lengths[j])) * f_.from_stride);
+        rows.add(to + j * f_.to_stride, group_.origins[j] + source_step(map_.source(t, lengths[j])) * f_.from_stride);
       }
     }
     rows.flush();
@@ -196,9 +199,9 @@ class ranked_walk {
 
   const move_format& f_;
   const Map& map_;
-  const addressing& packed_;
+  const token_rows& packed_;
   bool to_packed_;
-  const addressing& other_;
+  const token_rows& other_;
   rank_group group_;
 };
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include <jagged/backend/cpu/simd/targets.hpp>
-#include <jagged/layout/addressing.hpp>
+#include <jagged/layout/jobs.hpp>
 
 namespace jagged::detail {
 
 /// Row b of `rows` goes to up to `most` tokens of sequence b.
 struct repeat_task {
   origins to;
-  index_t limit;  // whole vectors may be stored up to here, in rising order
+  address_t limit;  // whole vectors may be stored up to here, in rising order
   index_t rows;
   index_t row_stride;
   index_t rows_limit;

@@ -14,7 +14,7 @@ class row_repeater {
   }
 
   /// The rows that may be read end at `limit`.
-  JAGGED_DETAIL_INLINE words operator()(index_t row, index_t limit) const {
+  JAGGED_DETAIL_INLINE words operator()(index_t row, address_t limit) const {
     if (bytes_ == 4) return splat<std::int32_t, lane_count<std::int32_t>>(load<std::int32_t>(row));
     if (bytes_ == 8) return bits_as<words>(splat<std::int64_t, lane_count<std::int64_t>>(load<std::int64_t>(row)));
     if (bytes_ == 2) return bits_as<words>(splat<std::int16_t, lane_count<std::int16_t>>(load<std::int16_t>(row)));
@@ -36,7 +36,7 @@ class row_repeater {
 };
 
 /// For a row that no permutation repeats, such as 3 bytes: the first rows that are written make a vector of them.
-JAGGED_DETAIL_INLINE void repeat_by_way_of_output(index_t to, index_t size, index_t bytes, words row) {
+JAGGED_DETAIL_INLINE void repeat_by_way_of_output(address_t to, index_t size, index_t bytes, words row) {
   index_t step = 0;
   for (; step + bytes <= vector_bytes; step += bytes) store_vector(to + step, row);
   const words rows = load_vector(to);
@@ -51,9 +51,9 @@ JAGGED_DETAIL_NOINLINE inline void repeat_rows(const repeat_task& given) {
   if (bytes > vector_bytes) {
     for (index_t place = task.begin; place < task.end; ++place) {
       const index_t b = task.order != nullptr ? task.order[place] : place;
-      const index_t from = task.rows + b * task.row_stride;
+      const address_t from = task.rows + b * task.row_stride;
       const words last = load_vector(from + bytes - vector_bytes);
-      for (index_t to = task.to(b), end = to + task.tokens(b) * bytes; to < end; to += bytes) {
+      for (address_t to = task.to(b), end = to + task.tokens(b) * bytes; to < end; to += bytes) {
         for (index_t at = 0; at < bytes - vector_bytes; at += vector_bytes) {
           prefetch(to + at + tuning::prefetch_bytes);
           store_vector(to + at, load_vector(from + at));
@@ -70,7 +70,7 @@ JAGGED_DETAIL_NOINLINE inline void repeat_rows(const repeat_task& given) {
   for (index_t place = task.begin; place < task.end; ++place) {
     const index_t b = task.order != nullptr ? task.order[place] : place;
     const auto v = bits_as<vector<std::int8_t>>(repeated(task.rows + b * task.row_stride, task.rows_limit));
-    const index_t to = task.to(b);
+    const address_t to = task.to(b);
     const index_t size = task.tokens(b) * bytes;
     const index_t end = max(size, usual);
     index_t at = 0;

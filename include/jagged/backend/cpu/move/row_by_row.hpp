@@ -50,8 +50,8 @@ JAGGED_DETAIL_NOINLINE void move_row_by_row(const move_format& f, const Map map,
   const index_t* const offsets = f.job->from.offsets;
   const index_t* const to_steps = ByStep ? f.to_steps : nullptr;
   const index_t* const from_steps = ByStep ? f.from_steps : nullptr;
-  const index_t to_stride = f.to_stride;
-  const index_t from_stride = f.from_stride;
+  const byte_stride to_stride = f.to_stride;
+  const byte_stride from_stride = f.from_stride;
   [[maybe_unused]] const index_t least_segment =
       to_stride == f.bytes && from_stride == f.bytes ? tuning::least_segment_tokens : index_max;
   for (index_t place = tile.begin; place < tile.end; ++place) {
@@ -86,7 +86,7 @@ JAGGED_DETAIL_NOINLINE void move_row_by_row(const move_format& f, const Map map,
 /// `move_strategy::memcpys`, with the padding.
 template <class Map>
 JAGGED_DETAIL_NOINLINE void copy_each_sequence(const move_format& f, const Map map, index_t begin, index_t end) {
-  const addressing& cells = f.job->to;
+  const token_rows& cells = f.job->to;
   const origins to_origin(cells);
   const origins from_origin(f.job->from);
   const index_t* const offsets = f.job->from.offsets;
@@ -96,7 +96,7 @@ JAGGED_DETAIL_NOINLINE void copy_each_sequence(const move_format& f, const Map m
   for (index_t b = begin; b < end; ++b) {
     const index_t n = offsets[b + 1] - offsets[b];
     const index_t length = map.length(n);
-    const index_t to = to_origin(b);
+    const address_t to = to_origin(b);
     if (length > 0) {
       map_traits<Map>::segments(
           map, 0, length, n, [=, from = from_origin(b)](index_t t, index_t source, index_t count) {
@@ -113,7 +113,7 @@ struct packed_pair {
   const index_t* offsets;
   const index_t* ranks;
   const index_t* steps;
-  index_t base;
+  address_t base;
   index_t across;
   origins other;
   index_t along;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jagged/backend/cpu/simd/memory.hpp>
-#include <jagged/layout/addressing.hpp>
+#include <jagged/layout/jobs.hpp>
 
 namespace jagged::detail {
 
@@ -10,7 +10,7 @@ namespace jagged::detail {
 template <int Bytes>
 struct exact_copier {
   static constexpr index_t size() { return Bytes; }
-  JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const {
+  JAGGED_DETAIL_INLINE void operator()(address_t to, address_t from) const {
     std::memcpy(pointer_to(to), pointer_to(from), Bytes);
   }
 };
@@ -21,7 +21,7 @@ struct ends_copier {
   index_t bytes;
 
   index_t size() const { return bytes; }
-  JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const {
+  JAGGED_DETAIL_INLINE void operator()(address_t to, address_t from) const {
     exact_copier<Half>{}(to, from);
     exact_copier<Half>{}(to + bytes - Half, from + bytes - Half);
   }
@@ -31,7 +31,7 @@ struct long_copier {
   index_t bytes;
 
   index_t size() const { return bytes; }
-  JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const {
+  JAGGED_DETAIL_INLINE void operator()(address_t to, address_t from) const {
     std::memcpy(pointer_to(to), pointer_to(from), to_size(bytes));
   }
 };
@@ -40,7 +40,7 @@ struct long_copier {
 template <class T>
 struct number_copier {
   static constexpr index_t size() { return size_of<T>; }
-  JAGGED_DETAIL_INLINE void operator()(index_t to, index_t from) const { store(to, static_cast<T>(from)); }
+  JAGGED_DETAIL_INLINE void operator()(address_t to, address_t from) const { store(to, static_cast<T>(from)); }
 };
 
 /// Calls `use(copy)`, where `copy(to, from)` is the fastest for rows of 1 to 64 bytes.
@@ -73,7 +73,7 @@ JAGGED_DETAIL_INLINE void with_row_copier(index_t bytes, const Use& use) {
 }
 
 /// Copies `count` adjacent rows to the rows that `places` name.
-JAGGED_DETAIL_NOINLINE inline void scatter_listed(index_t to, index_t stride, const index_t* places, index_t from,
+JAGGED_DETAIL_NOINLINE inline void scatter_listed(address_t to, index_t stride, const index_t* places, address_t from,
                                                   index_t bytes, index_t count) {
   with_row_copier(bytes, [=](auto copy) {
     for (index_t i = 0; i < count; ++i) copy(to + places[i] * stride, from + i * copy.size());
@@ -82,7 +82,7 @@ JAGGED_DETAIL_NOINLINE inline void scatter_listed(index_t to, index_t stride, co
 
 /// The inverse, for places of any integer type that are `place_stride` bytes apart.
 template <class Index>
-JAGGED_DETAIL_NOINLINE void gather_listed(index_t to, index_t from, index_t stride, index_t places,
+JAGGED_DETAIL_NOINLINE void gather_listed(address_t to, address_t from, index_t stride, index_t places,
                                           index_t place_stride, index_t bytes, index_t count) {
   with_row_copier(bytes, [=](auto copy) {
     const auto row = [=](index_t i) {

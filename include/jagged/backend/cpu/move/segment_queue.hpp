@@ -14,8 +14,8 @@ JAGGED_DETAIL_NOINLINE inline void fill_segment(const move_format& f, const segm
 /// Narrow rows, one at a time.
 template <bool ToSteps, bool FromSteps, class Copy>
 JAGGED_DETAIL_NOINLINE void move_narrow(const move_format& f, const segment* segments, index_t count, Copy copy) {
-  const index_t to_stride = f.to_stride;
-  const index_t from_stride = f.from_stride;
+  const byte_stride to_stride = f.to_stride;
+  const byte_stride from_stride = f.from_stride;
   const index_t direction = f.direction;
   const index_t* const to_steps = f.to_steps;
   const index_t* const from_steps = f.from_steps;
@@ -106,12 +106,12 @@ inline void move_planes(const move_format& f, const segment* segments, index_t c
   const move_job& job = *f.job;
   const int axis = job.row.axes - 1;
   const index_t columns = job.row.extents[axis];
-  const index_t to_column = job.to.inner_strides_of(f.sequence)[axis];
-  const index_t from_column = job.from.inner_strides_of(f.sequence)[axis];
+  const byte_stride to_column = job.to.inner_strides_of(f.sequence)[axis];
+  const byte_stride from_column = job.from.inner_strides_of(f.sequence)[axis];
   const bool by_step = f.to_steps != nullptr || f.from_steps != nullptr;
   for (index_t piece = 0; piece < job.row.pieces; piece += columns) {
-    const index_t to = job.row.offset(job.to, f.sequence, piece);
-    const index_t from = job.row.offset(job.from, f.sequence, piece);
+    const address_t to = job.row.offset(job.to, f.sequence, piece);
+    const address_t from = job.row.offset(job.from, f.sequence, piece);
     for (const segment* s = segments; s != segments + count; ++s) {
       const index_t rows = by_step ? 1 : s->count;
       for (index_t i = 0; i < s->count; i += rows) {
@@ -138,8 +138,8 @@ inline void move_pieces(const move_format& f, const segment* segments, index_t c
   const auto flush = [&] {
     segment moved[block_tokens];
     for (index_t piece = 0; piece < job.row.pieces && listed > 0; ++piece) {
-      const index_t to = job.row.offset(job.to, f.sequence, piece);
-      const index_t from = job.row.offset(job.from, f.sequence, piece);
+      const address_t to = job.row.offset(job.to, f.sequence, piece);
+      const address_t from = job.row.offset(job.from, f.sequence, piece);
       for (index_t i = 0; i < listed; ++i) {
         moved[i] = {block[i].to + to, block[i].from + from, block[i].to_token, block[i].from_token, block[i].count};
       }
@@ -185,20 +185,59 @@ class segment_queue {
   static constexpr index_t capacity = 256;
 
   JAGGED_DETAIL_NOINLINE segment* carry_out(const segment* end) {
-    const index_t count = end - segments_;
-    if (count == 0) return segments_;
+    if (format.job->to.paged() || format.job->from.paged()) {
+      cut_at_pages(end);
+    } else {
+      move(segments_, end - segments_);
+    }
+    return segments_;
+  }
+
+  /// A paged side's tokens count rows as if its pages were adjacent. This gives each page a segment of its own.
+  JAGGED_DETAIL_NOINLINE void cut_at_pages(const segment* end) {
+    const token_places to = format.job->to;
+    const token_places from = format.job->from;
+    const int direction = format.direction;
+    const auto enter = [](const token_places& side, address_t& origin, index_t& token) {
+      const index_t k = whole_pages(token, side.page_size);
+      origin += pointer_to<const index_t>(side.index)[k] * side.page_stride;
+      token -= k * side.page_size;
+    };
+    segment parts[capacity];
+    index_t count = 0;
+    for (const segment* next = segments_; next != end; ++next) {
+      for (segment s = *next; s.count > 0;) {
+        segment part = s;
+        if (to.paged()) {
+          enter(to, part.to, part.to_token);
+          part.count = min(part.count, to.page_size - part.to_token);
+        }
+        if (from.paged() && s.from_token != none) {
+          enter(from, part.from, part.from_token);
+          part.count = min(part.count, direction > 0 ? from.page_size - part.from_token : part.from_token + 1);
+        }
+        s.to_token += part.count;
+        if (s.from_token != none) s.from_token += part.count * direction;
+        s.count -= part.count;
+        parts[count++] = part;
+        if (count == capacity) move(parts, std::exchange(count, 0));
+      }
+    }
+    move(parts, count);
+  }
+
+  JAGGED_DETAIL_NOINLINE void move(const segment* segments, index_t count) const {
+    if (count == 0) return;
     if constexpr (What == payload::rows) {
       const row_shape& row = format.job->row;
       if (row.pieces > 1) {
         const bool close =
             format.bytes <= 16 && format.fill.repeats() && row.extents[row.axes - 1] >= 4 &&
             magnitude(format.job->to.inner_strides_of(format.sequence)[row.axes - 1]) < magnitude(format.to_stride);
-        close ? move_planes(format, segments_, count) : move_pieces(format, segments_, count);
-        return segments_;
+        return close ? move_planes(format, segments, count) : move_pieces(format, segments, count);
       }
     }
-    move_segments<What>(format, segments_, count);
-    return segments_;
+    move_segments<What>(format, segments, count);
   }
 
   segment segments_[capacity];

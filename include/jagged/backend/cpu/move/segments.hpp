@@ -2,15 +2,15 @@
 #pragma once
 
 #include <jagged/backend/cpu/move/bytes.hpp>
-#include <jagged/layout/addressing.hpp>
+#include <jagged/layout/jobs.hpp>
 #include <jagged/layout/maps.hpp>
 
 namespace jagged::detail {
 
 /// `count` tokens from `to_token` of the sequence at `to`, and their source. A `from_token` of `none` means the fill.
 struct segment {
-  index_t to;
-  index_t from;
+  address_t to;
+  address_t from;
   index_t to_token;
   index_t from_token;
   index_t count;
@@ -25,7 +25,7 @@ struct segment_list {
 
   JAGGED_DETAIL_INLINE segment_list(const Map& map, index_t begin, index_t end, index_t n) {
     int i = 0;
-    map_traits<Map>::segments(map, begin, end, n, [&](index_t first, index_t from, index_t size) {
+    map_traits<Map>::segments(map, begin, end, n, [&](index_t first, address_t from, index_t size) {
       t[i] = first;
       source[i] = from;
       count[i++] = size;
@@ -40,8 +40,8 @@ constexpr bool is_mirrored(index_t bytes) { return bytes <= 16 && (bytes & (byte
 struct move_format {
   const move_job* job;
   index_t bytes;  // of a row's piece
-  index_t to_stride;
-  index_t from_stride;
+  byte_stride to_stride;
+  byte_stride from_stride;
   const index_t* to_steps;
   const index_t* from_steps;
   int direction;         // of the source tokens
@@ -56,18 +56,18 @@ struct move_format {
         bytes(given.row.bytes),
         to_stride(given.to.token_stride),
         from_stride(given.from.token_stride),
-        to_steps(given.to.step_offsets),
-        from_steps(given.from.step_offsets),
+        to_steps(given.to.steps()),
+        from_steps(given.from.steps()),
         direction(way),
         vectors(settings_of(dev).vectors),
         large(outgrows_cache(dev, given.to.slots * bytes)),
         fill(given.fill, given.fill_bytes) {
     if (!large || given.row.pieces > 1) return;
-    const addressing& to = given.to;
+    const token_rows& to = given.to;
     const bool aligned =
         (bytes | to_stride | to.base | to.sequence_stride | to.own_bits) % 16 == 0 && !to.strides_vary();
     // Part of a packed layout has no ranks to walk by, so its rows are written far apart.
-    const bool adjacent = (!to.by_step() || to.ranked()) && (to_stride == bytes || to.sequence_stride == bytes);
+    const bool adjacent = (!to.indexed() || to.ranked()) && (to_stride == bytes || to.sequence_stride == bytes);
     stream = choose_streaming(dev, to.slots * bytes, aligned && adjacent && bytes >= cache_line);
   }
 

@@ -37,7 +37,7 @@ inline void copy_small(const cpu& dev, const small_copy& c) {
 
 /// Gathers `count` narrow rows from a table of `rows`, if all the indices are in it. Returns whether it did.
 template <class Index>
-bool gather_small(const cpu& dev, index_t to, index_t from, index_t rows, const Index* indices, index_t count,
+bool gather_small(const cpu& dev, address_t to, address_t from, index_t rows, const Index* indices, index_t count,
                   index_t bytes) {
   const bool valid = surely_within(dev, read_at<Index>{indices, 1}, 0, count, 0, rows);
   if (valid) gather_listed<Index>(to, from, bytes, address_of(indices), size_of<Index>, bytes, count);

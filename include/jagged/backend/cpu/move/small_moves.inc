@@ -12,7 +12,7 @@ inline void copy_small(const small_copy& c) {
     return;
   }
   for (index_t b = 0, count = c.count; b < count; ++b) {
-    index_t to = c.to(b);
+    address_t to = c.to(b);
     for (const small_side* part = c.parts; part != c.parts + c.part_count; ++part) {
       const index_t size = (part->offsets[b + 1] - part->offsets[b]) * bytes;
       write_segment(to, forward_source(part->origin(b), 0), size, 2 * vector_bytes);

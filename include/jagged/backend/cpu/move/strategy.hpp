@@ -11,7 +11,7 @@ namespace jagged::detail {
 /// The first that applies wins. What a strategy leaves, such as a thread's part of a sequence or the last few ranks of
 /// a group, goes to the queue.
 enum class move_strategy {
-  one_block,       // both sides are one array in the same order: a memcpy
+  one_block,       // both sides have their rows, or their picks, in the same order: a memcpy, or one gather
   memcpys,         // tokens are adjacent and in order on both sides, and sequences long: a memcpy for each
   vectors,         // tokens are adjacent on both sides: a few vectors for each sequence, with no branch on its length
   step_table,      // row numbers of a packed source: each sequence is the offsets of the steps, plus its rank
@@ -45,13 +45,13 @@ struct move_plan {
   move_strategy strategy;
   visit_order visits;
   index_t tile_slots;        // for the queue. 0: each sequence in one go
-  const addressing* ranked;  // the packed side whose order is followed, if any
+  const token_rows* ranked;  // the packed side whose order is followed, if any
 };
 
 inline move_plan plan_move(const move_format& f, payload what, const map_facts& map) {
   const move_job& job = *f.job;
-  const addressing& to = job.to;
-  const addressing& from = job.from;
+  const token_rows& to = job.to;
+  const token_rows& from = job.from;
   move_plan plan{
       move_strategy::queue, {to.count, nullptr, to.padded() ? nullptr : to.offsets, to.width, 1}, 0, nullptr};
   const auto with = [&plan](move_strategy strategy) {
@@ -62,9 +62,10 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
 
   const bool rows = what == payload::rows;
   const bool even = !job.fit.uneven;
-  const bool same_ranks = even && to.ranked() && from.ranked() &&
-                          (to.sorted == from.sorted || std::memcmp(to.sorted, from.sorted, to_size(to.count * 8)) == 0);
-  if (map.is_identity && (same_ranks || (even && to.abutting && from.abutting))) return with(move_strategy::one_block);
+  const bool same_ranks = even && detail::same_ranks(to, from);
+  const auto in_turn_order = [](const token_rows& side) { return side.abutting || side.entries_abut; };
+  if (map.is_identity && (same_ranks || (even && in_turn_order(to) && in_turn_order(from))))
+    return with(move_strategy::one_block);
 
   // The strategies that take a sequence at a time have its padding filled first.
   const bool simple = job.row.pieces == 1 && !to.starts_late() && !from.starts_late();
@@ -76,19 +77,19 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
     return with(move_strategy::memcpys);
   if (in_turn && (even || to.padded()) && map.segments > 0 && f.from_stride >= 0 && f.suits_vectors(what))
     return with(move_strategy::vectors);
-  const bool tabled = !rows && from.ranked() && from.max_length <= tuning::tabled_steps && !to.by_step() &&
+  const bool tabled = !rows && from.ranked() && from.max_length <= tuning::tabled_steps && !to.indexed() &&
                       f.to_stride == f.bytes && f.bytes >= 4;
   if (in_turn && even && map.segments > 0 && tabled) return with(move_strategy::step_table);
-  const bool broadcasts = rows && map.is_identity && !from.by_step() && f.from_stride == 0 && from.start_stride == 0;
+  const bool broadcasts = rows && map.is_identity && !from.indexed() && f.from_stride == 0 && from.start_stride == 0;
   if (in_turn && even && broadcasts && f.dense()) return with(move_strategy::repeats);
 
   const bool narrow = f.narrow();
-  const addressing* const packed = to.ranked() ? &to : from.ranked() && narrow ? &from : nullptr;
+  const token_rows* const packed = to.ranked() ? &to : from.ranked() && narrow ? &from : nullptr;
   if (packed != nullptr) {
-    const addressing& other = packed == &to ? from : to;
-    const index_t busy = packed->max_length > 0 ? packed->step_offsets[1] : 0;
+    const token_rows& other = packed == &to ? from : to;
+    const index_t busy = packed->max_length > 0 ? packed->steps()[1] : 0;
     const bool tiny = to.slots * f.bytes <= tuning::tiny_bytes && to.count <= tuning::tiny_bytes && !f.large;
-    if (in_turn && even && narrow && map.is_identity && !other.by_step() && (tiny || to.padded()))
+    if (in_turn && even && narrow && map.is_identity && !other.indexed() && (tiny || to.padded()))
       return with(move_strategy::by_sequence);
     const bool typed = in_turn && even && narrow && map.segments != 1;
     if (typed && (tiny || to.padded() || (packed == &from && !map.keeps_length)))
@@ -106,9 +107,9 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
       if (broadcasts && f.bytes <= tuning::streamed_row_bytes && f.to_stride == f.bytes)
         return with(move_strategy::repeated_steps);
       if (!narrow) return with(move_strategy::by_step);
-      const bool steadies = !other.by_step() && !outside(map.steady, tuning::tile_slots);
+      const bool steadies = !other.indexed() && !outside(map.steady, tuning::tile_slots);
       if (typed && !steadies) return with(move_strategy::row_by_row);
-      if (other.by_step() || (map.segments > 1 && !typed) || (packed == &from && !map.keeps_length))
+      if (other.indexed() || (map.segments > 1 && !typed) || (packed == &from && !map.keeps_length))
         return with(move_strategy::tiles);
       if (!rows && packed == &to && adjacent && f.bytes >= 4) return with(move_strategy::number_steps);
       const bool square = rows && adjacent && f.direction > 0 && (packed == &to || map.segments == 1) &&
@@ -117,7 +118,7 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
     }
   }
 
-  const auto time_major = [](const addressing& side) {
+  const auto time_major = [](const token_rows& side) {
     return side.padded() && magnitude(side.sequence_stride) < magnitude(side.token_stride);
   };
   if (time_major(to) || (narrow && time_major(from))) {
@@ -125,7 +126,7 @@ inline move_plan plan_move(const move_format& f, payload what, const map_facts& 
     plan.tile_slots = narrow ? tuning::tile_slots : 1;
     return with(move_strategy::tiles);
   }
-  const bool plain = in_turn && even && narrow && !to.by_step() && !from.by_step() && (rows || f.from_stride != 0);
+  const bool plain = in_turn && even && narrow && !to.indexed() && !from.indexed() && (rows || f.from_stride != 0);
   return with(plain ? move_strategy::row_by_row : move_strategy::queue);
 }
 

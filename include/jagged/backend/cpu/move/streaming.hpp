@@ -1,9 +1,9 @@
 // The one policy for stores that bypass the cache, and those stores.
 #pragma once
 
-#include <jagged/backend/cpu/device.hpp>
+#include <jagged/backend/cpu/partition.hpp>
 #include <jagged/backend/cpu/simd/memory.hpp>
-#include <jagged/layout/addressing.hpp>
+#include <jagged/layout/jobs.hpp>
 
 namespace jagged::detail {
 
@@ -33,7 +33,7 @@ inline bool outgrows_cache(const cpu& dev, index_t output_bytes) {
 
 /// How far ahead of a row of `bytes` bytes to prefetch, if that is better done in a later sequence: the usual distance
 /// would lead from a short padded one into its padding. Otherwise 0.
-inline index_t padded_distance(const addressing& at, index_t bytes) {
+inline index_t padded_distance(const token_rows& at, index_t bytes) {
   if (!at.padded() || at.sequence_stride <= 2 * cache_line) return 0;
   const index_t all = saturating_product(at.offsets[at.count], bytes);
   if (all / tuning::prefetch_bytes >= at.count) return 0;
@@ -41,7 +41,7 @@ inline index_t padded_distance(const addressing& at, index_t bytes) {
 }
 
 /// Stores to an address aligned to 16 bytes, past the cache. Neighbouring stores merge into whole lines.
-JAGGED_DETAIL_INLINE void store_streaming(index_t address, bytes16 value) {
+JAGGED_DETAIL_INLINE void store_streaming(address_t address, bytes16 value) {
 #if JAGGED_DETAIL_X86 && defined(__clang__)
   __builtin_nontemporal_store(value, static_cast<bytes16*>(pointer_to<void>(address)));
 #elif JAGGED_DETAIL_X86

@@ -17,7 +17,7 @@ class listed_rows {
       : bytes_(bytes), vectors_(vectors), stream_(stream), large_(large) {}
   explicit listed_rows(const move_format& f) : listed_rows(f.bytes, f.vectors, f.stream, f.large) {}
 
-  JAGGED_DETAIL_INLINE void add(index_t to, index_t from) {
+  JAGGED_DETAIL_INLINE void add(address_t to, address_t from) {
     to_[count_] = to;
     from_[count_] = from;
     if (++count_ == capacity) flush();
@@ -54,14 +54,14 @@ class listed_rows {
 
 /// Two axes of a strided copy.
 struct plane {
-  index_t to;
-  index_t from;
+  address_t to;
+  address_t from;
   index_t rows;
-  index_t to_row;
-  index_t from_row;
+  byte_stride to_row;
+  byte_stride from_row;
   index_t columns;
-  index_t to_column;
-  index_t from_column;
+  byte_stride to_column;
+  byte_stride from_column;
 
   plane transposed() const { return {to, from, columns, to_column, from_column, rows, to_row, from_row}; }
   /// At most `height` by `width` elements from (i, j).
@@ -81,8 +81,8 @@ template <class Copy>
 JAGGED_DETAIL_NOINLINE void copy_tile(const plane& given, const Copy copy) {
   const plane p = given;
   for (index_t i = 0; i < p.rows; ++i) {
-    index_t to = p.to + i * p.to_row;
-    index_t from = p.from + i * p.from_row;
+    address_t to = p.to + i * p.to_row;
+    address_t from = p.from + i * p.from_row;
     for (index_t left = p.columns >> 1; left > 0; --left, to += 2 * p.to_column, from += 2 * p.from_column) {
       copy(to, from);
       copy(to + p.to_column, from + p.from_column);

@@ -113,7 +113,7 @@ JAGGED_DETAIL_INLINE pack<stored_as<T>, N> to_stored(const pack<W, N>& v) {
 }
 
 template <class T, class W, int N>
-JAGGED_DETAIL_INLINE pack<W, N> load_elements(index_t address) {
+JAGGED_DETAIL_INLINE pack<W, N> load_elements(address_t address) {
   if constexpr (N == 1) {
     return from_stored<T, W, N>(*pointer_to<const stored_as<T>>(address));
   } else {
@@ -123,8 +123,8 @@ JAGGED_DETAIL_INLINE pack<W, N> load_elements(index_t address) {
 
 /// The first `count` elements, of any number near N. The other lanes are arbitrary. Memory below `limit` may be read.
 template <class T, class W, int N>
-JAGGED_DETAIL_INLINE pack<W, N> load_elements(index_t address, [[maybe_unused]] index_t count,
-                                              [[maybe_unused]] index_t limit) {
+JAGGED_DETAIL_INLINE pack<W, N> load_elements(address_t address, [[maybe_unused]] index_t count,
+                                              [[maybe_unused]] address_t limit) {
   using stored = pack<stored_as<T>, N>;
   if constexpr (N == 1) {
     return load_elements<T, W, N>(address);
@@ -149,7 +149,7 @@ struct halves {
 };
 
 template <class T, class W, int N>
-JAGGED_DETAIL_INLINE void store_elements(index_t address, const pack<W, N>& v) {
+JAGGED_DETAIL_INLINE void store_elements(address_t address, const pack<W, N>& v) {
   if constexpr (N == 1) {
     *pointer_to<stored_as<T>>(address) = to_stored<T, W, N>(v);
   } else if constexpr (N * sizeof(T) > vector_bytes) {
@@ -164,8 +164,8 @@ JAGGED_DETAIL_INLINE void store_elements(index_t address, const pack<W, N>& v) {
 /// The first `count` <= N lanes. Memory below `limit` may get arbitrary values.
 /// If `Varies`, the count is unpredictable, so a slow masked store still beats branches.
 template <class T, class W, int N, bool Varies = false>
-JAGGED_DETAIL_INLINE void store_elements(index_t address, const pack<W, N>& v, [[maybe_unused]] index_t count,
-                                         [[maybe_unused]] index_t limit) {
+JAGGED_DETAIL_INLINE void store_elements(address_t address, const pack<W, N>& v, [[maybe_unused]] index_t count,
+                                         [[maybe_unused]] address_t limit) {
   if constexpr (N == 1) {
     store_elements<T, W, N>(address, v);
   } else if constexpr (N * sizeof(T) > vector_bytes) {

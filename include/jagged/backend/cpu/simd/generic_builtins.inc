@@ -7,14 +7,14 @@ JAGGED_DETAIL_INLINE word_flags flags_of(words holds) { return __builtin_convert
 
 /// The lanes of type `T` that are flagged, and zeros. Memory is not touched for the others.
 template <class T, class Flags>
-JAGGED_DETAIL_INLINE words load_flagged(index_t address, Flags flags) {
+JAGGED_DETAIL_INLINE words load_flagged(address_t address, Flags flags) {
   using unaligned __attribute__((aligned(1))) = T;
   using lanes = unaligned __attribute__((ext_vector_type(vector_bytes / sizeof(T))));
   return reinterpret_cast<words>(
       __builtin_masked_load(flags, static_cast<const unaligned*>(pointer_to<void>(address)), lanes{}));
 }
 template <class T, class Flags>
-JAGGED_DETAIL_INLINE void store_flagged(index_t address, words value, Flags flags) {
+JAGGED_DETAIL_INLINE void store_flagged(address_t address, words value, Flags flags) {
   using unaligned __attribute__((aligned(1))) = T;
   using lanes = unaligned __attribute__((ext_vector_type(vector_bytes / sizeof(T))));
   __builtin_masked_store(flags, reinterpret_cast<lanes>(value), static_cast<unaligned*>(pointer_to<void>(address)));

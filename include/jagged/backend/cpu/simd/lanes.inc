@@ -21,14 +21,14 @@ template <class T>
 using all_lanes = std::make_integer_sequence<int, lane_count<T>>;
 
 template <class Vector = words>
-JAGGED_DETAIL_INLINE Vector load_vector(index_t address) {
+JAGGED_DETAIL_INLINE Vector load_vector(address_t address) {
   Vector value;
   __builtin_memcpy(&value, pointer_to(address), sizeof value);
   return value;
 }
 
 template <class Vector>
-JAGGED_DETAIL_INLINE void store_vector(index_t address, Vector value) {
+JAGGED_DETAIL_INLINE void store_vector(address_t address, Vector value) {
   __builtin_memcpy(pointer_to(address), &value, sizeof value);
 }
 

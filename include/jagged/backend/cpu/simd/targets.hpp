@@ -5,7 +5,7 @@
 // generic ones, so from version 22 it gets all the generic ones that there are.
 #pragma once
 
-#include <jagged/backend/cpu/device.hpp>
+#include <jagged/backend/cpu/partition.hpp>
 #include <jagged/backend/cpu/simd/elements.hpp>
 #include <jagged/backend/cpu/simd/memory.hpp>
 #include <utility>
@@ -52,12 +52,12 @@ using doubles = double __attribute__((vector_size(16)));
 
 // These stand in for what is not there, so that kernels compile.
 inline words lanes_below(words lanes, index_t count) { return lanes < static_cast<std::int32_t>(count); }
-inline words load_masked(index_t address, words mask) {
+inline words load_masked(address_t address, words mask) {
   words result{};
   for (int i = 0; i < 4; ++i) result[i] = mask[i] != 0 ? load<std::int32_t>(address + 4 * i) : 0;
   return result;
 }
-inline void store_masked(index_t address, words value, words mask) {
+inline void store_masked(address_t address, words value, words mask) {
   for (int i = 0; i < 4; ++i) {
     if (mask[i] != 0) store<std::int32_t>(address + 4 * i, value[i]);
   }
@@ -68,10 +68,10 @@ JAGGED_DETAIL_INLINE words permute(words v, words order) {
   return words{v[order[0]], v[order[1]], v[order[2]], v[order[3]]};
 }
 
-JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
+JAGGED_DETAIL_INLINE words load_bytes(address_t address, index_t bytes) {
   return reinterpret_cast<words>(load_up_to_16(address, bytes));
 }
-JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
+JAGGED_DETAIL_INLINE void store_bytes(address_t address, index_t bytes, words value) {
   store_up_to_16(address, bytes, reinterpret_cast<two_words>(value));
 }
 
@@ -122,13 +122,13 @@ JAGGED_DETAIL_INLINE words part_mask(bool backward, int at, index_t bytes) {
 
 using four_words = std::uint64_t __attribute__((vector_size(32)));
 
-JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
+JAGGED_DETAIL_INLINE words load_bytes(address_t address, index_t bytes) {
   const bool both = bytes > 16;
   const two_words part = load_up_to_16(both ? address + 16 : address, both ? bytes - 16 : bytes);
   const two_words low = both ? load<two_words>(address) : part;
   return reinterpret_cast<words>(four_words{low[0], low[1], part[0], part[1]});
 }
-JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
+JAGGED_DETAIL_INLINE void store_bytes(address_t address, index_t bytes, words value) {
   const auto all = reinterpret_cast<four_words>(value);
   two_words part{all[0], all[1]};
   if (bytes > 16) {
@@ -143,20 +143,20 @@ JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words valu
 #if JAGGED_DETAIL_GENERIC_BUILTINS
 #include <jagged/backend/cpu/simd/generic_builtins.inc>
 
-JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask) {
+JAGGED_DETAIL_INLINE words load_masked(address_t address, words mask) {
   return load_flagged<std::int32_t>(address, flags_of(mask < 0));
 }
-JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask) {
+JAGGED_DETAIL_INLINE void store_masked(address_t address, words value, words mask) {
   store_flagged<std::int32_t>(address, value, flags_of(mask < 0));
 }
 JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) {
   return __builtin_bit_cast(std::uint8_t, flags_of(mask < 0));
 }
 #else
-JAGGED_DETAIL_INLINE words load_masked(index_t address, words mask) {
+JAGGED_DETAIL_INLINE words load_masked(address_t address, words mask) {
   return __builtin_ia32_maskloadd256(static_cast<const words*>(pointer_to<void>(address)), mask);
 }
-JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, words mask) {
+JAGGED_DETAIL_INLINE void store_masked(address_t address, words value, words mask) {
   __builtin_ia32_maskstored256(static_cast<words*>(pointer_to<void>(address)), mask, value);
 }
 JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) {
@@ -222,16 +222,16 @@ JAGGED_DETAIL_INLINE std::uint64_t unsigned_below(chars places, char end) {
   const auto below = reinterpret_cast<octets>(places) < static_cast<std::uint8_t>(end);
   return __builtin_bit_cast(std::uint64_t, __builtin_convertvector(below, byte_flags));
 }
-JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint16_t mask) {
+JAGGED_DETAIL_INLINE words load_masked(address_t address, std::uint16_t mask) {
   return load_flagged<std::int32_t>(address, __builtin_bit_cast(word_flags, mask));
 }
-JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint16_t mask) {
+JAGGED_DETAIL_INLINE void store_masked(address_t address, words value, std::uint16_t mask) {
   store_flagged<std::int32_t>(address, value, __builtin_bit_cast(word_flags, mask));
 }
-JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint64_t mask) {
+JAGGED_DETAIL_INLINE words load_masked(address_t address, std::uint64_t mask) {
   return load_flagged<char>(address, __builtin_bit_cast(byte_flags, mask));
 }
-JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint64_t mask) {
+JAGGED_DETAIL_INLINE void store_masked(address_t address, words value, std::uint64_t mask) {
   store_flagged<char>(address, value, __builtin_bit_cast(byte_flags, mask));
 }
 JAGGED_DETAIL_INLINE std::uint32_t word_bits(words mask) { return lanes_below(mask, 0); }
@@ -242,17 +242,17 @@ JAGGED_DETAIL_INLINE std::uint16_t lanes_below(words lanes, index_t count) {
 JAGGED_DETAIL_INLINE std::uint64_t unsigned_below(chars places, char end) {
   return __builtin_ia32_ucmpb512_mask(places, chars{} + end, less_than, UINT64_MAX);
 }
-JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint16_t mask) {
+JAGGED_DETAIL_INLINE words load_masked(address_t address, std::uint16_t mask) {
   return __builtin_ia32_loaddqusi512_mask(pointer_to<const int>(address), words{}, mask);
 }
-JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint16_t mask) {
+JAGGED_DETAIL_INLINE void store_masked(address_t address, words value, std::uint16_t mask) {
   __builtin_ia32_storedqusi512_mask(pointer_to<int>(address), value, mask);
 }
-JAGGED_DETAIL_INLINE words load_masked(index_t address, std::uint64_t mask) {
+JAGGED_DETAIL_INLINE words load_masked(address_t address, std::uint64_t mask) {
   return reinterpret_cast<words>(
       __builtin_ia32_loaddquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)), chars{}, mask));
 }
-JAGGED_DETAIL_INLINE void store_masked(index_t address, words value, std::uint64_t mask) {
+JAGGED_DETAIL_INLINE void store_masked(address_t address, words value, std::uint64_t mask) {
   __builtin_ia32_storedquqi512_mask(static_cast<byte_pointer>(pointer_to<void>(address)),
                                     reinterpret_cast<chars>(value), mask);
 }
@@ -271,10 +271,10 @@ JAGGED_DETAIL_INLINE floats from_fp16(shorts v) {
 JAGGED_DETAIL_INLINE std::uint64_t bytes_below(index_t count) {
   return __builtin_ia32_bzhi_di(UINT64_MAX, static_cast<std::uint64_t>(clamp(count, 0, 64)));
 }
-JAGGED_DETAIL_INLINE words load_bytes(index_t address, index_t bytes) {
+JAGGED_DETAIL_INLINE words load_bytes(address_t address, index_t bytes) {
   return load_masked(address, bytes_below(bytes));
 }
-JAGGED_DETAIL_INLINE void store_bytes(index_t address, index_t bytes, words value) {
+JAGGED_DETAIL_INLINE void store_bytes(address_t address, index_t bytes, words value) {
   store_masked(address, value, bytes_below(bytes));
 }
 JAGGED_DETAIL_INLINE std::uint64_t part_mask(bool backward, int at, index_t bytes) {

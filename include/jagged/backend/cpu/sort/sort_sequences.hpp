@@ -20,7 +20,7 @@ class sort_schedule {
         numbers_(numbers),
         format_(format),
         set_(settings_of(dev).vectors),
-        at_(job.x.at),
+        at_(job.x),
         selects_(job.keep <= tuning::most_selected),
         token_bytes_(selects_ ? format.bytes : 256),
         dev_(threads_for(dev, saturating_product(job.total + at_.count, token_bytes_))),
@@ -69,7 +69,7 @@ class sort_schedule {
   index_t chunk_size(index_t b, index_t k) const { return min(cut_.size, at_.length(b) - k * cut_.size); }
 
   JAGGED_DETAIL_NOINLINE sort_task describe(index_t b) const {
-    const auto rows = [b](const token_rows& given, index_t bytes) { return task_rows_of(given, {0, 0, 1}, bytes, b); };
+    const auto rows = [b](const token_rows& given, index_t bytes) { return task_rows_of(given, 0, 1, bytes, b); };
     const task_rows from = rows(job_.x, job_.value_bytes);
     return {format_,
             rows(numbers_, format_.bytes),
@@ -93,11 +93,11 @@ class sort_schedule {
   }
 
   JAGGED_DETAIL_NOINLINE void whole(index_t begin, index_t end) const {
-    const bool one_by_one = at_.strides_vary() || job_.values.at.strides_vary() || job_.positions.at.strides_vary();
+    const bool one_by_one = at_.strides_vary() || job_.values.strides_vary() || job_.positions.strides_vary();
     keyed_array<Key, on_stack> near_items;
     keyed_array<Key, on_stack> near_spare;
     sort_task task = describe(begin);
-    if (task.numbers.adjacent && numbers_.at.abutting)
+    if (task.numbers.adjacent && numbers_.abutting)
       task.numbers.limit = task.numbers.origin(end - 1) + at_.length(end - 1) * format_.bytes;
     for (index_t b = begin; b < end; ++b) {
       if (one_by_one) task = describe(b);
@@ -170,7 +170,7 @@ class sort_schedule {
   const token_rows& numbers_;
   key_format format_;
   isa set_;
-  const addressing& at_;
+  const token_rows& at_;
   bool selects_;
   index_t token_bytes_;  // the work for each token, as memory traffic
   cpu dev_;
@@ -189,7 +189,7 @@ void sort_by_keys(const cpu& dev, const sort_job& job, const token_rows& numbers
 
 template <class T>
 void sort_sequences(const cpu& dev, const sort_job& job) {
-  const index_t count = job.x.at.count;
+  const index_t count = job.x.count;
   if (count == 0 || job.keep == 0) return;
   if constexpr (has_lanes<T> || std::is_same_v<T, bool>) {
     sort_by_keys<key_for<T>>(dev, job, job.x, format_of<T>(job.descending));
@@ -199,11 +199,11 @@ void sort_sequences(const cpu& dev, const sort_job& job) {
     }
     using number = accumulated<T>;
     const scratch<number> numbers(dev, job.total);
-    for_each_token(dev, count, job.x.at.offsets, job.total, [&](index_t b, index_t t) {
-      numbers.data()[job.x.at.offsets[b] + t] = number_as<number>(*pointer_to<const T>(job.x.cursor(b)(t)));
+    for_each_token(dev, count, job.x.offsets, job.total, [&](index_t b, index_t t) {
+      numbers.data()[job.x.offsets[b] + t] = number_as<number>(*pointer_to<const T>(job.x.cursor(b)(t)));
     });
     sort_by_keys<key_for<number>>(
-        dev, job, {abutting_rows(count, job.x.at.offsets, job.total, address_of(numbers.data()), size_of<number>)},
+        dev, job, {abutting_rows(count, job.x.offsets, job.total, address_of(numbers.data()), size_of<number>)},
         format_of<number>(job.descending));
   }
 }

@@ -21,7 +21,7 @@ class sorter {
     const bool adjacent = task.numbers.adjacent;
     const index_t from = rows.origin + t * format.bytes;
     for (index_t i = 0; !adjacent && i < n; ++i) keys[i] = static_cast<Key>(load_integer(rows(t + i), format.bytes));
-    const index_t limit = max(from + n * format.bytes, task.numbers.limit);
+    const address_t limit = max(from + n * format.bytes, task.numbers.limit);
     index_t i = 0;
     if (adjacent && format.bytes == size_of<Key> && n > most_counted) {
       for (; i + N < n; i += N) {
@@ -165,7 +165,7 @@ class sorter {
     return key ^ static_cast<Key>(format.flipped);
   }
 
-  JAGGED_DETAIL_INLINE static V bits_at(index_t address, index_t bytes, index_t count, index_t limit) {
+  JAGGED_DETAIL_INLINE static V bits_at(address_t address, index_t bytes, index_t count, address_t limit) {
     if (bytes == size_of<Key>) return load_elements<Key, Key, N>(address, count, limit);
     return bytes == 2 ? load_elements<std::int16_t, Key, N>(address, count, limit)
                       : load_elements<std::int8_t, Key, N>(address, count, limit);

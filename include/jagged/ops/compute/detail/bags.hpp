@@ -2,9 +2,10 @@
 #pragma once
 
 #include <jagged/ops/compute/detail/reduce.hpp>
-#include <jagged/ops/detail/edits.hpp>
-#include <jagged/ops/detail/flat_batch.hpp>
-#include <jagged/ops/detail/marks.hpp>
+#include <jagged/ops/detail/builds/edits.hpp>
+#include <jagged/ops/detail/jobs/marks.hpp>
+#include <jagged/ops/detail/jobs/scratch_rows.hpp>
+#include <jagged/ops/move/copy.hpp>
 
 namespace jagged::detail {
 
@@ -34,13 +35,13 @@ struct indices_below {
   index_t grain;
 
   JAGGED_HOST_DEVICE fault operator()(index_t part) const {
-    const addressing& at = indices.at;
+    const token_rows& at = indices;
     index_t i = part * grain;
     const index_t end = min(i + grain, at.offsets[at.count]);
     const bool flat = at.abutting;  // then it is all one sequence
     for (index_t b = 0; i < end;) {
       if (!flat) b = gallop(b, at.count, [&](index_t s) { return at.offsets[s + 1] <= i; });
-      const token_cursor cursor = indices.cursor(b);
+      const row_cursor cursor = indices.cursor(b);
       for (const index_t start = at.offsets[b], stop = flat ? end : min(end, at.offsets[b + 1]); i < stop; ++i) {
         const auto row = static_cast<index_t>(*pointer_to<const Index>(cursor(i - start)));
         if (outside(row, rows)) return as_written<read_at<Index>>({fault_kind::out_of_range, i, row, rows});
@@ -52,8 +53,8 @@ struct indices_below {
 
 template <class Index>
 bool surely_passes(const cpu& dev, const indices_below<Index>& test, index_t begin, index_t end) {
-  const addressing& at = test.indices.at;
-  if (at.by_step() || at.strides_vary() || at.token_stride != size_of<Index> || begin == end) return false;
+  const token_rows& at = test.indices;
+  if (begin == end) return false;
   const index_t tokens = at.offsets[at.count];
   const index_t low = min(begin * test.grain, tokens);
   const index_t high = min(end * test.grain, tokens);
@@ -61,40 +62,32 @@ bool surely_passes(const cpu& dev, const indices_below<Index>& test, index_t beg
   return surely_within(dev, read_at<Index>{pointer_to<const Index>(at.origin(0)), 1}, low, high, 0, test.rows);
 }
 
-template <class Weight, class Device, class Table, class Indices, class View, class Op>
+template <class Weight, reach WeightReach, class Device, class Table, class Indices, class View, class Op>
 void reduce_gathered(const Device& dev, const Table& table, const Indices& indices, const weight_rows& weights,
                      const View& out, const Op& op, const typename View::value_type& if_empty) {
   using Index = typename Indices::fill_type;
   static_assert(is_integer<Index> && sizeof(Index) >= 4, "jagged: indices are 32-bit or 64-bit integers");
-  static_assert(!batch_traits<Indices>.picks_rows, "jagged: gather the indices into a catted layout first");
   static_assert(Table::rank == View::rank, "jagged: the table and the output must have one rank");
   const operand tokens = batch_input(dev, indices);
   const operand rows{no_layout(), raw(table)};
   require_single_elements("indices", tokens);
   require_apart("out", out, table);
-  token_rows x = rows_of(tokens);
-  scratch<Index> in_order;
-  if constexpr (Device::space == memory::host && batch_traits<Indices>.by_step) {  // the CPU's picks are evenly spaced
-    in_order = scratch<Index>(dev, tokens.layout.sizes.total);
-    const addressing catted = in_catted_order(tokens.layout, address_of(in_order.data()), size_of<Index>);
-    const Index unused{};
-    move_rows<payload::rows>(dev, move_job{catted, x.at, number_row(size_of<Index>), &unused, size_of<Index>, {}},
-                             identity{});
-    x.at = catted;
+  token_rows ids = tokens.rows();
+  staged<tensor_view<const Index, Indices::rank, Device::space>> in_order;
+  if (batch_traits<Indices>.own_views || !ids.is_dense(size_of<Index>)) {
+    in_order = copied_in_order<Index, Indices::rank>(dev, tokens);
+    ids = in_catted_order(tokens.layout, address_of(in_order.view.data()), size_of<Index>);
   }
   constexpr index_t grain = Device::space == memory::host ? 4096 : 2;
-  check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{x, table.extent(0), grain});
-  x.pick_bytes = sizeof(Index);
-  x.table = rows.values.address;
-  x.table_stride = rows.values.strides[0];
-  if (table.is_contiguous()) x.table_end = hull(rows.values).end;
-  for (int axis = 1; axis < Table::rank; ++axis) x.table_inner[axis - 1] = rows.values.strides[axis];
-  reduce_rows<typename Table::value_type, Weight>(dev, tokens, rows, x, weights, out, op, if_empty);
+  check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{ids, table.extent(0), grain});
+  constexpr reach picks = reach_of(row_kind::picks) | (Table::rank > 1 ? reach_columns : 0) | WeightReach;
+  reduce_rows<picks, typename Table::value_type, Weight>(dev, tokens, rows, picked_rows(ids, rows.values), weights, out,
+                                                         op, if_empty);
 }
 
 /// A row of weights is one number, or has the leading axes of the table's rows: one for each head.
 inline weight_rows weights_for(const operand& weights, const raw_view& table) {
-  weight_rows result{rows_of(weights), 0};
+  weight_rows result{weights.rows(), 0};
   for (int axis = 0; axis < weights.row_ndim() && weights.layout.sizes.count > 0; ++axis) {
     if (weights.row_extent(axis) != 1) result.axes = axis + 1;
   }
@@ -110,10 +103,10 @@ template <class Device, class Table, class Indices, class Weights, class View, c
 void reduce_bags(const Device& dev, const Table& table, const Indices& indices, [[maybe_unused]] const Weights& weights,
                  const View& out, const Op& op, const typename View::value_type& if_empty) {
   if constexpr (is_batch<Weights>) {
-    reduce_gathered<typename Weights::fill_type>(dev, table, indices,
-                                                 weights_for(batch_input(dev, weights), raw(table)), out, op, if_empty);
+    reduce_gathered<typename Weights::fill_type, batch_reach<Weights>>(
+        dev, table, indices, weights_for(batch_input(dev, weights), raw(table)), out, op, if_empty);
   } else {
-    reduce_gathered<nothing>(dev, table, indices, {}, out, op, if_empty);
+    reduce_gathered<nothing, 0>(dev, table, indices, {}, out, op, if_empty);
   }
 }
 
@@ -189,8 +182,7 @@ void reduce_bags(const Device& dev, const Table& table, const skipping_none<Indi
   require_positions<Op, Out>(sizes.max_length);
   if (may_overlap(all, raw(out))) fail_on_overlap("out");
   const auto flat = flattened(dev, given.ids);
-  const auto dense = contiguous(dev, flat.view);
-  const T* const ids = dense.view.data();
+  const T* const ids = flat.view.data();
   check(dev, "indices", sizes.total, id_or_none<T>{{{ids, 1}, table.extent(0)}, offsets + sizes.count});
   const marks<Device> present(dev, sizes.total, present_ids<T>{ids, offsets + sizes.count}, size_of<T>);
   catted<Device::space> layout;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jagged/layout/row_range.hpp>
-#include <jagged/ops/detail/operands.hpp>
+#include <jagged/ops/detail/checks/operands.hpp>
 
 namespace jagged::detail {
 
@@ -20,7 +20,7 @@ struct visit_tokens {
   JAGGED_DETAIL_EITHER_SIDE
   JAGGED_HOST_DEVICE void operator()(index_t b, index_t begin, index_t end) const {
     const row_range row = rows(b);
-    for (index_t t = begin; t < end; ++t) f(b, t, Rows::row(row, t));
+    for (index_t t = begin; t < end; ++t) f(b, t, row[t]);
   }
 };
 

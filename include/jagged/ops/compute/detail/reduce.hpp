@@ -1,7 +1,8 @@
 // The work behind the calls in ops/compute/reduce.hpp.
 #pragma once
 
-#include <jagged/ops/detail/narrowing.hpp>
+#include <jagged/ops/compute/detail/narrowing.hpp>
+#include <jagged/ops/detail/jobs/small_batches.hpp>
 #include <jagged/ops/indices/permutations.hpp>
 
 namespace jagged::detail {
@@ -28,7 +29,7 @@ struct weight_rows {
 };
 
 /// Checks the output of a reduction of `tokens` whose rows are those of `shaped`, and runs it.
-template <class T, class Weight, class Device, class View, class Op>
+template <reach Reach, class T, class Weight, class Device, class View, class Op>
 void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped, const token_rows& x,
                  const weight_rows& weights, const View& out, const Op& op, const typename View::value_type& if_empty) {
   using Out = typename View::value_type;
@@ -38,30 +39,14 @@ void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped
   if (may_overlap(tokens, to.values)) fail_on_overlap("out");
   if constexpr (may_not_fit<Op, T, Out>()) {
     reduce_narrowing<Op, T>(dev, tokens.layout, out, if_empty, [&](const auto& exact) {
-      reduce_rows<T, Weight>(dev, tokens, shaped, x, weights, exact, op, {});
+      reduce_rows<Reach, T, Weight>(dev, tokens, shaped, x, weights, exact, op, {});
     });
   } else {
     const index_t axes = max(max(scattered_axes(shaped), scattered_axes(to)), weights.axes);
     column_job job = job_of(x, weights.rows, {to.repeated(tokens)}, to, axes, tokens.layout.sizes.total);
-    job.y.row.axes = weights.axes;
-    for (int axis = weights.axes; axis < axes; ++axis) job.pieces_per_weight *= to.row_extent(axis);
-    run_column_op(dev, job, column_op<pass::reduce, Op, T, Weight, Out>{op, if_empty});
+    job.y_axes = weights.axes;
+    run_column_op<Reach>(dev, job, column_op<pass::reduce, Op, T, Weight, Out>{op, if_empty});
   }
-}
-
-/// Rows that vectors take several at a time are first made adjacent. Others are picked from the cache, as a bag's are.
-template <class T, class Device, class View, class Op>
-void reduce_paged(const Device& dev, const operand& x, const View& out, const Op& op,
-                  const typename View::value_type& if_empty) {
-  constexpr index_t most_copied_bytes = 32;
-  if (is_one_of<Op, first, last> || out.size() * size_of < T >> most_copied_bytes * out.extent(0)) {
-    scratch<> listed;
-    return reduce_rows<T, nothing>(dev, x, x, paged_token_rows(dev, x, listed), {}, out, op, if_empty);
-  }
-  const passing_rows<Device> passing(dev, x);
-  const T unused{};
-  move_extents(dev, x, passing.rows(), &unused);
-  reduce_rows<T, nothing>(dev, x, x, rows_of(passing.rows()), {}, out, op, if_empty);
 }
 
 /// `[count, ...]` for the rows of a batch or of a table.
@@ -114,7 +99,7 @@ bool reduce_in_row_order([[maybe_unused]] const Device& dev, [[maybe_unused]] co
                          [[maybe_unused]] const View& out, const Op& /*op*/,
                          [[maybe_unused]] const typename View::value_type& if_empty) {
   using T = typename Batch::fill_type;
-  if constexpr (batch_traits<Batch>.picks_rows && Device::space == memory::host &&
+  if constexpr (batch_traits<Batch>.rows == row_kind::picks && Device::space == memory::host &&
                 is_one_of<Op, sum, jagged::min, jagged::max> && std::is_same_v<T, typename View::value_type> &&
                 has_lanes<T>) {
     const layout_state& plan = state_of(batch.layout());

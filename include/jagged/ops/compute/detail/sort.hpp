@@ -10,7 +10,7 @@ sort_job sort_of(const operand& x, direction way) {
   using number = accumulated<typename Batch::fill_type>;
   static_assert(std::is_arithmetic_v<number> && sizeof(number) <= 8, "jagged: only numbers of up to 64 bits sort");
   require_single_elements("batch", x);
-  return {rows_of(x), x.layout.sizes.total, way == direction::descending};
+  return {x.rows(), x.layout.sizes.total, way == direction::descending};
 }
 
 /// The rows of a `[count, k]` view, as the tokens of the sequences of `x`.
@@ -29,7 +29,7 @@ void sort_batch(const Device& dev, const Batch& batch, const Destination& destin
   sort_job job = sort_of<Batch>(x, way);
   require_alike(dev, "out", x, to);
   require_batches_apart(dev, x, to);
-  (Positions ? job.positions : job.values) = rows_of(to);
+  (Positions ? job.positions : job.values) = to.rows();
   (Positions ? job.position_bytes : job.value_bytes) = to.values.element;
   sort_sequences<T>(dev, job);
   write_padding(dev, to, destination);

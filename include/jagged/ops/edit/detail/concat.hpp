@@ -1,11 +1,12 @@
 // The work behind `concat_sequences`.
 #pragma once
 
+#include <jagged/ops/detail/jobs/small_batches.hpp>
 #include <jagged/ops/edit/detail/join.hpp>
 
 namespace jagged::detail {
 
-/// Notes where a part's tokens go in each sequence: as the first step if `to` is packed, else as bytes past its base.
+/// Notes where a part's tokens go in each sequence: as bytes past its base if it is strided, and else as `firsts`.
 struct append_part {
   length_at<> part;
   const index_t* starts;
@@ -39,9 +40,9 @@ struct fills_sequence {
 
 template <class Device>
 void concat_parts(const Device& dev, const part_list<Device>& parts, const operand& to, const void* fill) {
-  const addressing whole = to.addresses();
+  const token_rows whole = to.rows();
   const index_t count = whole.count;
-  const bool packed = whole.by_step();
+  const bool strided = whole.strided();
   for (const auto& part : parts) {
     require_size("destination", count, part.batch.layout.sizes.count);
     require_same_rows("destination", part.batch, to);
@@ -55,11 +56,11 @@ void concat_parts(const Device& dev, const part_list<Device>& parts, const opera
     places += count;
     for_each_index(dev, count,
                    append_part{{part.batch.layout.arrays.offsets},
-                               whole.starts,
+                               whole.starts_late() ? whole.firsts : whole.starts,
                                whole.own_strides,
                                whole.own_ndim,
-                               packed ? 0 : whole.start_stride,
-                               packed ? 1 : whole.token_stride,
+                               strided ? whole.start_stride : index_t{whole.starts_late()},
+                               strided ? whole.token_stride : 1,
                                used,
                                places,
                                &part == parts.begin()});
@@ -69,10 +70,10 @@ void concat_parts(const Device& dev, const part_list<Device>& parts, const opera
   for (const auto& part : parts) {
     move_job job = batch_job(part.batch, to, fill, {});
     job.to.width = none;
-    job.to.pads_front = job.to.abutting = false;
+    job.to.pads_front = job.to.abutting = job.to.entries_abut = false;
     job.to = sequences_from(job.to, 0, part.batch.layout);
-    (packed ? job.to.firsts : job.to.starts) = places += count;
-    if (!packed) job.to.start_stride = 1;
+    (strided ? job.to.starts : job.to.firsts) = places += count;
+    if (strided) job.to.start_stride = 1;
     move_rows<payload::rows>(dev, job, identity{});
   }
 }

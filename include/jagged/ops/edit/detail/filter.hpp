@@ -1,8 +1,9 @@
 // The work behind the calls in ops/edit/filter.hpp.
 #pragma once
 
-#include <jagged/ops/detail/marks.hpp>
-#include <jagged/ops/detail/token_edits.hpp>
+#include <jagged/ops/detail/builds/token_edits.hpp>
+#include <jagged/ops/detail/jobs/marks.hpp>
+#include <jagged/ops/indices/conversions.hpp>
 
 namespace jagged::detail {
 

@@ -1,7 +1,8 @@
 // The work behind the calls in ops/edit/group.hpp.
 #pragma once
 
-#include <jagged/ops/detail/token_edits.hpp>
+#include <jagged/ops/detail/builds/token_edits.hpp>
+#include <jagged/ops/indices/conversions.hpp>
 #include <jagged/ops/indices/offsets.hpp>
 #include <jagged/ops/indices/skip_none.hpp>
 

@@ -1,9 +1,9 @@
 // The work behind the calls in ops/edit/join.hpp.
 #pragma once
 
-#include <jagged/ops/detail/column_jobs.hpp>
-#include <jagged/ops/detail/edits.hpp>
-#include <jagged/ops/detail/parts.hpp>
+#include <jagged/ops/detail/builds/edits.hpp>
+#include <jagged/ops/detail/jobs/columns.hpp>
+#include <jagged/ops/detail/jobs/parts.hpp>
 
 namespace jagged::detail {
 
@@ -49,11 +49,9 @@ part_list<Device> source_parts(const Device& dev, const Parts& parts) {
             using Part = bare<decltype(each)>;
             if constexpr (is_batch<Part>) {
               require_like_elements<Part, Whole>();
-              require_movable<Part, Whole>();
               return {batch_input(dev, each), nullptr};
             } else {
               require_like_elements<view_of<const Part>, Whole>();
-              require_movable<Whole>();
               return {list.single_tokens(each), nullptr};
             }
           }};
@@ -182,7 +180,7 @@ inline bool same_lengths(const index_t* own, const index_t* shifted, index_t cou
 }
 
 /// The sequences of `whole` from `begin`, which have the lengths of `part`.
-inline addressing sequences_from(addressing whole, index_t begin, const layout_state& part) {
+inline token_rows sequences_from(token_rows whole, index_t begin, const layout_state& part) {
   whole.count = part.sizes.count;
   whole.offsets = part.arrays.offsets;
   whole.slots = whole.padded() ? whole.count * whole.width : part.sizes.total;
@@ -225,7 +223,7 @@ void move_parts(const Device& dev, const part_list<Device>& parts, const operand
   for (const auto& part : parts) {
     const layout_state& own = part.batch.layout;
     move_job job = joins ? batch_job(part.batch, whole, fill, {}) : batch_job(whole, part.batch, part.fill, {});
-    addressing& side = joins ? job.to : job.from;
+    token_rows& side = joins ? job.to : job.from;
     side = sequences_from(side, begin, own);
     if (own.sizes.count > 0) move_rows<payload::rows>(dev, job, identity{});
     if (!joins) fill_bins<payload::rows>(dev, own, job);

@@ -1,7 +1,8 @@
 // The work behind the calls in ops/edit/repeat.hpp.
 #pragma once
 
-#include <jagged/ops/detail/token_edits.hpp>
+#include <jagged/ops/detail/builds/token_edits.hpp>
+#include <jagged/ops/indices/conversions.hpp>
 
 namespace jagged::detail {
 
@@ -49,22 +50,18 @@ void repeat_tokens(const Device& dev, const Layout& source, const Counts& counts
       auto lengths =
           lengths_by("counts", sizes.count, repeated_length{repeats.arrays.offsets, at.offsets}, given.bounds);
       lengths.reads = first_held(layout, at.offsets, values.data());
-      build_with_indices(
-          dev, planner, lengths, sizes.rows, values, output, layout, [&](const index_t*, const auto& out) {
-            addressing rows = counting(repeats, 0, 1, 0);
-            scratch<> listed;
-            if (sizes.traits().abutting && sizes.has_starts) {
-              listed = scratch<>(planner, sizes.total);
-              const layout_state here{sizes, at, {}};
-              write_numbers(planner, row_numbers(here), here, array_view<space>(listed.data(), sizes.total));
-            }
-            if (tokens.rows != nullptr || listed.data() != nullptr) {
-              rows.starts = tokens.rows != nullptr ? tokens.rows : listed.data();
-              rows.sequence_stride = 0;
-              rows.start_stride = 1;
-            }
-            write_numbers(planner, rows, repeats, jagged::slice(out, 0, 0, repeats.sizes.total));
-          });
+      build_with_indices(dev, planner, lengths, sizes.rows, values, output, layout,
+                         [&](const index_t*, const auto& out) {
+                           token_rows rows = counting(repeats, 0, 1, 0);
+                           const bool shifted = sizes.traits().abutting && sizes.has_starts;
+                           const scratch<> listed = shifted ? list_rows(planner, {sizes, at, {}}) : scratch<>();
+                           if (tokens.rows != nullptr || listed.data() != nullptr) {
+                             rows.starts = tokens.rows != nullptr ? tokens.rows : listed.data();
+                             rows.sequence_stride = 0;
+                             rows.start_stride = 1;
+                           }
+                           write_numbers(planner, rows, repeats, jagged::slice(out, 0, 0, repeats.sizes.total));
+                         });
     });
   };
   plan_edit(dev, state, repeat, given);

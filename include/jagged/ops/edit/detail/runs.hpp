@@ -1,9 +1,10 @@
 // The work behind the calls in ops/edit/runs.hpp.
 #pragma once
 
-#include <jagged/ops/detail/flat_batch.hpp>
-#include <jagged/ops/detail/marks.hpp>
-#include <jagged/ops/detail/token_edits.hpp>
+#include <jagged/ops/detail/builds/token_edits.hpp>
+#include <jagged/ops/detail/jobs/marks.hpp>
+#include <jagged/ops/detail/jobs/scratch_rows.hpp>
+#include <jagged/ops/indices/conversions.hpp>
 
 namespace jagged::detail {
 
@@ -63,26 +64,28 @@ template <class Device, class Batch, class Output, class LengthsFor>
 void find_runs(const Device& dev, const Batch& batch, const Output& output, const LengthsFor& lengths_for,
                catted<Device::space>& layout) {
   using T = typename Batch::fill_type;
-  const layout_state& state = indexed_input(dev, batch.layout());
+  const layout_state& state = layout_input(dev, batch.layout());
   const layout_sizes& sizes = state.sizes;
   const index_t* const offsets = state.arrays.offsets;
-  const auto flat = flattened(dev, batch);
-  const auto dense = contiguous(dev, flat.view);
+  const auto& values = access::values(batch);
+  const auto dense = flattened(dev, batch);
   const index_t columns = dense.view.size() / max(sizes.total, 1);
   const marks<Device> begins(dev, sizes.total,
                              run_reader<T, differs>{dense.view.data(), columns, sizes.total, offsets + sizes.count},
                              max(columns, 1) * size_of<T>, offsets, sizes.count);
   auto source =
       lengths_by("batch", sizes.count, begins.in_each(offsets), bounds_on(dev, {}, sizes.total, sizes.max_length));
-  source.reads = first_held(layout, offsets, batch.values().data());
+  source.reads = first_held(layout, offsets, values.data());
   decltype(lengths_for(0)) lengths;
   const auto both = [&](index_t slots, index_t rows) {
     const auto out = output(slots, rows);
     lengths = lengths_for(out.size());
-    require_apart("lengths", lengths, out, batch.values());
+    require_apart("lengths", lengths, out);
+    if (may_overlap(batch_input<true>(dev, batch), raw(lengths))) fail_on_overlap("lengths");
     return out;
   };
-  build_with_indices(dev, dev, source, sizes.rows, batch.values(), both, layout, [&](const index_t*, const auto& out) {
+  const index_t row_count = batch_traits<Batch>.own_views ? sizes.total : sizes.rows;
+  build_with_indices(dev, dev, source, row_count, values, both, layout, [&](const index_t*, const auto& out) {
     using Length = value_of<decltype(lengths)>;
     const auto list = [&](const auto& rows) {
       using writing = write_run<bare<decltype(rows)>, value_of<decltype(out)>, Length>;
@@ -91,10 +94,7 @@ void find_runs(const Device& dev, const Batch& batch, const Output& output, cons
     if constexpr (batch_traits<Batch>.abutting) {
       list(rows_from<Device::space>{state.arrays.starts});
     } else {
-      const scratch<> rows(dev, sizes.total);
-      write_numbers<in_catted_order>(dev, row_numbers(state), state,
-                                     array_view<Device::space>(rows.data(), sizes.total));
-      list(reader(rows.data()));
+      list(reader(list_rows(dev, state).data()));
     }
     const index_t sure = Device::space == memory::host ? *begins.total() : 0;
     for_each_index(dev, out.size() - sure, clear_tail<write_at<Length>>{begins.total(), sure, writer(lengths), 0});

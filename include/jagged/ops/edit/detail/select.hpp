@@ -1,8 +1,8 @@
 // The work behind the calls in ops/edit/select.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build_paged.hpp>
-#include <jagged/ops/detail/edits.hpp>
+#include <jagged/ops/detail/builds/build_paged.hpp>
+#include <jagged/ops/detail/builds/edits.hpp>
 #include <jagged/ops/indices/gathers.hpp>
 
 namespace jagged::detail {
@@ -34,7 +34,7 @@ struct place_range {
 
   JAGGED_HOST_DEVICE void operator()(index_t i) const {
     const token_range s = pick(i);
-    const index_t origin = s.sequence == none ? 0 : s.sequence * per_sequence + parent_starts[s.sequence] * per_start;
+    const address_t origin = s.sequence == none ? 0 : s.sequence * per_sequence + parent_starts[s.sequence] * per_start;
     starts[i] = Packed ? origin : origin + s.first;
     if constexpr (Packed)
       firsts[i] = s.first + (parent_firsts != nullptr && s.sequence != none ? parent_firsts[s.sequence] : 0);
@@ -54,20 +54,20 @@ struct selection_request {
 template <class Device, class Planner, class Pick, class Out>
 void build_selection(const Device& dev, const Planner& planner, const layout_sizes& parent, const layout_arrays& at,
                      const selection_request& request, const Pick& pick, Out& out) {
-  constexpr bool packed = traits<Out>.by_step;
+  constexpr bool packed = !traits<Out>.strided();
   auto source = lengths_by(request.name, request.count, range_length<Pick>{pick}, request.bounds);
   source.reads = request.reads;
-  const index_t steps = parent.traits().ranked ? parent.max_length : parent.parent_steps;
+  const index_t entries = parent.traits().ranked ? parent.max_length + 1 : parent.entries;
   const auto shape = [&](layout_sizes& sizes) {
     sizes.has_starts = true;
     sizes.first_row = parent.first_row;
     sizes.rows = parent.rows;
     sizes.disjoint = parent.disjoint && !request.may_repeat;
-    sizes.parent_steps = steps;
+    sizes.entries = entries;
   };
-  const addressing rows = address_rows(parent, at, 0, 1, parent.width);
+  const token_rows rows = address_rows(parent, at, 0, 1, parent.width);
   const auto writer_for = [&](const layout_arrays& a) {
-    if constexpr (packed) for_each_index(planner, steps + 1, assign{reader(at.step_offsets), writer(a.step_offsets)});
+    if constexpr (packed) for_each_index(planner, entries, assign{reader(at.index), writer(a.index)});
     return place_range<Pick, packed>{pick,     rows.starts, rows.firsts, rows.sequence_stride, rows.start_stride,
                                      a.starts, a.firsts};
   };
@@ -84,7 +84,8 @@ void build_selection(const Device& dev, const Planner& planner, const layout_siz
   sizes.rows = parent.rows;
   sizes.width = parent.width;
   sizes.disjoint = false;
-  build_paged(dev, planner, source, sizes, picked_pages<Pick>{pick, {parent, at}}, into(out, request.life));
+  build_paged(dev, planner, source, sizes, picked_pages<Pick>{pick, address_rows(parent, at, 0, 1, parent.width)},
+              into(out, request.life));
 }
 
 template <class Index>

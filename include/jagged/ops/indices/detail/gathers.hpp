@@ -1,34 +1,25 @@
 // The work behind the calls in ops/indices/gathers.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build_kinds.hpp>
-#include <jagged/ops/detail/paged_rows.hpp>
+#include <jagged/ops/detail/builds/build_kinds.hpp>
+#include <jagged/ops/detail/jobs/numbering.hpp>
+#include <jagged/ops/layouts/lengths.hpp>
 
 namespace jagged::detail {
 
-/// A layout whose rows are to be listed. Only with `Pages` may it be paged.
-template <bool Pages = false, class Device, class Layout>
+/// A layout whose rows are to be listed.
+template <class Device, class Layout>
 const layout_state& indexed_input(const Device& dev, const Layout& layout) {
   const layout_state& state = layout_input(dev, layout);
-  static_assert(Pages || !traits<Layout>.in_pages, "jagged: this call does not take a paged layout; use to_catted");
-  static_assert(!traits<Layout>.own_views, "jagged: a list has no rows to index");
-  static_assert(!traits<Layout>.picks_rows, "jagged: the rows of a grouping are its sorted_indices");
+  static_assert(!traits<Layout>.own_views, "jagged: a list has no row numbers; use the layout of to_catted(dev, list)");
   return state;
 }
 
-template <bool Pages = false, class Device, class Out, class Map>
+template <class Device, class Out, class Map>
 void write_indices(const Device& dev, const layout_state& from, const layout_state& to, Out& out, const Map& map,
                    length_fit fit = {}) {
-  const auto indices =
-      index_output<Device>("out", out, to.sizes.slots(), max(from.sizes.rows, Pages ? from.sizes.total : 0) - 1);
-  if constexpr (Pages && std::is_same_v<Map, identity>) {
-    if (!fit.uneven && !to.sizes.traits().ranked && !to.sizes.has_padding()) {
-      write_token_places(dev, from, from.sizes.width, 1, writer(indices));
-      return clear_unused_slots(dev, to, indices);
-    }
-  }
+  const auto indices = index_output<Device>("out", out, to.sizes.slots(), from.sizes.rows - 1);
   write_numbers(dev, row_numbers(from), to, indices, map, fit);
-  if constexpr (Pages) to_cache_rows(dev, from, indices);
 }
 
 /// A passing layout of the same kind as `layout`, with the lengths that `map` gives.
@@ -55,34 +46,32 @@ inline sliced dropping(index_t k, bool from_front) {
 template <class Device, class Layout, class Out>
 void slice_indices(const Device& dev, const Layout& layout, const sliced& map, Out& out) {
   const auto result = mapped_layout(dev, layout, map);
-  write_indices<traits<Layout>.in_pages>(dev, indexed_input<true>(dev, layout), state_of(result), out, map);
+  write_indices(dev, indexed_input(dev, layout), state_of(result), out, map);
 }
 
 template <class Index, class Device, class Layout>
 auto slice_indices(const Device& dev, const Layout& layout, const sliced& map) {
   const auto result = mapped_layout(dev, layout, map);
   auto out = make_buffer<Index>(dev, result.slots());
-  write_indices<traits<Layout>.in_pages>(dev, indexed_input<true>(dev, layout), state_of(result), out, map);
+  write_indices(dev, indexed_input(dev, layout), state_of(result), out, map);
   return out;
 }
 
 template <class Rows>
 struct end_row {
-  length_at<> length;
   Rows rows;
   const index_t* order;
   bool last;
 
   JAGGED_HOST_DEVICE index_t operator()(index_t i) const {
-    const index_t b = order != nullptr ? order[i] : i;
-    const index_t n = length(b);
-    return n == 0 ? none : rows.address(b, last ? n - 1 : 0);
+    const row_range row = rows(order != nullptr ? order[i] : i);
+    return row.size() == 0 ? none : row[last ? row.size() - 1 : 0];
   }
 };
 
 template <class Device, class Layout, class Out>
 void end_indices(const Device& dev, const Layout& layout, Out& out, order listing, bool last) {
-  const layout_state& state = indexed_input<true>(dev, layout);
+  const layout_state& state = indexed_input(dev, layout);
   const index_t count = state.sizes.count;
   const auto to = index_output<Device>("out", out, count, state.sizes.rows - 1);
   const index_t* sorted = listing == order::sorted ? state.arrays.sorted : nullptr;
@@ -94,14 +83,7 @@ void end_indices(const Device& dev, const Layout& layout, Out& out, order listin
                 memory.data() + count);
     sorted = memory.data();
   }
-  const auto list = [&](const auto& rows) {
-    for_each_index(dev, count,
-                   assign{end_row<bare<decltype(rows)>>{{state.arrays.offsets}, rows, sorted, last}, writer(to)});
-  };
-  if constexpr (traits<Layout>.in_pages)
-    list(page_rows(state.sizes, state.arrays));
-  else
-    list(row_numbers(state));
+  for_each_index(dev, count, assign{end_row<rows_in<Layout>>{rows_in<Layout>(state), sorted, last}, writer(to)});
 }
 
 }  // namespace jagged::detail

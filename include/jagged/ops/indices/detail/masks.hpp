@@ -1,8 +1,8 @@
 // The work behind the calls in ops/indices/masks.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build_kinds.hpp>
-#include <jagged/ops/detail/numbering.hpp>
+#include <jagged/ops/detail/builds/build_kinds.hpp>
+#include <jagged/ops/detail/jobs/numbering.hpp>
 
 namespace jagged::detail {
 

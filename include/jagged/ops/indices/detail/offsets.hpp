@@ -1,8 +1,8 @@
 // The work behind the calls in ops/indices/offsets.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build_kinds.hpp>
-#include <jagged/ops/detail/checks.hpp>
+#include <jagged/ops/detail/builds/build_kinds.hpp>
+#include <jagged/ops/detail/checks/entries.hpp>
 
 namespace jagged::detail {
 

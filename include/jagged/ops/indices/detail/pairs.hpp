@@ -1,9 +1,8 @@
 // The work behind the calls in ops/indices/pairs.hpp. `Within` pairs a layout with itself, each pair once.
 #pragma once
 
-#include <jagged/layout/row_range.hpp>
-#include <jagged/ops/detail/edits.hpp>
-#include <jagged/ops/detail/numbering.hpp>
+#include <jagged/ops/detail/builds/edits.hpp>
+#include <jagged/ops/indices/detail/gathers.hpp>
 
 namespace jagged::detail {
 
@@ -47,10 +46,10 @@ struct write_pairs {
       j = begin % n;
     }
     for (index_t place = offsets[b] + begin, stop = offsets[b] + end; place < stop; ++i, j = Within ? i + 1 : 0) {
-      const index_t row = Left::row(lefts, i);
+      const index_t row = lefts[i];
       for (const index_t next = min(place + n - j, stop); place < next; ++place, ++j) {
         first(place, row);
-        second(place, Right::row(rights, j));
+        second(place, rights[j]);
       }
     }
   }
@@ -60,9 +59,8 @@ struct write_pairs {
 template <bool Within, class Device, class Left, class Right, class FirstOutput, class SecondOutput>
 void list_pairs(const Device& dev, const Left& left, const Right& right, index_t room, const FirstOutput& first_output,
                 const SecondOutput& second_output, catted<Device::space>& layout) {
-  static_assert(!traits<Left>.own_views && !traits<Right>.own_views, "jagged: a list has no rows to index");
-  const layout_state& x = layout_input(dev, left);
-  const layout_state& y = layout_input(dev, right);
+  const layout_state& x = indexed_input(dev, left);
+  const layout_state& y = indexed_input(dev, right);
   const index_t count = x.sizes.count;
   require_size("right", y.sizes.count, count);
   decltype(first_output(0, 0)) first;

@@ -1,8 +1,8 @@
 // The work behind the calls in ops/indices/permutations.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build_kinds.hpp>
-#include <jagged/ops/detail/numbering.hpp>
+#include <jagged/ops/detail/builds/build_kinds.hpp>
+#include <jagged/ops/detail/jobs/numbering.hpp>
 #include <jagged/ops/indices/skip_none.hpp>
 
 namespace jagged::detail {
@@ -56,12 +56,12 @@ void build_grouping(const Device& dev, index_t n, const Key& key, index_t groups
                     const void* reads) {
   layout_sizes sizes(layout_kind::grouped);
   sizes.count = groups;
-  sizes.rows = sizes.total = sizes.max_length = n;
+  sizes.rows = sizes.entries = sizes.total = sizes.max_length = n;
   sizes.exact_total = !Skips || Device::space == memory::host;
   sizes.has_keys = Device::space == memory::host;
   sizes.lengths = stamp::fresh();
   layout_writer<Device, Device> out(dev, target.handle, target.life, sizes, reads);
-  group_valid_keys<Skips>(dev, n, key, groups, writer(out.arrays.sorted), writer(out.arrays.offsets));
+  group_valid_keys<Skips>(dev, n, key, groups, writer(out.arrays.index), writer(out.arrays.offsets));
   if constexpr (Device::space == memory::host) {
     if (sizes.has_keys) for_each_index(dev, n, assign{key, writer(out.arrays.keys)});
     sizes.total = out.arrays.offsets[groups];
@@ -83,7 +83,7 @@ class views_set_aside {
   views_set_aside(const views_set_aside&) = delete;
   views_set_aside& operator=(const views_set_aside&) = delete;
   ~views_set_aside() {
-    groups_.sorted_indices = {access::handle(groups_), &layout_arrays::sorted, groups_.total()};
+    groups_.sorted_indices = {access::handle(groups_), &layout_arrays::index, groups_.total()};
     groups_.offsets = {access::handle(groups_), &layout_arrays::offsets, groups_.count() + 1};
   }
 

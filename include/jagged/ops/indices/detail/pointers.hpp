@@ -70,8 +70,8 @@ void write_pointers(const Device& dev, const layout_state& state, TokenPtr& toke
     clear_unused_slots(dev, state, steps);
     clear_unused_slots(dev, state, members);
   } else {
-    write_numbers<in_catted_order>(dev, counting(state, 0, 1, 0), state, steps);
-    write_numbers<in_catted_order>(dev, counting(state, 0, 0, 1), state, members);
+    write_numbers<true>(dev, counting(state, 0, 1, 0), state, steps);
+    write_numbers<true>(dev, counting(state, 0, 0, 1), state, members);
   }
   write_counts(dev, state, above);
 }

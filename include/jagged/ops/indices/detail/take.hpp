@@ -1,8 +1,8 @@
 // The work behind the calls in ops/indices/take.hpp.
 #pragma once
 
-#include <jagged/layout/row_range.hpp>
-#include <jagged/ops/detail/flat_batch.hpp>
+#include <jagged/ops/detail/jobs/scratch_rows.hpp>
+#include <jagged/ops/indices/detail/gathers.hpp>
 
 namespace jagged::detail {
 
@@ -47,9 +47,9 @@ struct write_taken {
   JAGGED_HOST_DEVICE void put(const row_range& row, index_t i) const {
     const index_t t = position(i);
     if constexpr (Rows::adjacent) {
-      write(i, Rows::row(row, t) | (t >> 63));
+      write(i, row[t] | (t >> 63));
     } else {
-      write(i, t == none ? none : Rows::row(row, t));
+      write(i, t == none ? none : row[t]);
     }
   }
   JAGGED_HOST_DEVICE void operator()(index_t b) const { put(rows(b), b); }
@@ -69,14 +69,15 @@ void take_listed(const Device& dev, const layout_state& state, const listed_posi
   if (positions.offsets == nullptr) return for_each_index(dev, size, write);
   if constexpr (Device::space == memory::host && rows_in<Layout>::adjacent) {
     if (add_by_sequence(dev, positions.count, positions.offsets, positions.entry, out,
-                        [rows = write.rows](index_t b) { return rows_in<Layout>::row(rows(b), 0); }))
+                        [rows = write.rows](index_t b) { return rows(b)[0]; }))
       return;
   }
   for_each_segment(dev, positions.count, positions.offsets, size, write);
 }
 
-template <class Layout, class Device, class Positions, class Output>
-void take_rows_in(const Device& dev, const layout_state& state, const Positions& positions, const Output& output) {
+template <class Device, class Layout, class Positions, class Output>
+void take_rows(const Device& dev, const Layout& layout, const Positions& positions, const Output& output) {
+  const layout_state& state = indexed_input(dev, layout);
   const index_t count = state.sizes.count;
   if constexpr (is_batch<Positions>) {
     static_assert(Positions::rank == 1, "jagged: a batch of positions has one for each token");
@@ -122,21 +123,6 @@ void take_rows_in(const Device& dev, const layout_state& state, const Positions&
       take_listed<Layout>(dev, state, listed_positions<T>{{flat.view.data(), 1}, state_of(each).arrays.offsets, count},
                           given.size(), writer(out));
     }
-  }
-}
-
-template <class Device, class Layout, class Positions, class Output>
-void take_rows(const Device& dev, const Layout& layout, const Positions& positions, const Output& output) {
-  static_assert(!traits<Layout>.own_views, "jagged: a list has no rows to index");
-  const layout_state& state = layout_input(dev, layout);
-  if constexpr (traits<Layout>.in_pages) {
-    decltype(output(0, 0)) out;
-    take_rows_in<list<Layout::space>>(dev, state, positions, [&](index_t slots, index_t rows) {  // as if catted
-      return out = output(slots, max(rows, state.sizes.total));
-    });
-    to_cache_rows(dev, state, out);
-  } else {
-    take_rows_in<Layout>(dev, state, positions, output);
   }
 }
 

@@ -1,8 +1,8 @@
 // The work behind the calls in ops/indices/tree_plan.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build_kinds.hpp>
-#include <jagged/ops/detail/numbering.hpp>
+#include <jagged/ops/detail/builds/build_kinds.hpp>
+#include <jagged/ops/detail/jobs/numbering.hpp>
 
 namespace jagged {
 template <class Index, memory Space>
@@ -105,7 +105,7 @@ struct tree_builder {
     scan(dev, count, node_count_at{{layout.arrays.offsets}}, writer(first_nodes.data()));
     for_each_index(dev, count, assign{root_at{first_nodes.data()}, write_at<Index>{data + 3 * pairs + sizes.slots, 1}});
 
-    addressing nodes = in_catted_order(layout, 0, 1);
+    token_rows nodes = in_catted_order(layout, 0, 1);
     nodes.offsets = nodes.starts = first_nodes.data();
     write_numbers(dev, nodes, layout, array_view<Device::space>(data + 3 * pairs, sizes.slots), leaves_of_tree{});
 

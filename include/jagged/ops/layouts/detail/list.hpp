@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include <jagged/ops/detail/build_kinds.hpp>
+#include <jagged/ops/detail/builds/build_kinds.hpp>
 
 namespace jagged::detail {
 

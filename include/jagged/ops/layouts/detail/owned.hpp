@@ -5,6 +5,8 @@
 #include <jagged/ops/indices/offsets.hpp>
 #include <jagged/ops/layouts/list.hpp>
 #include <jagged/ops/layouts/make.hpp>
+#include <jagged/ops/move/copy.hpp>
+#include <jagged/ops/move/transfer.hpp>
 
 namespace jagged::detail {
 
@@ -132,7 +134,7 @@ template <class Device, class Source, class Layout, class T, int Rank, class Map
 void copy_to_owned(const Device& dev, const Source& source, owned_batch<Layout, T, Rank>& out, const Map& map,
                    const source_value<Source>& fill, const Build& build) {
   with_batch(dev, source, [&](const auto& from) {
-    const bool is_read = may_overlap(any_input<true>(dev, from), raw(out.values()));
+    const bool is_read = may_overlap(batch_input<true>(dev, from), raw(out.values()));
     const std::shared_ptr<allocation> still_read = is_read ? access::memory_of(out) : nullptr;
     std::shared_ptr<allocation> memory;
     decltype(out.values().shape()) shape{};

@@ -1,7 +1,7 @@
 // The work behind the calls in ops/layouts/paged.hpp.
 #pragma once
 
-#include <jagged/ops/detail/build_paged.hpp>
+#include <jagged/ops/detail/builds/build_paged.hpp>
 
 namespace jagged::detail {
 
@@ -33,10 +33,9 @@ struct page_lists {
 template <class Lists>
 struct listed_pages {
   Lists lists;
-  index_t page_size;
 
-  JAGGED_HOST_DEVICE index_t head(index_t /*b*/) const { return page_size; }
-  JAGGED_HOST_DEVICE index_t row(index_t b, index_t k) const { return lists(b)(k) * page_size; }
+  JAGGED_HOST_DEVICE static index_t skipped(index_t /*b*/) { return 0; }
+  JAGGED_HOST_DEVICE index_t page(index_t b, index_t k) const { return lists(b)(k); }
 };
 
 /// A functor for `check`: sequence b has the pages that it needs, all below `limit`.
@@ -47,7 +46,7 @@ struct pages_valid {
   index_t page_size;
   index_t limit;
 
-  JAGGED_HOST_DEVICE index_t needed(index_t b) const { return whole_pages(length(b) + page_size - 1, page_size); }
+  JAGGED_HOST_DEVICE index_t needed(index_t b) const { return pages_for(length(b), page_size); }
   JAGGED_HOST_DEVICE fault operator()(index_t b) const {
     const index_t n = needed(b);
     if (n > lists.size(b)) return {fault_kind::too_few_pages, b, lists.size(b), n};
@@ -80,7 +79,7 @@ void build_from_pages(const Device& dev, const char* name, const length_bounds& 
     sizes.rows = pages * page_size;
     sizes.width = page_size;
     sizes.disjoint = false;
-    build_paged(dev, planner, source, sizes, listed_pages<bare<decltype(lists)>>{lists, page_size}, into(out));
+    build_paged(dev, planner, source, sizes, listed_pages<bare<decltype(lists)>>{lists}, into(out));
   };
   if constexpr (Space == memory::host) {
     with_lengths(dev, "lengths", lengths, lifetime::result, [&](const auto& planner, const auto& source) {

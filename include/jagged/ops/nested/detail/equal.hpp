@@ -1,7 +1,7 @@
 // The work behind the calls in ops/nested/equal.hpp. Each leaf looks for the first one in its group that equals it.
 #pragma once
 
-#include <jagged/ops/detail/column_jobs.hpp>
+#include <jagged/ops/detail/jobs/columns.hpp>
 #include <jagged/ops/indices/detail/permutations.hpp>
 #include <jagged/ops/nested/detail/levels.hpp>
 
@@ -16,18 +16,18 @@ struct leaf_tokens {
 
   /// From the end, since hypotheses share their beginnings.
   JAGGED_HOST_DEVICE bool equal(index_t a, index_t b) const {
-    index_t n = rows.at.length(a);
-    if (n != rows.at.length(b)) return false;
-    const token_cursor x = rows.cursor(a);
-    const token_cursor y = rows.cursor(b);
+    index_t n = rows.length(a);
+    if (n != rows.length(b)) return false;
+    const row_cursor x = rows.cursor(a);
+    const row_cursor y = rows.cursor(b);
     while (n > 0 && *pointer_to<const T>(x(n - 1)) == *pointer_to<const T>(y(n - 1))) --n;
     return n == 0;
   }
   JAGGED_HOST_DEVICE std::uint64_t hash(index_t b, index_t seed) const {
     constexpr std::uint64_t odd = 0x9E3779B97F4A7C15U;
-    const token_cursor x = rows.cursor(b);
+    const row_cursor x = rows.cursor(b);
     std::uint64_t mixed = (static_cast<std::uint64_t>(seed) + 1) * odd;
-    for (index_t t = 0, n = rows.at.length(b); t < n; ++t)
+    for (index_t t = 0, n = rows.length(b); t < n; ++t)
       mixed = ((mixed ^ mixed >> 29) + static_cast<std::uint64_t>(*pointer_to<const T>(x(t))) + 1) * odd;
     return mixed;
   }
@@ -121,10 +121,9 @@ void group_equal_leaves(const Device& dev, const catted<Device::space>& parents,
   constexpr bool on_host = Device::space == memory::host;
   const layout_state& groups = layout_input(dev, parents);
   const index_t n = groups.sizes.total;
-  scratch<> listed;
   const quick_scratch<> keys(dev, n);
   const quick_scratch<> before(dev, n + 1);
-  find_first_equals(dev, groups, leaf_tokens<T>{any_rows<Batch>(dev, any_input(dev, batch), listed)}, keys.data());
+  find_first_equals(dev, groups, leaf_tokens<T>{batch_input(dev, batch).rows()}, keys.data());
   scan(dev, n, is_own_first{keys.data()}, writer(before.data()));
   for_each_index(dev, n, class_of_leaf{before.data(), keys.data()});
   const views_set_aside<Device::space> views(classes);

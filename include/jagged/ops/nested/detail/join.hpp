@@ -2,7 +2,7 @@
 // result.
 #pragma once
 
-#include <jagged/ops/detail/parts.hpp>
+#include <jagged/ops/detail/jobs/parts.hpp>
 #include <jagged/ops/layouts/detail/owned.hpp>
 #include <jagged/ops/nested/detail/levels.hpp>
 

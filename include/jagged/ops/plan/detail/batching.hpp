@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include <jagged/ops/detail/host_lengths.hpp>
+#include <jagged/ops/detail/builds/host_lengths.hpp>
 
 namespace jagged::detail {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include <jagged/ops/detail/checks.hpp>
-#include <jagged/ops/detail/host_lengths.hpp>
+#include <jagged/ops/detail/builds/host_lengths.hpp>
+#include <jagged/ops/detail/checks/entries.hpp>
 
 namespace jagged::detail {
 
@@ -116,9 +116,9 @@ void require_abutting(const cpu& dev, const Plan& plan) {
 struct segment_start {
   const index_t* starts;
   index_t count;
-  const index_t* part_starts;
+  const index_t* gap_starts;
 
-  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return i < count ? starts[i] : part_starts[i - count]; }
+  JAGGED_HOST_DEVICE index_t operator()(index_t i) const { return i < count ? starts[i] : gap_starts[i - count]; }
 };
 
 struct segment_offset {

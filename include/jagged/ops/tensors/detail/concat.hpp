@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include <jagged/ops/detail/parts.hpp>
+#include <jagged/ops/detail/jobs/parts.hpp>
 #include <jagged/ops/move/copy.hpp>
 
 namespace jagged::detail {

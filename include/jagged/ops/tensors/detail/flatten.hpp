@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include <jagged/ops/detail/parts.hpp>
+#include <jagged/ops/detail/jobs/parts.hpp>
 #include <jagged/ops/tensors/buckets.hpp>
 
 namespace jagged::detail {

@@ -5,7 +5,7 @@
 
 #include <jagged/backend/cpu/backend.hpp>
 #include <jagged/layout/lengths_agree.hpp>
-#include <jagged/ops/detail/misuse.hpp>
+#include <jagged/ops/detail/checks/misuse.hpp>
 
 namespace jagged::detail {
 
@@ -95,17 +95,6 @@ dims<Batch::rank> rows_shape(const Batch& source, index_t length) {
   return shape;
 }
 
-/// A buffer for values in a layout, in which the rows that the layout leaves out are zeros.
-template <class T, class Device, std::size_t Rank>
-auto buffer_for(const Device& dev, const layout_sizes& sizes, const std::array<index_t, Rank>& shape) {
-  auto out = make_buffer<T>(dev, shape);
-  if (!sizes.has_padding() && !out.empty()) {
-    const bool gapless = sizes.exact_total && sizes.disjoint && sizes.rows - sizes.first_row == sizes.total;
-    clear(dev, out.data(), (gapless ? sizes.first_row : shape[0]) * out.view().stride(0) * size_of<T>);
-  }
-  return out;
-}
-
 /// Stands in for the layout of plain values.
 inline const layout_state& no_layout() { return layout_handle::empty(layout_kind::catted); }
 
@@ -118,20 +107,13 @@ struct operand {
   int first_row_axis() const { return traits().token_axis() + 1; }
   int row_ndim() const { return values.ndim - first_row_axis(); }
   index_t row_extent(int axis) const { return values.shape[first_row_axis() + axis]; }
-  addressing addresses() const { return address_values(layout.sizes, layout.arrays, values); }
+  token_rows rows() const { return address_values(layout.sizes, layout.arrays, values); }
 };
 
 template <bool Deferred = false, class Device, class Batch>
-operand any_input(const Device& dev, const Batch& batch) {
+operand batch_input(const Device& dev, const Batch& batch) {
   static_assert(is_batch<Batch>, "jagged: expected a batch, such as layout.over(values)");
   return {layout_input<Deferred>(dev, batch.layout()), raw(access::values(batch))};
-}
-
-/// An input that the address formula reaches.
-template <bool Deferred = false, class Device, class Batch>
-operand batch_input(const Device& dev, const Batch& batch) {
-  static_assert(!batch_traits<Batch>.in_pages, "jagged: this call does not take a paged batch; use to_catted");
-  return any_input<Deferred>(dev, batch);
 }
 
 /// How many leading axes of a row are left once those that are contiguous on this side are taken together.
@@ -174,37 +156,20 @@ inline void require_same_rows(const char* argument, const operand& from, const o
   }
 }
 
-/// Writes the fill to the rows of `job.to` that `gaps` sequences with these running lengths and starts take up.
-template <payload What, class Device>
-void fill_gaps(const Device& dev, move_job job, index_t gaps, const index_t* offsets, const index_t* starts,
-               index_t most_rows) {
-  job.to.count = gaps;
-  job.to.offsets = offsets;
-  job.to.starts = starts;
-  job.to.start_stride = job.to.token_stride;
-  job.to.slots = most_rows;
-  job.to.width = none;
-  job.to.pads_front = false;
-  job.from = job.to;
-  job.fit = {true, false};
-  move_rows<What>(dev, job, slice(0, 0));  // a source of nothing, truncated into the gaps
+/// Checks that two batches have the same lengths and rows. Truncation has no meaning here.
+template <class Device>
+void require_alike(const Device& dev, const char* argument, const operand& x, const operand& other) {
+  match_lengths(dev, x.layout, other.layout, identity{}, std::nullopt, argument);
+  require_same_rows(argument, x, other);
 }
 
-/// If `job` writes to a binned layout, writes the fill to the ends of its bins.
-template <payload What, class Device>
-void fill_bins(const Device& dev, const layout_state& layout, const move_job& job) {
-  const layout_sizes& sizes = layout.sizes;
-  if (sizes.parts == 0 || !sizes.has_padding()) return;
-  fill_gaps<What>(dev, job, sizes.parts, layout.arrays.part_offsets, layout.arrays.part_starts,
-                  sizes.rows - sizes.total);
-}
-
-/// The same for a destination whose type shows whether it has bins, so that others compile none of this.
-template <payload What, class Device, class Batch, when<is_batch<Batch>> = 0>
-void fill_bins([[maybe_unused]] const Device& dev, [[maybe_unused]] const Batch& batch,
-               [[maybe_unused]] const move_job& job) {
-  if constexpr (batch_traits<Batch>.has_padding && !batch_traits<Batch>.cells)
-    fill_bins<What>(dev, state_of(batch.layout()), job);
+template <class From, class To>
+constexpr void require_like_elements() {
+  static_assert(
+      std::is_same_v<std::remove_cv_t<typename From::element_type>, std::remove_cv_t<typename To::element_type>>,
+      "jagged: source and destination must have one element type");
+  static_assert(std::is_trivially_copyable_v<typename To::element_type>, "jagged: elements must be trivially copyable");
+  static_assert(From::rank == To::rank && To::rank > 0, "jagged: source and destination rows must have one rank");
 }
 
 }  // namespace jagged::detail

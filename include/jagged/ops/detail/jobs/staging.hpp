@@ -1,7 +1,7 @@
-// The work behind the calls in ops/move/transfer.hpp.
+// Brings a view to where a job needs it: into row-major order, or into the other memory space.
 #pragma once
 
-#include <jagged/ops/move/copy.hpp>
+#include <jagged/ops/detail/jobs/moves.hpp>
 
 namespace jagged::detail {
 
@@ -21,7 +21,7 @@ staged<tensor_view<const T, Rank, Space>> contiguous(const Device& dev, const te
   } else {
     allocation memory = allocate(dev, bytes_for<T>(v.shape()), lifetime::scratch);
     const tensor_view<T, Rank, Space> dense(memory.data<T>(), v.shape());
-    jagged::copy(dev, v, dense);
+    copy_view(dev, raw(v), raw(dense));
     return {dense, std::move(memory)};
   }
 }
@@ -33,8 +33,7 @@ void write_contiguously(const Device& dev, const tensor_view<T, Rank, Device::sp
   const scratch<T> memory(dev, out.size());
   const tensor_view<T, Rank, Device::space> dense(memory.data(), out.shape());
   write(dense);
-  view_copy back(raw(dense), raw(out));
-  copy_views(dev, &back, 1);
+  copy_view(dev, raw(dense), raw(out));
 }
 
 /// Copies to the contiguous `to`. Waits if the host is to read what the device has.
@@ -45,9 +44,9 @@ void carry(const Device& dev, const tensor_view<const T, Rank, From>& from, cons
     transfer(dev, to.data(), contiguous(dev, from).view.data(), from.size() * size_of<T>);
     if constexpr (To == memory::host) dev.wait();
   } else if constexpr (To == Device::space) {
-    jagged::copy(dev, from, to);
+    copy_view(dev, raw(from), raw(to));
   } else {
-    jagged::copy(host_of(dev), from, to);
+    copy_view(host_of(dev), raw(from), raw(to));
   }
 }
 
@@ -65,7 +64,7 @@ staged<tensor_view<const T, Rank, To>> stage(const Device& dev, const tensor_vie
       // The runtime reads pageable memory before it returns, but pinned memory only later.
       const scratch<T> pageable(host_of(dev), v.size());
       const tensor_view<T, Rank> dense(pageable.data(), v.shape());
-      jagged::copy(host_of(dev), v, dense);
+      copy_view(host_of(dev), raw(v), raw(dense));
       transfer(dev, copied.data(), dense.data(), bytes);
     } else {
       carry(dev, v, copied);

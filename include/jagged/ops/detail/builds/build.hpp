@@ -1,7 +1,7 @@
 // Builds a layout's arrays from checked lengths, on the host or on the device.
 #pragma once
 
-#include <jagged/ops/layouts/lengths.hpp>
+#include <jagged/ops/detail/builds/given_lengths.hpp>
 
 namespace jagged::detail {
 

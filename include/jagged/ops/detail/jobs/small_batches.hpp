@@ -12,8 +12,8 @@ namespace jagged::detail {
 template <class Batch>
 constexpr bool may_be_small(bool packed_too = false) {
   constexpr layout_traits t = batch_traits<Batch>;
-  return Batch::space == memory::host && !t.own_views && !t.picks_rows && !t.in_pages && t.has_padding == t.cells &&
-         (!t.by_step || (packed_too && t.ranked));
+  return Batch::space == memory::host && !t.own_views && t.has_padding == t.cells &&
+         (t.strided() || (packed_too && t.ranked));
 }
 
 /// A batch as the few numbers that a small kernel needs. They are valid if it `is_small`.
@@ -76,8 +76,8 @@ JAGGED_DETAIL_INLINE bool can_copy_small(const cpu& dev, const small_batch<From>
 template <class From, class To>
 bool copy_if_small([[maybe_unused]] const cpu& dev, [[maybe_unused]] const From& source,
                    [[maybe_unused]] const To& destination) {
-  constexpr bool from_packed = batch_traits<From>.by_step;
-  constexpr bool to_packed = batch_traits<To>.by_step;
+  constexpr bool from_packed = batch_traits<From>.ranked;
+  constexpr bool to_packed = batch_traits<To>.ranked;
   if constexpr (may_be_small<From>(!to_packed && !batch_traits<To>.cells) && may_be_small<To>(!from_packed)) {
     const small_batch<From> from{source};
     const small_batch<To> to{destination};
@@ -89,7 +89,7 @@ bool copy_if_small([[maybe_unused]] const cpu& dev, [[maybe_unused]] const From&
       if (to.row_bytes > tuning::narrow_row_bytes) return false;
       const layout_arrays& packed = (to_packed ? to.layout : from.layout).arrays;
       const origins in_steps = to_packed ? to.origin() : from.origin();
-      move_by_sequence<payload::rows>({packed.offsets, packed.starts, packed.step_offsets, in_steps.base, to.row_bytes,
+      move_by_sequence<payload::rows>({packed.offsets, packed.starts, packed.index, in_steps.base, to.row_bytes,
                                        to_packed ? from.origin() : to.origin(), to.row_bytes},
                                       to_packed, to.row_bytes, 0, to.count);
       return true;
@@ -129,10 +129,11 @@ bool reduce_if_small([[maybe_unused]] const cpu& dev, [[maybe_unused]] const Bat
       if (!x.is_small(dev) || x.count == 0 || x.layout.sizes.max_length > tuning::chunk_rows ||
           !x.matches(out.extent(0), out) || !out.is_contiguous() || hull_of(out).meets(hull_of(x.values())))
         return false;
-      return reduce_small(dev,
-                          {x.origin(), x.layout.arrays.offsets, x.count, x.row_bytes / size_of<T>, x.traits.abutting,
-                           address_of(out.data())},
-                          reducing<Op, T, Out>{op, if_empty});
+      return reduce_small<kernel_set_for<reducing<Op, T, Out>>(batch_reach<Batch>)>(
+          dev,
+          {x.origin(), x.layout.arrays.offsets, x.count, x.row_bytes / size_of<T>, x.traits.abutting,
+           address_of(out.data())},
+          reducing<Op, T, Out>{op, if_empty});
     }
   }
   return false;

@@ -1,7 +1,7 @@
 // Lengths as the host-only planners read them.
 #pragma once
 
-#include <jagged/ops/detail/build_kinds.hpp>
+#include <jagged/ops/detail/builds/build_kinds.hpp>
 
 namespace jagged::detail {
 

@@ -1,7 +1,7 @@
 // Builds packed and padded layouts.
 #pragma once
 
-#include <jagged/ops/detail/build.hpp>
+#include <jagged/ops/detail/builds/build.hpp>
 
 namespace jagged::detail {
 
@@ -43,7 +43,7 @@ struct store_step {
   JAGGED_HOST_DEVICE void operator()(index_t v, index_t longer) const {
     const index_t t = max_length - v;
     if (v > 0) arrays.batch_sizes[t] = longer;
-    arrays.step_offsets[t] = longer * t + arrays.sorted_offsets[count] - arrays.sorted_offsets[longer];
+    arrays.index[t] = longer * t + arrays.sorted_offsets[count] - arrays.sorted_offsets[longer];
   }
 };
 
@@ -74,7 +74,7 @@ struct rank_by_comparing {
     } else {
       if (n == 0) arrays.sorted_offsets[0] = 0;
       if (n < max_length) arrays.batch_sizes[n] = before;
-      arrays.step_offsets[n] = before * n + arrays.offsets[count] - tokens;
+      arrays.index[n] = before * n + arrays.offsets[count] - tokens;
     }
   }
 };

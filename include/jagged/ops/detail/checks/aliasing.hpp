@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jagged/core/regions.hpp>
-#include <jagged/ops/detail/operands.hpp>
+#include <jagged/ops/detail/checks/operands.hpp>
 
 namespace jagged::detail {
 
@@ -61,8 +61,7 @@ inline bool plainly_apart(const operand& a, const operand& b) {
 class batch_regions {
  public:
   static bool by_sequence(const operand& batch) {
-    return batch.layout.known_on_host() && !batch.traits().has_padding && !batch.traits().by_step &&
-           !batch.traits().picks_rows;
+    return batch.layout.known_on_host() && !batch.traits().has_padding && batch.traits().strided();
   }
   /// The most regions that `batch` adds.
   static index_t count(const operand& batch) { return by_sequence(batch) ? batch.layout.sizes.count : 1; }
@@ -107,34 +106,6 @@ inline bool has_distinct_elements(const cpu& dev, const operand& list) {
   return !regions.any_shared();
 }
 
-/// The sort key of a span: empty ones come last.
-struct span_start {
-  const index_t* starts;
-  length_at<> length;
-  index_t rows;
-
-  JAGGED_HOST_DEVICE index_t operator()(index_t b) const { return length(b) > 0 ? starts[b] : rows; }
-};
-
-struct clear_of_previous_span {
-  span_start start;
-  const index_t* order;
-
-  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
-    const index_t b = order[i + 1];
-    const index_t end = start(order[i]) + start.length(order[i]);
-    return start(b) < end ? fault{fault_kind::span_overlaps, b, start(b), end} : fault{};
-  }
-};
-
-template <class Device>
-void require_disjoint_spans(const Device& dev, const layout_sizes& sizes, const layout_arrays& arrays) {
-  const span_start start{arrays.starts, {arrays.offsets}, sizes.rows};
-  const scratch<> order(dev, 2 * sizes.count);
-  sort_by_key(dev, sizes.count, start, start.rows, order.data(), order.data() + sizes.count);
-  check(dev, "destination", sizes.count - 1, clear_of_previous_span{start, order.data()});
-}
-
 JAGGED_DETAIL_NOINLINE inline bool share_rows(const cpu& dev, const operand& from, const operand& to) {
   batch_regions regions(dev, batch_regions::count(from) + batch_regions::count(to));
   regions.add(from, false);
@@ -149,28 +120,19 @@ void require_batches_apart(const Device& dev, const operand& from, const operand
   if (!plainly_apart(from, to) && share_rows(host_of(dev), from, to)) fail_on_overlap(argument);
 }
 
-/// A batch argument that will be written, so that no two of its elements may share memory.
-template <bool Deferred = false, class Device, class Batch>
-operand batch_output(const Device& dev, const Batch& batch) {
-  const operand to = batch_input < Deferred && !batch_traits<Batch>.may_repeat > (dev, batch);
-  static_assert(!std::is_const_v<typename Batch::element_type>, "jagged: a destination must be writable");
-  static_assert(batch_traits<Batch>.ranked || !batch_traits<Batch>.by_step,
-                "jagged: a selection from a packed layout is read-only");
-  const layout_sizes& sizes = to.layout.sizes;
-  if constexpr (batch_traits<Batch>.own_views) {
-    if (!sizes.disjoint) fail("destination", "has views whose elements share memory");
-  } else {
-    require_distinct_elements("destination", occupied(to));
-  }
-  if constexpr (batch_traits<Batch>.may_repeat && !batch_traits<Batch>.own_views) {
-    if (sizes.disjoint || sizes.count < 2) return to;
-    if (to.layout.known_on_host()) {
-      require_disjoint_spans(host_of(dev), sizes, to.layout.on_host);
-    } else {
-      require_disjoint_spans(dev, sizes, to.layout.arrays);
-    }
-  }
-  return to;
+/// Refuses an output that overlaps an input, unless it is the very same elements in the same order.
+template <class Device>
+void require_same_or_apart(const Device& dev, const operand& from, const operand& to) {
+  bool same = &from.layout == &to.layout && from.values.address == to.values.address &&
+              from.values.element == to.values.element;
+  for (int axis = 0; same && axis < to.values.ndim; ++axis) same = from.values.strides[axis] == to.values.strides[axis];
+  if (!same) require_batches_apart(dev, from, to);
+}
+
+/// Refuses views whose rows differ in shape, or that overlap.
+inline void require_rows_apart(const raw_view& from, const raw_view& to) {
+  for (int axis = 1; axis < to.ndim; ++axis) require_extent("out", axis, to.shape[axis], from.shape[axis]);
+  if (may_overlap(from, to)) fail_on_overlap("out");
 }
 
 }  // namespace jagged::detail

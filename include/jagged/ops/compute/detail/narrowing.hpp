@@ -2,8 +2,8 @@
 // written. The limit that stands for the minimum or maximum of nothing becomes the output type's.
 #pragma once
 
-#include <jagged/ops/detail/build_kinds.hpp>
-#include <jagged/ops/detail/column_jobs.hpp>
+#include <jagged/ops/detail/builds/results.hpp>
+#include <jagged/ops/detail/jobs/columns.hpp>
 
 namespace jagged::detail {
 
@@ -84,7 +84,7 @@ void scan_narrowing(const Device& dev, const Batch& source, bool exclusive, Out&
   const scratch<exact> memory(dev, size);
   clear(dev, memory.data(), size * size_of<exact>);  // a capacity leaves some unwritten
   const auto results = layout.over(tensor_view<exact, Batch::rank, Device::space>(memory.data(), shape));
-  const auto destination = laid_out_like(source, out);
+  const auto destination = laid_out_like(dev, source, out);
   scan(results);
   check(dev, "out", size,
         result_fits<exact, narrow>{memory.data(), size / max(layout.total(), 1), state_of(layout).arrays.offsets,

@@ -1,31 +1,20 @@
 // Writes an integer for each slot of a layout: `move_rows`, with row numbers in place of addresses.
 #pragma once
 
-#include <jagged/ops/detail/operands.hpp>
+#include <jagged/layout/row_range.hpp>
+#include <jagged/ops/detail/jobs/moves.hpp>
 
 namespace jagged::detail {
 
-/// Addresses for the layout's tokens as if it were catted from row 0.
-inline addressing in_catted_order(const layout_state& state, index_t base, index_t stride) {
-  addressing a = abutting_rows(state.sizes.count, state.arrays.offsets, state.sizes.total, base, stride);
-  a.max_length = state.sizes.max_length;
-  return a;
-}
-
 /// Addresses for the slots of an index array in the layout's order.
-inline addressing in_slot_order(const layout_state& state, index_t base, index_t stride) {
+inline token_rows in_slot_order(const layout_state& state, address_t base, index_t stride) {
   if (!state.sizes.traits().ranked && !state.sizes.has_padding()) return in_catted_order(state, base, stride);
   return address_rows(state.sizes, state.arrays, base, stride, stride * state.sizes.width);
 }
 
-/// Numbers each token by its row.
-inline addressing row_numbers(const layout_state& state) {
-  return address_rows(state.sizes, state.arrays, 0, 1, state.sizes.width);
-}
-
 /// Numbers token t of sequence b as `base + b * per_sequence + t * per_token`.
-inline addressing counting(const layout_state& state, index_t base, index_t per_sequence, index_t per_token) {
-  addressing a = in_catted_order(state, base, per_token);
+inline token_rows counting(const layout_state& state, address_t base, index_t per_sequence, index_t per_token) {
+  token_rows a = in_catted_order(state, base, per_token);
   a.abutting = false;
   a.sequence_stride = per_sequence;
   a.start_stride = 0;
@@ -85,21 +74,27 @@ void clear_unused_slots(const Device& dev, const layout_state& layout, const Vie
                  clear_tail<decltype(writer(out))>{layout.arrays.offsets + layout.sizes.count, 0, writer(out)});
 }
 
-/// Lists the number that `from` gives the token that lands in each slot of `layout`, with the slots in `Order`.
-template <auto Order = in_slot_order, class Device, class View, class Map = identity>
-void write_numbers(const Device& dev, const addressing& from, const layout_state& layout, const View& out,
+/// Lists the number that `from` gives the token that lands in each slot of `layout`, or else in `Catted` order.
+template <bool Catted = false, class Device, class View, class Map = identity>
+void write_numbers(const Device& dev, const token_rows& from, const layout_state& layout, const View& out,
                    const Map& map = {}, length_fit fit = {}) {
   using T = typename View::value_type;
   const T fill = none;
-  const move_job job{Order(layout, address_of(out.data()), out.stride(0) * size_of<T>),
-                     from,
-                     number_row(size_of<T>),
-                     &fill,
-                     size_of<T>,
-                     fit};
+  const address_t base = address_of(out.data());
+  const byte_stride stride = out.stride(0) * size_of<T>;
+  const token_rows slots = Catted ? in_catted_order(layout, base, stride) : in_slot_order(layout, base, stride);
+  const move_job job{slots, from, number_row(size_of<T>), &fill, size_of<T>, fit};
   move_rows<payload::numbers>(dev, job, map);
-  if (Order == in_slot_order) fill_bins<payload::numbers>(dev, layout, job);
+  if (!Catted) fill_bins<payload::numbers>(dev, layout, job);
   clear_unused_slots(dev, layout, out);
+}
+
+/// Each token's row, in catted order.
+template <class Device>
+scratch<> list_rows(const Device& dev, const layout_state& layout) {
+  scratch<> rows(dev, layout.sizes.total);
+  write_numbers<true>(dev, row_numbers(layout), layout, array_view<Device::space>(rows.data(), layout.sizes.total));
+  return rows;
 }
 
 }  // namespace jagged::detail

@@ -2,7 +2,7 @@
 // the host if everything that it reads is there, and else the device.
 #pragma once
 
-#include <jagged/ops/move/transfer.hpp>
+#include <jagged/ops/detail/jobs/staging.hpp>
 
 namespace jagged {
 namespace detail {

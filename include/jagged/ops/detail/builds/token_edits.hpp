@@ -3,8 +3,9 @@
 // `none`.
 #pragma once
 
-#include <jagged/ops/detail/edits.hpp>
-#include <jagged/ops/indices/conversions.hpp>
+#include <jagged/ops/detail/builds/edits.hpp>
+#include <jagged/ops/detail/jobs/numbering.hpp>
+#include <jagged/ops/detail/jobs/scratch_rows.hpp>
 
 namespace jagged::detail {
 
@@ -33,8 +34,8 @@ void build_with_indices(const Device& dev, const Planner& planner, const given_l
     } else {
       const scratch<Index> on_host(planner, out.size());
       write_all(array_view<memory::host>(on_host.data(), out.size()));
-      jagged::copy(dev, integers_in<Device::space>(dev, array_view<memory::host>(on_host.data(), out.size())).view,
-                   out);
+      const auto uploaded = integers_in<Device::space>(dev, array_view<memory::host>(on_host.data(), out.size()));
+      copy_view(dev, raw(uploaded.view), raw(out));
     }
   });
 }
@@ -71,20 +72,9 @@ void with_flat_tokens(const Planner& planner, const char* name, const layout_siz
     return use(flat_tokens<T>{{values.data(), values.stride(0)}, at.offsets, sizes.count, at.starts, nullptr});
   }
   const layout_state state{sizes, at, {}};
-  const scratch<T> flat(planner, sizes.total);
-  const scratch<> rows(planner, sizes.total);
-  const T unused{};
-  move_rows<payload::rows>(planner,
-                           move_job{in_catted_order(state, address_of(flat.data()), size_of<T>),
-                                    address_values(sizes, at, raw(values)),
-                                    number_row(size_of<T>),
-                                    &unused,
-                                    size_of<T>,
-                                    {}},
-                           identity{});
-  write_numbers<in_catted_order>(planner, row_numbers(state), state,
-                                 array_view<Planner::space>(rows.data(), sizes.total));
-  use(flat_tokens<T>{{flat.data(), 1}, at.offsets, sizes.count, nullptr, rows.data()});
+  const auto flat = copied_in_order<T, 1>(planner, {state, raw(values)});
+  const scratch<> rows = list_rows(planner, state);
+  use(flat_tokens<T>{{flat.view.data(), 1}, at.offsets, sizes.count, nullptr, rows.data()});
 }
 
 /// An array of one element for each row of `Layout`, without its wrapper.

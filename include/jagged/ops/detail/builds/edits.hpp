@@ -1,7 +1,7 @@
 // Builds the layout of an edit's result.
 #pragma once
 
-#include <jagged/ops/detail/build_kinds.hpp>
+#include <jagged/ops/detail/builds/build_kinds.hpp>
 
 namespace jagged::detail {
 

@@ -1,8 +1,8 @@
 // Lengths in any form, as the builders of layouts read and measure them.
 #pragma once
 
-#include <jagged/ops/detail/checks.hpp>
-#include <jagged/ops/detail/planner.hpp>
+#include <jagged/ops/detail/builds/planner.hpp>
+#include <jagged/ops/detail/checks/entries.hpp>
 
 namespace jagged {
 namespace detail {
