@@ -4,6 +4,7 @@
 #include <jagged/core/begin_header.inc>
 
 #include <jagged/core/print.hpp>
+#include <jagged/ops/arguments/skip_none.hpp>
 #include <jagged/ops/compute/for_each.hpp>
 #include <jagged/ops/compute/reduce.hpp>
 #include <jagged/ops/compute/sort.hpp>
@@ -22,7 +23,6 @@
 #include <jagged/ops/indices/pairs.hpp>
 #include <jagged/ops/indices/permutations.hpp>
 #include <jagged/ops/indices/pointers.hpp>
-#include <jagged/ops/indices/skip_none.hpp>
 #include <jagged/ops/indices/take.hpp>
 #include <jagged/ops/indices/tree_plan.hpp>
 #include <jagged/ops/layouts/list.hpp>

@@ -122,7 +122,7 @@ class any_view {
     return axis;
   }
 
-  static detail::raw_view checked(address_t address, index_t element, const std::vector<index_t>& shape,
+  static detail::raw_view checked(index_t address, index_t element, const std::vector<index_t>& shape,
                                   const std::vector<index_t>& strides) {
     using namespace detail;
     const auto rank = static_cast<index_t>(shape.size());

@@ -3,8 +3,8 @@
 // "Lengths" are a range of integers, another layout, or one of the wrappers in sources.hpp.
 #pragma once
 
+#include <jagged/ops/arguments/lengths.hpp>
 #include <jagged/ops/layouts/detail/make.hpp>
-#include <jagged/ops/layouts/lengths.hpp>
 
 namespace jagged {
 

@@ -1,10 +1,10 @@
 // The work behind the calls in ops/edit/group.hpp.
 #pragma once
 
+#include <jagged/ops/arguments/skip_none.hpp>
 #include <jagged/ops/detail/builds/token_edits.hpp>
 #include <jagged/ops/indices/conversions.hpp>
 #include <jagged/ops/indices/offsets.hpp>
-#include <jagged/ops/indices/skip_none.hpp>
 
 namespace jagged::detail {
 

@@ -1,9 +1,9 @@
 // The work behind the calls in ops/indices/gathers.hpp.
 #pragma once
 
+#include <jagged/ops/arguments/lengths.hpp>
 #include <jagged/ops/detail/builds/build_kinds.hpp>
 #include <jagged/ops/detail/jobs/numbering.hpp>
-#include <jagged/ops/layouts/lengths.hpp>
 
 namespace jagged::detail {
 

@@ -1,9 +1,9 @@
 // The work behind the calls in ops/indices/permutations.hpp.
 #pragma once
 
+#include <jagged/ops/arguments/skip_none.hpp>
 #include <jagged/ops/detail/builds/build_kinds.hpp>
 #include <jagged/ops/detail/jobs/numbering.hpp>
-#include <jagged/ops/indices/skip_none.hpp>
 
 namespace jagged::detail {
 

@@ -1,7 +1,7 @@
 // The work behind the calls in ops/move/scatter.hpp.
 #pragma once
 
-#include <jagged/ops/indices/skip_none.hpp>
+#include <jagged/ops/arguments/skip_none.hpp>
 
 namespace jagged::detail {
 
