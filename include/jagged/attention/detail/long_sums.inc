@@ -25,6 +25,6 @@ class double_sums {
   }
 
  private:
-  index_t sums_ = 0;
-  index_t count_ = 0;
+  index_t sums_;
+  index_t count_;
 };

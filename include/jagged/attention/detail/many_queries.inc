@@ -45,8 +45,8 @@ struct many_queries {
     const key_range by_all{job.seen_by(b, last_query, last_query).begin, job.seen_by(b, first_query, first_query).end};
     alignas(cache_line) float factors[tile];
     const index_t seen = by_any.end - by_any.begin;
-    std::optional<merged_tile> runs;
-    if (seen > tuning::float_run) runs.emplace(scores + block * tile, count, value_pitch);
+    const bool is_long = seen > tuning::float_run;
+    merged_tile runs(scores + block * tile, is_long ? count : 0, value_pitch);
     for (index_t key = by_any.begin; key < by_any.end; key += block) {
       const index_t depth = min(block, by_any.end - key);
       widen_block(job.keys, b, head, key, depth, keys);
@@ -68,9 +68,9 @@ struct many_queries {
                                   (key - by_any.begin) % tuning::float_run == 0 ? nullptr : factors};
       masked && !all_finite(values, depth * value_pitch) ? multiply_seen(job, b, first, key, weighted)
                                                          : multiply(weighted);
-      if (runs && ends_run(key + depth - by_any.begin, seen)) runs->take(sums, peaks, totals);
+      if (is_long && ends_run(key + depth - by_any.begin, seen)) runs.take(sums, peaks, totals);
     }
-    if (runs) runs->settle(sums, peaks, totals);
+    if (is_long) runs.settle(sums, peaks, totals);
     if (states == nullptr) return write_attended(job, b, head, first, count, sums, value_pitch, peaks, totals);
     for (index_t r = 0; r < count; ++r) {
       float* const state = states + (head * count + r) * job.state_pitch();

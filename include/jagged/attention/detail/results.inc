@@ -18,9 +18,10 @@ inline void write_attended(const attention_job& job, index_t b, index_t head, in
 /// One row's weighted sums, peak score and total weight, merged from those of its chunks or runs of keys.
 class merged_row {
  public:
+  /// Sets nothing, so that an array of them costs a short sequence no time.
   merged_row() = default;
   /// `memory` has `2 * pitch` floats.
-  merged_row(float* memory, index_t pitch) : sums_(memory, pitch) {}
+  merged_row(float* memory, index_t pitch) : sums_(memory, pitch), peak_(no_peak), total_(0) {}
 
   void add(const float* sums, float peak, float total) {
     const bool rises = peak > peak_;
@@ -43,8 +44,8 @@ class merged_row {
 
  private:
   double_sums sums_;
-  float peak_ = no_peak;
-  double total_ = 0;
+  float peak_;
+  double total_;
 };
 
 /// Merges the states of all the chunks of sequence b, in order, and writes its results. If there are several, `memory`
