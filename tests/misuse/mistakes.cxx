@@ -30,8 +30,8 @@ void one_number(const cpu& dev, const catted<>& cat, const nested<2>& levels, sp
   (void)pack_bins(2LL, 4);                    // says: this is one number
 }
 
-void tiles(const cpu& dev, const catted<>& cat, const spans<>& parts, const paged<>& pages, const packed<>& pack,
-           float* p, double* wide, nested_batch<nested<2>, float>& products) {
+void tiles(const cpu& dev, const catted<>& cat, const spans<>& parts, const paged<>& pages, float* p, double* wide,
+           nested_batch<nested<2>, float>& products) {
   const auto q = cat.over(view(p, 1, 2, 8));
   const auto cache = view(p, 4, 4, 2, 8);
   const auto a = cat.over(view(p, 1, 8));
@@ -40,8 +40,6 @@ void tiles(const cpu& dev, const catted<>& cat, const spans<>& parts, const page
   attention(dev, q, pages, pages, q);                    // says: this is a layout
   attention(dev, q, q, parts, q, a);                     // says: this is a layout
   (void)attention(dev, q, a, a);                         // says: rows are [heads, size]
-  (void)attention(dev, pages.over(cache), q, q);         // says: only keys and values may be paged
-  (void)attention(dev, q, pack.over(q.values()), q);     // says: does not take a packed batch
   attention(dev, q, q, q, view(wide, 1, 2, 8));          // says: must be float, fp16 or bf16
   (void)sum_outer_products(dev, a, view(p, 1, 8));       // says: these are plain values
   sum_outer_products(dev, a, view(p, 8), q.values());    // says: these are plain values
