@@ -66,7 +66,7 @@ endfunction()
 
 cpu_test(cpu_tests)
 add_operation_tests(cpu_tests cpp host/guard_pages.cpp host/overlap.cpp host/planners.cpp host/strategies.cpp host/task_order.cpp
-                    host/views.cpp)
+                    host/skeleton.cpp host/views.cpp)
 file(GLOB dense_sources CONFIGURE_DEPENDS dense/*.cpp)
 cpu_test(dense_tests ${dense_sources})
 cpu_test(attention_tests host/attention.cpp)

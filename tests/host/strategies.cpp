@@ -80,14 +80,22 @@ TEST_CASE("each kind of reduction takes its own loop shape") {
   shapes s({}, 50, 20);
   const auto shape_of = [&](const auto& batch) {
     const inside::reducing<jagged::sum, float, float> op{};
-    inside::erased_op erased(op);
-    inside::portable::set_vector_kernels<std::decay_t<decltype(op)>, inside::kernel_set::general>(erased);
     const inside::operand x = inside::batch_input(s.dev, batch);
-    return inside::choose_fold(inside::job_of(x.rows(), {}, {}, x, 0, 1000), erased);
+    const inside::column_job job = inside::job_of(x.rows(), {}, {}, x, 0, 1000);
+    using op_type = std::decay_t<decltype(op)>;
+    constexpr auto set = inside::kernel_set_for<op_type>(inside::batch_reach<std::decay_t<decltype(batch)>>);
+    return inside::choose_fold(job, inside::with_kernels<op_type, set>(inside::isa::portable, job, op));
   };
   REQUIRE(shape_of(s.over(s.catted, 1)) == inside::fold_strategy::narrow_rows);
   REQUIRE(shape_of(s.over(s.padded, 1)) == inside::fold_strategy::narrow_rows);
   REQUIRE(shape_of(s.over(s.catted, 40)) == inside::fold_strategy::held_rows);
   REQUIRE(shape_of(s.over(s.catted, 400)) == inside::fold_strategy::wide_rows);
   REQUIRE(shape_of(s.over(s.packed, 1)) == inside::fold_strategy::packed_tiles);
+  REQUIRE(shape_of(s.over(s.catted, 3)) == inside::fold_strategy::few_columns);
+  const auto groups = jagged::scatter_index_to_ptr(s.dev, ints{1, 0, 1}, 2);
+  REQUIRE(shape_of(s.over(groups, 1)) == inside::fold_strategy::few_columns);
+  REQUIRE(shape_of(s.over(groups, 40)) == inside::fold_strategy::held_rows);
+  const auto pages = jagged::paged_from_offsets(s.dev, {0, 2}, {1, 0}, {20}, 16);
+  REQUIRE(shape_of(pages.over(jagged::view(s.memory.data(), 2, 16))) == inside::fold_strategy::narrow_rows);
+  REQUIRE(shape_of(pages.over(jagged::view(s.memory.data(), 2, 16, 40))) == inside::fold_strategy::held_rows);
 }

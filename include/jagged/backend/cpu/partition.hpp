@@ -15,7 +15,7 @@ inline index_t task_count(const cpu& dev, index_t bytes) {
   const cpu_settings& settings = settings_of(dev);
   if (settings.threads == nullptr || bytes < 2 * settings.task_bytes) return 1;
   const index_t threads = settings.threads->concurrency();
-  return threads < 2 ? 1 : min(bytes / settings.task_bytes, 16 * threads);
+  return threads < 2 ? 1 : min(bytes / settings.task_bytes, tuning::tasks_a_thread * threads);
 }
 
 /// `dev` if `bytes` are worth sharing, and else the same without its threads. Work that is right only on one thread

@@ -10,6 +10,11 @@ namespace jagged::detail::tuning {
 /// Less memory traffic than this is not worth handing to another thread.
 inline constexpr index_t task_bytes = index_t{384} << 10;
 
+/// More tasks than threads even out a slow core, and lengths that the split could not foresee.
+inline constexpr index_t tasks_a_thread = 16;
+/// A token costs about this many times its bytes if its result is written, and this many bytes if it is sorted.
+inline constexpr index_t written_token_cost = 4;
+inline constexpr index_t sorted_token_bytes = 256;
 /// The traffic that a user's functor is taken to cost for each token, so that threads share from 12,000 tokens.
 inline constexpr index_t visited_token_bytes = 64;
 
@@ -34,7 +39,8 @@ inline constexpr index_t prefetch_bytes = 2048;
 
 /// Pages of up to this size are prefetched from the pages before them. A larger one is its own stream.
 inline constexpr index_t prefetched_page_bytes = 8192;
-/// Where most sequences are empty, the others are listed first, from this many at a time.
+/// Where most of so many sampled sequences are empty, the others are listed first, from this many at a time.
+inline constexpr index_t sampled_sequences = 16;
 inline constexpr index_t listed_sequences = 512;
 
 // Moving
@@ -74,6 +80,22 @@ inline constexpr index_t tabled_steps = 2048;
 /// Fewer steps leave most of a transpose in registers empty.
 inline constexpr index_t least_transposed_steps = 6;
 
+// Lengths and ids
+
+/// Fewer integers than this are checked faster one by one than by vectors.
+inline constexpr index_t least_surveyed = 32;
+/// A bag's ids are checked in parts of this many, which threads can share.
+inline constexpr index_t checked_ids = 4096;
+/// A radix sort's digits have this many bits: its counters then fit a first-level cache, and repay being cleared.
+inline constexpr int least_digit_bits = 6;
+inline constexpr int most_digit_bits = 11;
+/// A packed layout is ranked by counting while it has at most this many steps for each sequence, and for a few more.
+inline constexpr index_t counted_steps = 16;
+inline constexpr index_t counted_slack = 64;
+/// Up to these sizes a GPU ranks it by comparing all pairs of lengths.
+inline constexpr index_t compared_sequences = 1024;
+inline constexpr index_t compared_steps = 32768;
+
 // Computing
 
 /// The most elements that one lane adds up in turn, which bounds the rounding error. Longer sequences are cut into
@@ -96,6 +118,7 @@ inline constexpr index_t least_vector_elements = 8;
 
 /// Narrow rows that need no rounding take chunks this many times as long, since each costs as much as 50 vectors.
 inline constexpr index_t exact_chunk_factor = 16;
+inline constexpr index_t exact_row_bytes = 32;
 
 /// A running sum is settled after this many additions to each lane. It sets the bound of 8 epsilon.
 inline constexpr index_t settle_rows = 8;
@@ -114,9 +137,14 @@ inline constexpr index_t crowded_rows = 2048;
 
 /// `top_k` filters a sequence for up to this many tokens, in buffers on the stack. For more it sorts.
 inline constexpr index_t most_selected = 256;
+/// Sequences up to this long are sorted without scratch memory.
+inline constexpr index_t sorted_on_stack = 512;
 
 /// From this size, a row for each sequence is read in place by `combine`. Smaller ones are first repeated.
 inline constexpr index_t unrepeated_row_bytes = 192;
+/// They are repeated only until they make whole vectors, if that takes at most so many bytes and sequences have more.
+inline constexpr index_t most_period_bytes = 1024;
+inline constexpr index_t least_periodic_bytes = 256;
 
 // Attention
 

@@ -26,11 +26,12 @@ class combine_schedule {
                  start_of(job_.out) + begin * job_.out.token_stride, end - begin);
       });
     }
-    if (one_array && x.ranked() && y_repeats && (job_.total >= 2 * x.max_length || job_.columns() > 4))
+    if (one_array && x.ranked() && y_repeats &&
+        (job_.total >= 2 * x.max_length || job_.columns() > tuning::few_columns))
       return by_steps(token_bytes);
     // Repeating the rows pays where it makes one loop of many sequences, or they fill a few vectors each.
     const bool repeats = y_repeats && job_.columns() * op_.y_bytes < tuning::unrepeated_row_bytes &&
-                         ((x.abutting && job_.out.abutting) || job_.columns() > 4 ||
+                         ((x.abutting && job_.out.abutting) || job_.columns() > tuning::few_columns ||
                           job_.total * job_.columns() >= tuning::least_vector_elements * x.count);
     share_sequences(dev_, x.count, x.offsets, token_bytes * job_.row.pieces,
                     [&](index_t begin, index_t end, index_t low, index_t high) {
@@ -143,8 +144,8 @@ class combine_schedule {
     task.folds = true;
     // Longer sequences need only as many copies as make whole vectors.
     const index_t period = std::lcm(bytes, cache_line);
-    if (!sparse && period <= tuning::buffered_bytes / 8 &&
-        (offsets[end] - offsets[begin]) * bytes >= (end - begin) * max(period, 4 * cache_line)) {
+    if (!sparse && period <= tuning::most_period_bytes &&
+        (offsets[end] - offsets[begin]) * bytes >= (end - begin) * max(period, tuning::least_periodic_bytes)) {
       repeat.most = repeat.usual_length = period / bytes;
       repeat.to.sequence_stride = period;
       task.y_period = period / op_.y_bytes;

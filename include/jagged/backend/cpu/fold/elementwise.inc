@@ -1,4 +1,7 @@
-// Loops over adjacent elements that need no state, compiled once for each instruction set.
+// Loops over adjacent elements that need no state, compiled once for each instruction set. Where masks are slow, the
+// end of an array is covered exactly, by ever smaller vectors.
+//
+//   23 elements in 8 lanes: 8 + 8 + 4 + 2 + 1.
 
 /// Calls `step.at<Lanes>(i)` on pieces that cover elements [i, n) exactly: of N lanes, and then of ever fewer.
 template <int N, bool Loops = true, class Step>
@@ -38,7 +41,7 @@ class combiner {
     for (index_t place = task.begin; place < task.end; ++place) {
       const index_t b = task.order != nullptr ? task.order[place] : place;
       const index_t high = min(task.high, task.offsets[b + 1] - task.offsets[b]);
-      if (task.columns <= 4) {
+      if (task.columns <= tuning::few_columns) {
         indexed ? few<any_index>(f, task, b, high) : few<no_index>(f, task, b, high);
         continue;
       }

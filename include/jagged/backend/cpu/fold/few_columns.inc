@@ -1,5 +1,7 @@
 // The loop that a user would write, for rows of up to four columns that vectors cannot take several at a time: the
 // addresses are worked out once for each sequence, and each column's state is in a register.
+//
+//   A bag of the ids [7 2] in a table of 2 columns: s0 = t[7][0] + t[2][0], and s1 = t[7][1] + t[2][1].
 
 /// For reductions and scans.
 template <class ColumnOp>

@@ -168,23 +168,40 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
 
   /// The same for a paged sequence. Each page begins a vector, and the lanes stay in registers from one to the next.
   JAGGED_DETAIL_INLINE state fold_pages(const column_task& task, index_t b, index_t length) const {
-    const auto rows = static_cast<position_in<W, N>>(p_.rows());
     const index_t high = min(task.high, length);
+    const index_t page_size = task.x.page_size;
     page_walk pages(task.x, b, task.low);
     state s = f_.identity();
-    for (index_t token = task.low; token < high;) {
-      const page_walk::rows part = pages.next(high - token);
-      const sequence q{part.first, 0, 0, 0, 0, part.count * p_.columns, task.x.limit, 0, 0};
-      position t = token_ + base::position_of(token);
-      index_t i = 0;
-      do {
-        prefetch(q.x + i * size_of<X> + part.ahead);
-        s = base::with_first(q.size - i, f_.merge(s, f_.lift(term(q, i), t)), s);
-        t += rows;
-      } while ((i += p_.used()) < q.size);
-      token += part.count;
+    index_t t = task.low;
+    if (!pages.at_page() && t < high) s = fold_page(s, pages.next(high - t), task.x.limit, t);
+    if (page_size <= p_.rows()) {  // one vector each, and all with one mask
+      for (; t + page_size <= high; t += page_size) {
+        const page_walk::rows page = pages.next();
+        prefetch(page.first + page.ahead);
+        prefetch(page.first + page.ahead + page_size * p_.columns * size_of<X> - 1);
+        s = with_vector(s, page.first, page_size * p_.columns, task.x.limit, t);
+      }
     }
+    while (t < high) s = fold_page(s, pages.next(high - t), task.x.limit, t);
     return s;
+  }
+
+  /// Takes the rows of one page, from token t, into `s`, and moves t on.
+  JAGGED_DETAIL_INLINE state fold_page(state s, const page_walk::rows& page, address_t limit, index_t& t) const {
+    const index_t size = page.count * p_.columns;
+    index_t i = 0;
+    for (index_t token = t; i < size; i += p_.used(), token += p_.rows()) {
+      prefetch(page.first + i * size_of<X> + page.ahead);
+      s = with_vector(s, page.first + i * size_of<X>, size - i, limit, token);
+    }
+    t += page.count;
+    return s;
+  }
+
+  /// A lane may have had no element yet, so this merges.
+  JAGGED_DETAIL_INLINE state with_vector(const state& s, address_t at, index_t size, address_t limit, index_t t) const {
+    const value x = load_elements<X, W, N>(at, size, limit);
+    return base::with_first(size, f_.merge(s, f_.lift(x, token_ + base::position_of(t))), s);
   }
 
   /// Small integers fill more lanes as they are. This takes most of what follows element i into `s`, and moves i on.

@@ -45,7 +45,7 @@ class packed_strips final : public strips {
     cut = {offsets, tiles, tuning::chunk_rows};
     any_long = row_bytes > 0;
     token_bytes = max(x_.offsets[x_.count] / max(offsets[tiles], 1), 1) * job.columns() * op.x_bytes *
-                  (op.kind == pass::reduce ? 1 : 4);
+                  (op.kind == pass::reduce ? 1 : tuning::written_token_cost);
   }
 
  private:

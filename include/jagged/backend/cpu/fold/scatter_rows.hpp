@@ -93,7 +93,7 @@ void scatter_kernels(const cpu& dev, const scatter_job& job, plain_keys keys, ta
   const index_t count = job.from.shape[0];
   const index_t targets = job.to.shape[0];
   // For narrow rows, scratch memory costs less than a pass over the keys.
-  const bool narrow = job.row.bytes * job.row.pieces <= 4 && targets <= count;
+  const bool narrow = job.row.bytes * job.row.pieces <= tuning::few_columns && targets <= count;
   if constexpr (std::is_same_v<W, float> && std::is_same_v<typename ColumnOp::operation, sum>) {
     if (narrow || has_crowded_target(dev, keys, count, targets))
       return scatter_by_way_of<ColumnOp, double>(dev, job, keys, check_keys);

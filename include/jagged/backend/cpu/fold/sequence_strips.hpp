@@ -16,9 +16,10 @@ class sequence_strips final : public strips {
         in_place_(is_same(job.x, job.out) || (given.y_bytes > 0 && is_same(job.y, job.out))) {
     cut = {job.x.offsets, job.count(),
            chunk_tokens(job.x, kernels.rows_at_once(slab.columns)) *
-               (op.exact && slab.columns * op.x_bytes <= 32 ? tuning::exact_chunk_factor : 1)};
+               (op.exact && slab.columns * op.x_bytes <= tuning::exact_row_bytes ? tuning::exact_chunk_factor : 1)};
     any_long = op.tokens == token_scope::all && job.x.max_length > cut.size;
-    token_bytes = slab.columns * op.x_bytes * (op.kind == pass::reduce ? 1 : 4) + 2 * size_of<index_t>;
+    token_bytes =
+        slab.columns * op.x_bytes * (op.kind == pass::reduce ? 1 : tuning::written_token_cost) + 2 * size_of<index_t>;
     row_bytes = kernels.row_bytes(slab.columns);
     describe(task_, 0);
   }

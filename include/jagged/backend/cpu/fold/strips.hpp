@@ -154,7 +154,7 @@ inline void choose_prefetching(task_rows& side, const token_rows& rows, index_t 
     side.last_entry = side.index + (whole_pages(rows.firsts[rows.count], rows.page_size) - 1) * size_of<index_t>;
     const index_t page_bytes = saturating_product(rows.page_size, max(bytes, 1));
     if (page_bytes <= tuning::prefetched_page_bytes) {
-      side.entries_ahead = min(divide_up(tuning::prefetch_bytes, page_bytes), tuning::block_rows) * size_of<index_t>;
+      side.entries_ahead = divide_up(tuning::prefetch_bytes, max(page_bytes, 2 * cache_line)) * size_of<index_t>;
       return;
     }
   }

@@ -3,6 +3,9 @@
 //
 // A sequence goes by in blocks of a few rows, whose addresses are worked out first. Then, for two vectors of columns at
 // a time, the states are in registers while a tight loop runs down the block.
+//
+//   40 columns in 16 lanes, 50 tokens in blocks of 32: columns 32 to 39 and then 0 to 31 of the first block, then of
+//   the second.
 
 template <class ColumnOp, class W, int N>
 class wide_rows : public lane_op<ColumnOp, W, N> {

@@ -49,7 +49,7 @@ bool surely_below(const cpu& dev, const token_rows& at, index_t begin, index_t e
 template <bool Differences, class T>
 length_survey survey(const cpu& dev, const read_at<T>& entry, index_t begin, index_t end) {
   if constexpr (sizeof(T) >= 4) {
-    if (entry.stride == 1 && end - begin >= 32 && end - begin <= INT32_MAX) {
+    if (entry.stride == 1 && end - begin >= tuning::least_surveyed && end - begin <= INT32_MAX) {
       return JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors, survey_lengths<std::make_unsigned_t<T>, Differences>(
                                                                   address_of(entry.data + begin), end - begin));
     }
@@ -64,7 +64,7 @@ bool surely_passes(const cpu& /*dev*/, const Test& /*test*/, index_t /*begin*/, 
 
 template <class T, bool OrNone>
 bool surely_passes(const cpu& dev, const below<T, OrNone>& test, index_t begin, index_t end) {
-  return end - begin >= 32 && surely_within(dev, test.entry, begin, end, test.lowest, test.end);
+  return end - begin >= tuning::least_surveyed && surely_within(dev, test.entry, begin, end, test.lowest, test.end);
 }
 
 /// The fault `test(i)` of the lowest i in [0, n) that has one.

@@ -35,7 +35,7 @@ void for_each_whole(const cpu& dev, index_t count, const index_t* offsets, const
 
 /// Whether a sample of the sequences is mostly empty, so that testing each one's length would mispredict or waste work.
 inline bool mostly_empty(const index_t* offsets, index_t count) {
-  constexpr index_t samples = 16;
+  constexpr index_t samples = tuning::sampled_sequences;
   if (count < 8 * samples) return false;
   index_t empty = 0;
   for (index_t b = 0, step = count / samples; b < samples * step; b += step) empty += offsets[b + 1] == offsets[b];

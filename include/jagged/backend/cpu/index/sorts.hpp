@@ -28,14 +28,14 @@ void start_groups(Count* counts, index_t groups) {
 /// A radix sort, from the lowest digit.
 template <class Key>
 void sort_by_key(const cpu& /*dev*/, index_t n, Key key, index_t max_key, index_t* order, index_t* spare) {
-  constexpr int most_bits = 11;
   const int bits = bit_width(max_key | 1);
-  const int passes = static_cast<int>(divide_up(bits, clamp(bit_width(n) + 3, 6, most_bits)));
+  const int passes =
+      static_cast<int>(divide_up(bits, clamp(bit_width(n) + 3, tuning::least_digit_bits, tuning::most_digit_bits)));
   const int digit_bits = static_cast<int>(divide_up(bits, passes));
   const index_t mask = (index_t{1} << digit_bits) - 1;
   index_t* to = passes % 2 == 1 ? order : spare;
   index_t* from = passes % 2 == 1 ? spare : order;
-  index_t next[index_t{1} << most_bits];
+  index_t next[index_t{1} << tuning::most_digit_bits];
   for (int shift = 0; shift < passes * digit_bits; shift += digit_bits, std::swap(from, to)) {
     const index_t digits = min(max_key >> shift, mask) + 1;
     const auto digit = [=](index_t i) { return (key(i) >> shift) & mask; };

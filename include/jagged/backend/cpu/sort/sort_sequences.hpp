@@ -22,7 +22,7 @@ class sort_schedule {
         set_(settings_of(dev).vectors),
         at_(job.x),
         selects_(job.keep <= tuning::most_selected),
-        token_bytes_(selects_ ? format.bytes : 256),
+        token_bytes_(selects_ ? format.bytes : tuning::sorted_token_bytes),
         dev_(threads_for(dev, saturating_product(job.total + at_.count, token_bytes_))),
         alone_(is_serial(dev_)) {
     const index_t least = max(settings_of(dev).task_bytes / token_bytes_, 4 * tuning::most_selected);
@@ -63,7 +63,7 @@ class sort_schedule {
   }
 
  private:
-  static constexpr index_t on_stack = 512;
+  static constexpr index_t on_stack = tuning::sorted_on_stack;
 
   keyed<Key> items(int side) const { return keyed<Key>{keys_.data(), positions_.data()} + side * room_; }
   index_t chunk_size(index_t b, index_t k) const { return min(cut_.size, at_.length(b) - k * cut_.size); }

@@ -78,7 +78,7 @@ void reduce_gathered(const Device& dev, const Table& table, const Indices& indic
     in_order = copied_in_order<Index, Indices::rank>(dev, tokens);
     ids = in_catted_order(tokens.layout, address_of(in_order.view.data()), size_of<Index>);
   }
-  constexpr index_t grain = Device::space == memory::host ? 4096 : 2;
+  constexpr index_t grain = Device::space == memory::host ? tuning::checked_ids : 2;
   check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{ids, table.extent(0), grain});
   constexpr reach picks = reach_of(row_kind::picks) | (Table::rank > 1 ? reach_columns : 0) | WeightReach;
   reduce_rows<picks, typename Table::value_type, Weight>(dev, tokens, rows, picked_rows(ids, rows.values), weights, out,

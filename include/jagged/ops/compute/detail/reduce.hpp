@@ -104,7 +104,8 @@ bool reduce_in_row_order([[maybe_unused]] const Device& dev, [[maybe_unused]] co
                 has_lanes<T>) {
     const layout_state& plan = state_of(batch.layout());
     const T identity = empty_result<Op, T, T>(Op{});
-    if (plan.arrays.keys == nullptr || out.extent(0) != batch.size() || out.size() > 4 * out.extent(0) ||
+    if (plan.arrays.keys == nullptr || out.extent(0) != batch.size() ||
+        out.size() > tuning::few_columns * out.extent(0) ||
         load<unsigned_like<T>>(address_of(&identity)) != load<unsigned_like<T>>(address_of(&if_empty)))
       return false;
     reduce_by_key<Op>(dev, slice(batch.values(), 0, 0, plan.sizes.rows), reader(plan.arrays.keys), out);

@@ -88,8 +88,10 @@ struct packed_recipe : plain_recipe {
     const index_t count = sizes.count;
     const index_t longest = sizes.max_length;
     if constexpr (Planner::space == memory::host) {
-      if (longest <= 16 * count + 1024) return rank_by_counting(count, longest, tie_order, a);
-    } else if (count <= 1024 && longest <= 32768) {  // one launch, where sorting takes several and scratch memory
+      if (longest <= tuning::counted_steps * (count + tuning::counted_slack))
+        return rank_by_counting(count, longest, tie_order, a);
+    } else if (count <= tuning::compared_sequences &&
+               longest <= tuning::compared_steps) {  // one launch, where sorting takes several and scratch memory
       return for_each_index(planner, count + longest + 1, rank_by_comparing{a, tie_order, count, longest});
     }
     sort_by_key(planner, count, shortness{{a.offsets}, tie_order, longest}, longest, a.sorted, a.starts);
