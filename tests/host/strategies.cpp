@@ -35,9 +35,7 @@ struct shapes {
     const float fill = 0;
     const inside::move_job job =
         inside::batch_job(inside::batch_input(dev, from), inside::batch_input(dev, to), &fill, {});
-    return inside::plan_move({dev, job, inside::map_traits<Map>::direction}, inside::payload::rows,
-                             inside::facts_of(map))
-        .strategy;
+    return inside::plan_move<inside::payload::rows>({dev, job, inside::map_traits<Map>::direction}, map).strategy;
   }
   template <class Map = jagged::identity, class From, class To>
   move_strategy of_copy(const From& from, const To& to, i64 columns, const Map& map = {}) {
@@ -55,7 +53,7 @@ TEST_CASE("each kind of copy takes its own strategy") {
     REQUIRE(s.of_copy(s.catted, s.catted, 3) == move_strategy::one_block);
     REQUIRE(s.of_copy(s.packed, s.packed, 3) == move_strategy::one_block);
     REQUIRE(s.of_copy(s.catted, s.padded, 1) == move_strategy::vectors);
-    REQUIRE(s.of_copy(s.catted, s.padded, 3) == move_strategy::memcpys);
+    REQUIRE(s.of_copy(s.catted, s.padded, 3) == move_strategy::vectors);
     REQUIRE(s.of_copy(s.packed, s.catted, 4, jagged::roll{1}) == move_strategy::by_step);
     REQUIRE(s.of_copy<jagged::reverse>(s.padded, s.catted, 2) == move_strategy::vectors);
     REQUIRE(s.of_copy<jagged::reverse>(s.catted, s.catted, 3) == move_strategy::row_by_row);
@@ -65,7 +63,7 @@ TEST_CASE("each kind of copy takes its own strategy") {
     REQUIRE(s.of_copy(s.catted, s.packed, 1) ==
             (each.name == "avx512" ? move_strategy::transposes : move_strategy::by_step));
     REQUIRE(s.of_copy(s.catted, s.packed, 4) == move_strategy::by_step);
-    REQUIRE(s.of_copy(s.catted, s.packed, 64) == move_strategy::by_step);
+    REQUIRE(s.of_copy(s.catted, s.packed, 64) == move_strategy::wide_steps);
     REQUIRE(s.of_copy(s.catted, s.packed, 4, jagged::roll{1}) == move_strategy::by_step);
     REQUIRE(s.of_copy(s.catted, s.packed, 4, jagged::roll{-1}) == move_strategy::row_by_row);
     REQUIRE(s.of_copy(s.packed, s.padded, 1) == move_strategy::by_sequence);

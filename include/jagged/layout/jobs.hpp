@@ -41,6 +41,18 @@ inline row_shape number_row(index_t bytes) {
 /// What a move writes: the bytes at each source address, or that address itself as an integer of `row.bytes` bytes.
 enum class payload { rows, numbers };
 
+/// The kernels that a move compiles. Each set also serves the jobs of those before it.
+enum class move_set {
+  elements,  // both sides are strided, and a row is one element of 1, 2, 4, 8 or 16 bytes
+  strided,   // both sides are strided
+  general,
+};
+
+constexpr move_set move_set_for(reach allowed, index_t element_bytes) {
+  if ((allowed & ~reach_columns) != 0) return move_set::general;
+  return allowed == 0 && 16 % element_bytes == 0 ? move_set::elements : move_set::strided;
+}
+
 /// How mapped lengths relate to the destination's.
 struct length_fit {
   bool uneven = false;     // they may differ,

@@ -13,8 +13,11 @@
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define JAGGED_DETAIL_MOVE(each, what, map) \
-  each(void move_rows<payload::what, map>(const cpu&, const move_job&, const map&))
+#define JAGGED_DETAIL_MOVE(each, what, set, map) \
+  each(void move_rows<payload::what, move_set::set, map>(const cpu&, const move_job&, const map&))
+#define JAGGED_DETAIL_MOVES(each, what, set) \
+  JAGGED_DETAIL_MOVE(each, what, set, identity) JAGGED_DETAIL_MOVE(each, what, set, sliced) \
+  JAGGED_DETAIL_MOVE(each, what, set, reverse) JAGGED_DETAIL_MOVE(each, what, set, roll)
 #define JAGGED_DETAIL_GATHER(each, T) \
   each(void gather_rows<read_at<T>>(const cpu&, const move_job&, const read_at<T>&)) \
   each(bool gather_small<T>(const cpu&, index_t, index_t, index_t, const T*, index_t, index_t))
@@ -34,20 +37,17 @@
   each(void sort_by_keys<Key>(const cpu&, const sort_job&, const token_rows&, const key_format&))
 
 #define JAGGED_DETAIL_COPIES(each) \
-  JAGGED_DETAIL_MOVE(each, rows, identity) \
-  JAGGED_DETAIL_MOVE(each, rows, sliced) \
-  JAGGED_DETAIL_MOVE(each, rows, reverse) \
-  JAGGED_DETAIL_MOVE(each, rows, roll) \
+  JAGGED_DETAIL_MOVES(each, rows, elements) \
+  JAGGED_DETAIL_MOVES(each, rows, strided) \
+  JAGGED_DETAIL_MOVES(each, rows, general) \
   each(void move_by_sequence<payload::rows>(const packed_pair&, bool, index_t, index_t, index_t)) \
   JAGGED_DETAIL_GATHER(each, std::int32_t) \
   JAGGED_DETAIL_GATHER(each, index_t)
 
 #define JAGGED_DETAIL_INDICES(each) \
-  JAGGED_DETAIL_MOVE(each, numbers, identity) \
-  JAGGED_DETAIL_MOVE(each, numbers, sliced) \
-  JAGGED_DETAIL_MOVE(each, numbers, reverse) \
-  JAGGED_DETAIL_MOVE(each, numbers, roll) \
-  JAGGED_DETAIL_MOVE(each, numbers, leaves_of_tree)
+  JAGGED_DETAIL_MOVES(each, numbers, strided) \
+  JAGGED_DETAIL_MOVES(each, numbers, general) \
+  JAGGED_DETAIL_MOVE(each, numbers, general, leaves_of_tree)
 
 #define JAGGED_DETAIL_POOLING(each, T) \
   JAGGED_DETAIL_REDUCE(each, sum, T) \

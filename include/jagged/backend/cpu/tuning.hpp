@@ -37,6 +37,15 @@ inline constexpr index_t least_streamed_row_bytes = 512;
 /// How far ahead of a loop its memory is prefetched.
 inline constexpr index_t prefetch_bytes = 2048;
 
+/// This much of a listed row is prefetched. The processor follows the rest by itself.
+inline constexpr index_t prefetched_row_bytes = 512;
+
+/// Padded sequences further apart than `close_cells_bytes` are prefetched a few sequences ahead, and more if short.
+inline constexpr index_t close_cells_bytes = 128;
+inline constexpr index_t sequences_ahead = 3;
+inline constexpr index_t short_sequence_bytes = 256;
+inline constexpr index_t short_sequences_ahead = 8;
+
 /// Pages of up to this size are prefetched from the pages before them. A larger one is its own stream.
 inline constexpr index_t prefetched_page_bytes = 8192;
 /// Where most of so many sampled sequences are empty, the others are listed first, from this many at a time.
@@ -48,9 +57,14 @@ inline constexpr index_t listed_sequences = 512;
 /// Up to this size a row is copied by at most four 16-byte moves. Beyond, it is worth a loop and a prefetch.
 inline constexpr index_t narrow_row_bytes = 64;
 
-/// Sequences with this many bytes, on average, are copied faster by the C library; sooner if it also fills padding.
-inline constexpr index_t memcpy_bytes = 2048;
-inline constexpr index_t padded_memcpy_bytes = 128;
+/// The queue, and a list of wide rows, hold this many: 10 KB of stack, and enough to repay the choice of a kernel.
+inline constexpr index_t queued_segments = 256;
+
+/// From this many vectors, a segment repays one more store to align the rest.
+inline constexpr index_t aligned_vectors = 16;
+
+/// The C library writes more zeros than this faster than a loop of 16-byte stores.
+inline constexpr index_t cleared_bytes = 256;
 
 /// From this many tokens, a user's map is tried as one segment.
 inline constexpr index_t least_segment_tokens = 4;
@@ -67,15 +81,37 @@ inline constexpr index_t overfilled_bytes = 256;
 /// Packed and time-major batches are transposes, so narrow rows go in tiles whose lines fit the first-level cache.
 inline constexpr index_t tile_sequences = 128;
 inline constexpr index_t tile_slots = 64;
+/// A tile of wide rows is one slot of more sequences, and a tile of only a few sequences has more slots.
+inline constexpr index_t wide_tile_sequences = 256;
+inline constexpr index_t thin_tile_slots = 1024;
+
+/// Packed ranks are walked this many at a time: a line for each is half of a first-level cache.
+inline constexpr index_t group_ranks = 256;
 
 /// The same for plain views, whose strides may be powers of two that share the sets of that cache.
 inline constexpr index_t plane_tile = 32;
+/// A plane with fewer columns does not repay a loop for each row, and is copied a column at a time.
+inline constexpr index_t least_plane_columns = 8;
+
+/// Rows go as planes if they have this many pieces of at most this size. Others go a piece at a time, over as many
+/// tokens as keep their lines in the cache.
+inline constexpr index_t least_plane_pieces = 4;
+inline constexpr index_t plane_piece_bytes = 16;
+inline constexpr index_t piece_tokens = 128;
+
+/// A broadcast to a packed layout copies its first step if rows are at most this wide, so that it stays in the cache.
+inline constexpr index_t repeated_step_bytes = 256;
 
 /// With fewer sequences than this alive in a group of ranks, they are faster moved one by one.
 inline constexpr index_t least_tile_sequences = 6;
+/// The same where a step of theirs is one segment: of a band, and of an index array.
+inline constexpr index_t least_band_ranks = 2;
+inline constexpr index_t least_numbered_ranks = 3;
 
 /// The most steps whose offsets are copied to the stack, in the type of an index array.
 inline constexpr index_t tabled_steps = 2048;
+/// That table is made for at least this many sequences, however wide their padding.
+inline constexpr index_t tabled_sequences = 64;
 
 /// Fewer steps leave most of a transpose in registers empty.
 inline constexpr index_t least_transposed_steps = 6;

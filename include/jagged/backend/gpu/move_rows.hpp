@@ -58,7 +58,7 @@ void move_along(const SlotMap& slot_map, const device_fill& fill, const Launch& 
   run(divide_up(slots, tile_slots), narrow_kernel<What, SlotMap>{slot_map, fill});
 }
 
-template <payload What, class Runtime, class Map>
+template <payload What, move_set Set = move_set::general, class Runtime, class Map>
 void move_rows(const gpu<Runtime>& dev, const move_job& job, const Map& map, const owed_checks& owed = {}) {
   const auto run = after_checks(dev, job, map, owed);
   if (moves_nothing(job)) return;
@@ -69,7 +69,7 @@ void move_rows(const gpu<Runtime>& dev, const move_job& job, const Map& map, con
     if (moves_evenly(job) && (What == payload::numbers || is_single_word(job)))
       return run(tiles, stretch_kernel<What, Map>{job, map, fill.small.low});
   }
-  if constexpr (What == payload::rows && map_traits<Map>::has_segments) {
+  if constexpr (What == payload::rows && Set == move_set::general && map_traits<Map>::has_segments) {
     const bool one_packed = (job.to.ranked() && job.from.strided()) || (job.from.ranked() && job.to.strided());
     const bool plain = !job.to.padded() && !job.fit.uneven && job.to.own_ndim == 0 && job.from.own_ndim == 0;
     if (one_packed && plain && is_single_word(job)) return run(tiles, transpose_kernel<Map>{job, map});

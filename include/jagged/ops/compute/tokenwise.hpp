@@ -99,7 +99,7 @@ void broadcast(const Device& dev, const Rows& rows, const Destination& destinati
   if (may_overlap(to, from.values)) fail_on_overlap("destination");
   move_job job = batch_job(from, to, &destination.fill(), {});
   job.from = from.repeated(to);
-  move_rows<payload::rows>(dev, job, identity{});
+  move_rows<payload::rows, move_set_of<Destination>>(dev, job, identity{});
   fill_bins<payload::rows>(dev, destination, job);
 }
 

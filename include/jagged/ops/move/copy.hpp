@@ -20,6 +20,7 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   if constexpr (Device::space == memory::host && std::is_same_v<Map, identity>) {
     if (copy_if_small(dev, source, destination)) return;
   }
+  constexpr move_set kernels = move_set_of<Source, Destination>;
   constexpr bool has_cache = reaches(batch_reach<Source, Destination>, row_kind::pages);
   constexpr bool defers = Device::space == memory::device && !has_cache;
   const operand from = batch_input<defers>(dev, source);
@@ -32,15 +33,15 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
     if (!plainly_apart(from, to)) {
       const auto passing = copied_in_order<typename Source::fill_type, Source::rank>(dev, from);
       job.from = in_catted_order(from.layout, raw(passing.view));
-      move_rows<payload::rows>(dev, job, map);
+      move_rows<payload::rows, kernels>(dev, job, map);
       return fill_bins<payload::rows>(dev, destination, job);
     }
   }
   require_batches_apart(dev, from, to);
   if constexpr (defers)
-    move_rows<payload::rows>(dev, job, map, owed);
+    move_rows<payload::rows, kernels>(dev, job, map, owed);
   else
-    move_rows<payload::rows>(dev, job, map);
+    move_rows<payload::rows, kernels>(dev, job, map);
   fill_bins<payload::rows>(dev, destination, job);
 }
 

@@ -1,4 +1,7 @@
-// Copies and fills of byte ranges that need no particular instruction set.
+// Copies and fills of byte ranges that need no particular instruction set. They end in a store that overlaps the one
+// before it, and never overrun.
+//
+//   40 bytes are stores of 16 at 0, 16 and 24.
 #pragma once
 
 #include <jagged/backend/cpu/move/streaming.hpp>
@@ -53,7 +56,7 @@ JAGGED_DETAIL_INLINE void write_bytes(address_t to, const Source& from, index_t 
 }
 
 /// The rows of `row` bytes that end at `end`, from the last to the first.
-JAGGED_DETAIL_INLINE void mirror_few(address_t to, index_t end, index_t bytes, index_t row) {
+JAGGED_DETAIL_INLINE void mirror_few(address_t to, address_t end, index_t bytes, index_t row) {
   const auto each = [=](auto element) {
     using T = decltype(element);
     for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, load<T>(end - at - size_of<T>));
@@ -66,7 +69,7 @@ JAGGED_DETAIL_INLINE void mirror_few(address_t to, index_t end, index_t bytes, i
 
 /// Streams bytes [begin, end) to `to + begin`, which is aligned to 16 bytes, prefetching as far from `ahead`.
 template <class Source>
-JAGGED_DETAIL_INLINE void stream_bytes(address_t to, const Source& from, index_t begin, index_t end, index_t ahead) {
+JAGGED_DETAIL_INLINE void stream_bytes(address_t to, const Source& from, index_t begin, index_t end, address_t ahead) {
   index_t at = begin;
   for (; at + cache_line <= end; at += cache_line) {
     if constexpr (std::is_same_v<Source, memory_source>) prefetch(ahead + at);
@@ -84,7 +87,7 @@ JAGGED_DETAIL_INLINE void stream_bytes(address_t to, const Source& from, index_t
 
 /// Streams the whole cache lines of a segment of several, and writes the ends through the cache.
 template <class Source>
-JAGGED_DETAIL_INLINE void stream_lines(address_t to, const Source& from, index_t bytes, index_t ahead) {
+JAGGED_DETAIL_INLINE void stream_lines(address_t to, const Source& from, index_t bytes, address_t ahead) {
   const index_t head = -to & (cache_line - 1);
   const index_t tail = bytes - ((to + bytes) & (cache_line - 1));
   write_bytes(to, from, head);
@@ -97,7 +100,7 @@ JAGGED_DETAIL_INLINE void stream_lines(address_t to, const Source& from, index_t
 }
 
 JAGGED_DETAIL_NOINLINE inline void stream_copy(streaming mode, address_t to, address_t from, index_t bytes,
-                                               index_t ahead) {
+                                               address_t ahead) {
   mode == streaming::all ? stream_bytes(to, memory_source{from}, 0, bytes, ahead)
                          : stream_lines(to, memory_source{from}, bytes, ahead);
 }
@@ -114,7 +117,7 @@ struct filler {
   bytes16 pattern{};  // copies of it, if it `repeats`
 
   filler(const void* value, index_t size) : element(value), bytes(size) {
-    const index_t at = address_of(value);
+    const address_t at = address_of(value);
     if (size == 4) {
       pattern += load<std::uint32_t>(at);
     } else if (size == 8 || size == 16) {
@@ -135,7 +138,7 @@ struct filler {
       stream_bytes(to, from, 0, size, 0);
     } else if (streams(mode, size) && (to & (bytes - 1)) == 0) {
       stream_lines(to, from, size, 0);
-    } else if (size > 4 * cache_line && is_zero()) {
+    } else if (size > tuning::cleared_bytes && is_zero()) {
       std::memset(pointer_to(to), 0, to_size(size));
     } else {
       index_t at = 0;

@@ -1,4 +1,6 @@
-// The primitive that copies many views at once on the CPU.
+// The primitive that copies many views at once on the CPU. Threads share the bytes of all as if they were one array.
+//
+//   Views of 10 and 30 MB on two threads: one copies the first and a third of the second, and the other the rest.
 #pragma once
 
 #include <jagged/backend/cpu/move/strided.hpp>

@@ -2,11 +2,13 @@
 //
 // A source yields the vectors of a segment, `at` bytes into it: `whole(at)`, and `part(at, bytes)` if it may end
 // sooner, after `bytes`. `write_short(to, bytes)` writes a segment that is less than a vector.
+//
+//   19 floats in 8 lanes are the vectors at 0, 8 and 11: the last overlaps, and nothing past the end is touched.
 
 struct forward_source {
   address_t from;
 
-  JAGGED_DETAIL_INLINE forward_source(index_t first, index_t /*delta*/) : from(first) {}
+  JAGGED_DETAIL_INLINE forward_source(address_t first, byte_stride /*delta*/) : from(first) {}
   JAGGED_DETAIL_INLINE words whole(index_t at) const { return load_vector(from + at); }
   JAGGED_DETAIL_INLINE words part(int at, index_t bytes) const {
     // Some processors fetch a line even if none of it is wanted.
@@ -21,9 +23,9 @@ struct forward_source {
 /// Rows of 1, 2, 4, 8 or 16 bytes, read from the last to the first.
 struct backward_source {
   index_t row;
-  index_t end;
+  address_t end;
 
-  JAGGED_DETAIL_INLINE backward_source(index_t first, index_t delta) : row(-delta), end(first - delta) {}
+  JAGGED_DETAIL_INLINE backward_source(address_t first, byte_stride delta) : row(-delta), end(first - delta) {}
   JAGGED_DETAIL_INLINE words mirror(words v) const {
     constexpr int last = lane_count<std::int32_t> - 1;
     if constexpr (permutes) {
@@ -50,7 +52,7 @@ struct number_source {
   T first;
   T delta;
 
-  JAGGED_DETAIL_INLINE number_source(address_t from, index_t by)
+  JAGGED_DETAIL_INLINE number_source(address_t from, byte_stride by)
       : first(static_cast<T>(from)), delta(static_cast<T>(by)) {}
   JAGGED_DETAIL_INLINE T advance(index_t at) const { return static_cast<T>(to_size(at) / sizeof(T)) * delta; }
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
@@ -60,6 +62,18 @@ struct number_source {
   JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const {
     for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, static_cast<T>(first + advance(at)));
   }
+};
+
+/// Entries of a table that has room for a whole vector, each plus one number.
+template <class T, class Entries>
+struct table_source {
+  Entries entries;
+  T plus;
+
+  JAGGED_DETAIL_INLINE words shifted(words v) const { return bits_as<words>(bits_as<vector<T>>(v) + plus); }
+  JAGGED_DETAIL_INLINE words whole(index_t at) const { return shifted(entries.whole(at)); }
+  JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
+  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const { store_bytes(to, bytes, whole(0)); }
 };
 
 struct fill_source {
@@ -97,7 +111,7 @@ JAGGED_DETAIL_INLINE void write_segment(address_t to, const Source& source, inde
     return source.write_short(to, bytes);
   }
   index_t at = 0;
-  if (bytes > 16 * size) {  // a store that splits a cache line costs two
+  if (bytes > tuning::aligned_vectors * size) {  // a store that splits a cache line costs two
     store_vector(to, source.whole(0));
     at = -to & (size - 1) & -static_cast<index_t>((to & 15) == 0);
   }
@@ -136,7 +150,7 @@ void write_dense_segments(const move_format& f, const segment* segments, index_t
 }
 
 /// Adjacent rows, from rows that are `delta` apart: their size, or minus that.
-inline void write_run(address_t to, address_t from, index_t delta, index_t bytes) {
+inline void write_run(address_t to, address_t from, byte_stride delta, index_t bytes) {
   delta > 0 ? write_segment(to, forward_source(from, delta), bytes, 2 * vector_bytes)
             : write_segment(to, backward_source(from, delta), bytes, 2 * vector_bytes);
 }
@@ -153,7 +167,7 @@ void mirror_plane(const Plane p, index_t bytes) {
 /// Copies `count` rows of at least 64 bytes between listed addresses, prefetching both sides of a later row.
 template <class Address>
 void copy_listed(const Address* to, const Address* from, index_t count, index_t bytes, index_t lookahead) {
-  const index_t reach = min(bytes, 512);
+  const index_t reach = min(bytes, tuning::prefetched_row_bytes);
   for (index_t i = 0; i < count; ++i) {
     if (const index_t later = i + lookahead; later < count) {
       for (index_t at = 0; at < reach; at += cache_line) {

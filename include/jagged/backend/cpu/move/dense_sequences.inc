@@ -1,5 +1,8 @@
-// Whole sequences between layouts whose tokens are adjacent, compiled once for each instruction set.
-// At a few tokens a sequence, queueing segments would cost more than moving them.
+// Whole sequences between layouts whose tokens are adjacent, compiled once for each instruction set. At a few tokens a
+// sequence, queueing segments or a wrong prediction would cost more than moving them. So the mean length sets a usual
+// number of vectors, which every sequence that fits them gets, masked or overrunning.
+//
+//   Floats in 8 lanes, lengths [3, 7, 2, 20]: the first three take two vectors each, and only the last takes a loop.
 
 /// The numbers of a rolled sequence as one segment: the first `shift` of them wrap around.
 template <class Numbers>
@@ -11,7 +14,7 @@ struct rolled_source {
   T lap;
   S shift;
 
-  JAGGED_DETAIL_INLINE rolled_source(address_t from, index_t delta, index_t by, index_t n)
+  JAGGED_DETAIL_INLINE rolled_source(address_t from, byte_stride delta, index_t by, index_t n)
       : unwrapped(from - by * delta, delta), lap(static_cast<T>(n * delta)), shift(static_cast<S>(by)) {}
   JAGGED_DETAIL_INLINE words whole(index_t at) const {
     const auto numbers = bits_as<vector<T>>(unwrapped.whole(at));
@@ -26,25 +29,13 @@ struct rolled_source {
   }
 };
 
-/// The row numbers of a packed sequence: entries of a table of the steps' offsets, plus the number of its rank.
-template <class T, class Entries>
-struct table_source {
-  Entries entries;
-  T rank;
-
-  JAGGED_DETAIL_INLINE words shifted(words v) const { return bits_as<words>(bits_as<vector<T>>(v) + rank); }
-  JAGGED_DETAIL_INLINE words whole(index_t at) const { return shifted(entries.whole(at)); }
-  JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
-  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const { store_bytes(to, bytes, whole(0)); }
-};
-
 /// `maker(from, token)` is the source of a segment that starts at that token of the sequence at `from`.
 template <class Source, int Direction>
 struct evenly_spaced {
   static constexpr bool counts = !std::is_same_v<Source, forward_source> && !std::is_same_v<Source, backward_source>;
   static constexpr bool reads_rows = !counts;
   using source = Source;
-  index_t stride;
+  byte_stride stride;
 
   JAGGED_DETAIL_INLINE Source operator()(address_t from, index_t token) const {
     return {from + token * stride, stride * Direction};
@@ -56,7 +47,7 @@ struct by_table {
   static constexpr bool counts = false;
   static constexpr bool reads_rows = false;
   using entries = std::conditional_t<(Direction > 0), forward_source, backward_source>;
-  index_t table;
+  address_t table;
 
   JAGGED_DETAIL_INLINE table_source<T, entries> operator()(address_t from, index_t token) const {
     // An empty segment may name any token.
@@ -85,12 +76,12 @@ JAGGED_DETAIL_INLINE void spill_vector(address_t to, const Source& source, int a
 }
 
 /// The lines that a sequence of at most `usual` bytes is likely to have.
-JAGGED_DETAIL_INLINE void prefetch_sequence(index_t first, index_t usual) {
+JAGGED_DETAIL_INLINE void prefetch_sequence(address_t first, index_t usual) {
   prefetch(first);
   prefetch(first + usual / 2 - 1);
 }
 
-/// Sequences [begin, end), whose padding has been filled. Whole vectors may be stored up to `limit`.
+/// Sequences [begin, end), whose padding has been filled. For `limit`, see `no_slack` in simd/memory.hpp.
 template <class Maker, class Map>
 void write_sequences(const move_format& f, const Maker maker, const Map map, index_t begin, index_t end,
                      address_t limit) {
@@ -108,7 +99,7 @@ void write_sequences(const move_format& f, const Maker maker, const Map map, ind
   const index_t usual = 2 * all > 3 * one_each ? 4 * size : 3 * all > 2 * one_each ? 2 * size : size;
   const address_t last_spill = limit == no_slack || bytes % 4 != 0 ? no_slack : limit - usual;
   const fill_source fill(f.fill.pattern);
-  const index_t ahead = Maker::reads_rows ? padded_distance(job.from, bytes) : 0;
+  const byte_stride ahead = Maker::reads_rows ? padded_distance(job.from, bytes) : 0;
   for (index_t b = begin; b < end; ++b) {
     const index_t n = offsets[b + 1] - offsets[b];
     if (n == 0) continue;
@@ -160,6 +151,35 @@ void move_dense_sequences(const move_format& f, const Map& map, index_t begin, i
   }
 }
 
+/// Whole sequences between pages and a strided side. Rows are adjacent on both, so each page is one segment.
+template <bool ToPages>
+void copy_pages(const move_format& f, index_t begin, index_t end) {
+  const token_places pages = ToPages ? f.job->to : f.job->from;
+  const origins other(ToPages ? f.job->from : f.job->to);
+  const index_t* const offsets = f.job->from.offsets;
+  const index_t bytes = f.bytes;
+  const index_t page_bytes = pages.page_size * bytes;
+  const index_t usual = page_bytes <= vector_bytes       ? vector_bytes
+                        : page_bytes <= 2 * vector_bytes ? 2 * vector_bytes
+                                                         : 4 * vector_bytes;
+  for (index_t b = begin; b < end; ++b) {
+    const index_t first = pages.first(b);
+    const address_t origin = pages.origin(b);
+    index_t k = whole_pages(first, pages.page_size);
+    index_t skipped = (first - k * pages.page_size) * bytes;
+    for (address_t at = other(b), stop = at + (offsets[b + 1] - offsets[b]) * bytes; at < stop; skipped = 0) {
+      const address_t page = origin + pointer_to<const index_t>(pages.index)[k++] * pages.page_stride + skipped;
+      const index_t size = min(page_bytes - skipped, stop - at);
+      write_segment(ToPages ? page : at, forward_source(ToPages ? at : page, 0), size, usual);
+      at += size;
+    }
+  }
+}
+
+inline void copy_pages(const move_format& f, index_t begin, index_t end) {
+  f.job->to.paged() ? copy_pages<true>(f, begin, end) : copy_pages<false>(f, begin, end);
+}
+
 /// The table has room for the vectors that are read on either side of it.
 template <class T, class Map>
 void number_by_table_of(const move_format& f, const Map& map, index_t begin, index_t end, address_t limit) {
@@ -188,12 +208,13 @@ JAGGED_DETAIL_NOINLINE inline void fill_padding(const move_format& f, index_t be
   const index_t ahead = to.sequence_stride == row ? 0 : min(row, tuning::prefetch_bytes);
   const fill_source fill(f.fill.pattern);
   for (index_t b = begin; b < end; b = together ? end : b + 1) {
-    const index_t cells = to.base + b * to.sequence_stride;
-    for (index_t at = 0; at < ahead; at += cache_line) prefetch(cells + tuning::block_rows * to.sequence_stride + at);
+    const address_t cells = to.base + b * to.sequence_stride;
+    for (index_t at = 0; at < ahead; at += cache_line)
+      prefetch(cells + tuning::short_sequences_ahead * to.sequence_stride + at);
     const index_t taken = whole ? 0 : to.length(b) * f.bytes;
-    const index_t first = cells + (to.pads_front ? 0 : taken);
+    const address_t first = cells + (to.pads_front ? 0 : taken);
     const index_t size = together ? (end - begin) * row : row - taken;
-    !whole&& streams(f.stream, size) ? f.fill(f.stream, first, size)
-                                     : write_segment(first, fill, size, 2 * vector_bytes);
+    const bool streamed = !whole && streams(f.stream, size);
+    streamed ? f.fill(f.stream, first, size) : write_segment(first, fill, size, 2 * vector_bytes);
   }
 }

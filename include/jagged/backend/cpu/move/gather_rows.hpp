@@ -1,4 +1,6 @@
-// The primitive that moves rows by an index on the CPU.
+// The primitive that moves rows by an index on the CPU: a typed loop for narrow rows, and the queue for wide ones.
+//
+//   Rows [a b c] and the index [2 none 0] give [c . a].
 #pragma once
 
 #include <jagged/backend/cpu/move/segment_queue.hpp>
@@ -14,7 +16,7 @@ void gather_rows(const cpu& dev, const move_job& job, const Index& index) {
   const move_format f(dev, job, 0);  // single rows have no direction
   for_each_range(dev, job.to.slots, 2 * row_bytes, [&](index_t begin, index_t end) {
     if (!f.narrow()) {
-      segment_queue<payload::rows> queue(f);
+      segment_queue<payload::rows, move_set::strided> queue(f);
       for (index_t i = begin; i < end; ++i) queue.add(queue.cursor, {job.to.base, job.from.base, i, index(i), 1});
       return queue.flush();
     }

@@ -1,4 +1,7 @@
-// Vector kernels for a group of neighbouring ranks of a packed layout, compiled once for each instruction set.
+// Vector kernels for a group of neighbouring ranks of a packed layout, compiled once for each instruction set. A step's
+// rows are adjacent on the packed side and a sequence's on the other, so a square of them is a transpose.
+//
+//   Load [a0 a1] and [b0 b1], and store [a0 b0] to step 0 and [a1 b1] to step 1.
 
 template <int Block, int RowWords, int... I>
 JAGGED_DETAIL_INLINE void transpose_rows(words* v, std::integer_sequence<int, I...> rows) {
@@ -20,7 +23,7 @@ JAGGED_DETAIL_INLINE void transpose_tile(const rank_group& group, const step_blo
   constexpr int row_words = Bytes / 4;
   const words lanes = lane_numbers() / row_words;
   const auto* const lengths = group.narrow_lengths + j;
-  const index_t* const origins = group.origins + j;
+  const address_t* const origins = group.origins + j;
   const words tokens = lanes + static_cast<std::int32_t>(t - group.narrow_from);
   const words ranks = lanes + static_cast<std::int32_t>(j);
   const index_t along = t * Bytes;
@@ -44,7 +47,7 @@ JAGGED_DETAIL_INLINE void transpose_tile(const rank_group& group, const step_blo
 
 /// Moves steps from `t` while enough of the group is alive to fill vectors. Returns the step that it stopped at.
 template <bool ToPacked, int Bytes>
-index_t transpose_group(rank_group& group, const token_rows& packed, index_t t, index_t high) {
+index_t transpose_steps(rank_group& group, const token_rows& packed, index_t t, index_t high) {
   if constexpr (masks_bytes && Bytes > 0) {
     constexpr int side = vector_bytes / Bytes;
     high = min(high, t + INT32_MAX / 2);
@@ -66,45 +69,40 @@ index_t transpose_group(rank_group& group, const token_rows& packed, index_t t, 
   return min(t, high);
 }
 
-template <bool ToPacked>
-index_t transpose_group(rank_group& group, const token_rows& packed, index_t t, index_t high) {
-  if (packed.token_stride == 4) return transpose_group<ToPacked, 4>(group, packed, t, high);
-  return transpose_group<ToPacked, 8>(group, packed, t, high);
+template <class Group>
+index_t transpose_group(Group& group, const token_rows& packed, bool to_packed, index_t t, index_t high) {
+  if (packed.token_stride == 4)
+    return to_packed ? transpose_steps<true, 4>(group, packed, t, high)
+                     : transpose_steps<false, 4>(group, packed, t, high);
+  return to_packed ? transpose_steps<true, 8>(group, packed, t, high)
+                   : transpose_steps<false, 8>(group, packed, t, high);
 }
-
-/// The group's origins, each plus one number.
-template <class T>
-struct origin_source {
-  index_t origins;
-  T plus;
-
-  JAGGED_DETAIL_INLINE words whole(index_t at) const {
-    return bits_as<words>(load_vector<vector<T>>(origins + at) + plus);
-  }
-  JAGGED_DETAIL_INLINE words part(int at, index_t /*bytes*/) const { return whole(at); }
-  JAGGED_DETAIL_INLINE void write_short(address_t to, index_t bytes) const {
-    for (index_t at = 0; at < bytes; at += size_of<T>) store(to + at, static_cast<T>(load<T>(origins + at) + plus));
-  }
-};
 
 /// Numbers that rise by `delta` with each step need no transpose. Returns the step that it stopped at.
 template <class T>
-index_t number_group(rank_group& group, const token_rows& packed, index_t delta, index_t t, index_t high) {
-  T firsts[rank_group::capacity + 2 * lane_count<T>];
+index_t number_steps(rank_group& group, const token_rows& packed, byte_stride delta, index_t t, index_t high) {
+  T firsts[tuning::group_ranks + 2 * lane_count<T>];
   const index_t count = group.alive;
   for (index_t j = 0; j < count; ++j) firsts[j] = static_cast<T>(group.origins[j]);
   store_vector(address_of(firsts + count), words{});
   store_vector(address_of(firsts + count + lane_count<T>), words{});
   const address_t base = packed.base + group.first_rank * size_of<T>;
   const index_t* const steps = packed.steps();
-  while (t < high && group.alive_at(t) > 2) {
+  while (t < high && group.alive_at(t) >= tuning::least_numbered_ranks) {
     const index_t bytes = group.alive * size_of<T>;
     for (const index_t end = min(high, group.lengths[group.alive - 1]); t < end; ++t) {
-      write_segment(base + steps[t] * size_of<T>, origin_source<T>{address_of(firsts), static_cast<T>(t * delta)},
-                    bytes, 2 * vector_bytes);
+      write_segment(base + steps[t] * size_of<T>,
+                    table_source<T, forward_source>{{address_of(firsts), 0}, static_cast<T>(t * delta)}, bytes,
+                    2 * vector_bytes);
     }
   }
   return t;
+}
+
+template <class Group>
+index_t number_group(Group& group, const token_rows& packed, byte_stride delta, index_t t, index_t high) {
+  return packed.token_stride == 4 ? number_steps<std::uint32_t>(group, packed, delta, t, high)
+                                  : number_steps<std::uint64_t>(group, packed, delta, t, high);
 }
 
 /// A band is neighbouring ranks of one length, so at each step its rows are adjacent on both packed sides.

@@ -1,4 +1,7 @@
-// Writes one row to every token of a sequence, compiled once for each instruction set.
+// Writes one row to every token of a sequence, compiled once for each instruction set. A vector holds as many copies as
+// fit, and each store advances by those. It may overrun a sequence: see `no_slack` in simd/memory.hpp.
+//
+//   The row [x y z] in 8 lanes is [x y z x y z x y], stored every 6 lanes.
 
 /// A row's bytes, repeated through a vector as often as they fit.
 class row_repeater {
@@ -14,7 +17,7 @@ class row_repeater {
   }
 
   /// The rows that may be read end at `limit`.
-  JAGGED_DETAIL_INLINE words operator()(index_t row, address_t limit) const {
+  JAGGED_DETAIL_INLINE words operator()(address_t row, address_t limit) const {
     if (bytes_ == 4) return splat<std::int32_t, lane_count<std::int32_t>>(load<std::int32_t>(row));
     if (bytes_ == 8) return bits_as<words>(splat<std::int64_t, lane_count<std::int64_t>>(load<std::int64_t>(row)));
     if (bytes_ == 2) return bits_as<words>(splat<std::int16_t, lane_count<std::int16_t>>(load<std::int16_t>(row)));

@@ -1,8 +1,9 @@
-// The plain typed loops over sequences, for narrow rows and even lengths.
+// The plain loops over sequences and their tokens, for narrow rows and even lengths. Each is compiled for every size of
+// row, so that a token costs a load and a store.
+//
+//   Reversing rows of 3 floats: for each sequence, row t gets row n - 1 - t by two moves of 8 bytes.
 #pragma once
 
-#include <jagged/backend/cpu/move/row_copiers.hpp>
-#include <jagged/backend/cpu/move/segments.hpp>
 #include <jagged/backend/cpu/move/strided.hpp>
 
 namespace jagged::detail {
@@ -83,29 +84,15 @@ JAGGED_DETAIL_NOINLINE void move_row_by_row(const move_format& f, const Map map,
   }
 }
 
-/// `move_strategy::memcpys`, with the padding.
-template <class Map>
-JAGGED_DETAIL_NOINLINE void copy_each_sequence(const move_format& f, const Map map, index_t begin, index_t end) {
-  const token_rows& cells = f.job->to;
-  const origins to_origin(cells);
-  const origins from_origin(f.job->from);
-  const index_t* const offsets = f.job->from.offsets;
-  const index_t bytes = f.bytes;
-  const index_t width = cells.padded() ? cells.width : 0;
-  const bool pads_front = cells.pads_front;
-  for (index_t b = begin; b < end; ++b) {
-    const index_t n = offsets[b + 1] - offsets[b];
-    const index_t length = map.length(n);
-    const address_t to = to_origin(b);
-    if (length > 0) {
-      map_traits<Map>::segments(
-          map, 0, length, n, [=, from = from_origin(b)](index_t t, index_t source, index_t count) {
-            if (map_traits<Map>::most_segments == 1 || count > 0)
-              std::memcpy(pointer_to(to + t * bytes), pointer_to(from + source * bytes), to_size(count * bytes));
-          });
+/// Only maps that the queue serves badly get a typed loop for packed layouts, which takes time to compile.
+template <payload What, move_set Set, class Map>
+void move_tile_by_rows(const move_format& f, const Map& map, const sequence_tile& tile) {
+  with_narrow_copier<What, Set>(f.bytes, [&](auto copy) {
+    if constexpr (Set == move_set::general && map_traits<Map>::most_segments != 1) {
+      if (f.to_steps != nullptr || f.from_steps != nullptr) return move_row_by_row<What, true>(f, map, tile, copy);
     }
-    if (length < width) f.fill(f.stream, to + (pads_front ? length - width : length) * bytes, (width - length) * bytes);
-  }
+    move_row_by_row<What, false>(f, map, tile, copy);
+  });
 }
 
 /// A whole packed layout, and the other side of its copy, which does not lie by step.
@@ -114,10 +101,17 @@ struct packed_pair {
   const index_t* ranks;
   const index_t* steps;
   address_t base;
-  index_t across;
+  byte_stride across;
   origins other;
-  index_t along;
+  byte_stride along;
 };
+
+inline packed_pair pair_of(const move_job& job) {
+  const token_rows& packed = job.to.ranked() ? job.to : job.from;
+  const token_rows& other = job.to.ranked() ? job.from : job.to;
+  return {packed.offsets,      packed.starts,  packed.steps(),    packed.base,
+          packed.token_stride, origins(other), other.token_stride};
+}
 
 /// Whole sequences as they are.
 template <bool ToPacked, class Copy>
@@ -126,8 +120,8 @@ JAGGED_DETAIL_NOINLINE void copy_by_sequence(const packed_pair& given, index_t b
   for (index_t b = begin; b < end; ++b) {
     const index_t n = p.offsets[b + 1] - p.offsets[b];
     if (n == 0) continue;
-    const index_t column = p.base + p.ranks[b] * p.across;
-    index_t row = p.other(b);
+    const address_t column = p.base + p.ranks[b] * p.across;
+    address_t row = p.other(b);
     ToPacked ? copy(column, row) : copy(row, column);
     for (index_t t = 1; t < n; ++t) {
       row += p.along;

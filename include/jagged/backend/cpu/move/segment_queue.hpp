@@ -1,7 +1,10 @@
 // The general way to move rows: the walk over a batch queues segments, and the kernel that suits their rows and strides
 // carries them out. The walk is compiled once for each map, and the kernels only once.
+//
+//   Lengths [2, 3] padded to 3 queue three segments: 2 tokens, 1 fill and 3 tokens.
 #pragma once
 
+#include <jagged/backend/cpu/move/strategy.hpp>
 #include <jagged/backend/cpu/move/strided.hpp>
 
 namespace jagged::detail {
@@ -67,37 +70,27 @@ inline void repeat_numbers(const move_format& f, const segment* segments, index_
   }
 }
 
-enum class segment_kernel { blocks, vectors, repeated_number, wide_rows, narrow_rows };
-
-inline segment_kernel choose_segment_kernel(const move_format& f, payload what, index_t count) {
-  const bool rows = what == payload::rows;
-  if (rows && f.dense() && f.from_stride * f.direction == f.bytes && (f.stream != streaming::off || count == 1))
-    return segment_kernel::blocks;
-  if (f.suits_vectors(what)) return segment_kernel::vectors;
-  if (!rows && f.dense() && f.from_stride == 0) return segment_kernel::repeated_number;
-  return f.narrow() ? segment_kernel::narrow_rows : segment_kernel::wide_rows;
-}
-
 /// Rows of one piece.
-template <payload What>
+template <payload What, move_set Set>
 JAGGED_DETAIL_NOINLINE void move_segments(const move_format& f, const segment* segments, index_t count) {
-  const segment_kernel kernel = choose_segment_kernel(f, What, count);
+  const segment_kernel kernel = choose_segment_kernel(f, What == payload::rows, count);
   if constexpr (What == payload::rows) {
     if (kernel == segment_kernel::blocks) return move_blocks(f, segments, count);
-    if (kernel == segment_kernel::wide_rows) return move_wide(f, segments, count);
+    if constexpr (Set != move_set::elements) {
+      if (kernel == segment_kernel::wide_rows) return move_wide(f, segments, count);
+    }
   } else if (kernel == segment_kernel::repeated_number) {
     return repeat_numbers(f, segments, count);
   }
   if (kernel == segment_kernel::vectors)
     return JAGGED_DETAIL_DISPATCH(f.vectors, write_dense_segments<What>(f, segments, count));
-  with_narrow_copier<What>(f.bytes, [&](auto copy) {
-    if (f.to_steps != nullptr) {
-      (f.from_steps != nullptr ? move_narrow<true, true, decltype(copy)>
-                               : move_narrow<true, false, decltype(copy)>)(f, segments, count, copy);
-    } else {
-      (f.from_steps != nullptr ? move_narrow<false, true, decltype(copy)>
-                               : move_narrow<false, false, decltype(copy)>)(f, segments, count, copy);
+  with_narrow_copier<What, Set>(f.bytes, [&](auto copy) {
+    if constexpr (Set == move_set::general) {
+      if (f.to_steps != nullptr && f.from_steps != nullptr) return move_narrow<true, true>(f, segments, count, copy);
+      if (f.to_steps != nullptr) return move_narrow<true, false>(f, segments, count, copy);
+      if (f.from_steps != nullptr) return move_narrow<false, true>(f, segments, count, copy);
     }
+    move_narrow<false, false>(f, segments, count, copy);
   });
 }
 
@@ -110,8 +103,8 @@ inline void move_planes(const move_format& f, const segment* segments, index_t c
   const byte_stride from_column = job.from.inner_strides_of(f.sequence)[axis];
   const bool by_step = f.to_steps != nullptr || f.from_steps != nullptr;
   for (index_t piece = 0; piece < job.row.pieces; piece += columns) {
-    const address_t to = job.row.offset(job.to, f.sequence, piece);
-    const address_t from = job.row.offset(job.from, f.sequence, piece);
+    const byte_stride to = job.row.offset(job.to, f.sequence, piece);
+    const byte_stride from = job.row.offset(job.from, f.sequence, piece);
     for (const segment* s = segments; s != segments + count; ++s) {
       const index_t rows = by_step ? 1 : s->count;
       for (index_t i = 0; i < s->count; i += rows) {
@@ -129,39 +122,39 @@ inline void move_planes(const move_format& f, const segment* segments, index_t c
 
 /// Rows whose pieces lie far apart, such as channel-first ones: a piece at a time, over few enough tokens to stay in
 /// cache.
-inline void move_pieces(const move_format& f, const segment* segments, index_t count) {
-  constexpr index_t block_tokens = 128;
+template <move_set Set>
+void move_pieces(const move_format& f, const segment* segments, index_t count) {
   const move_job& job = *f.job;
-  segment block[block_tokens];
+  segment block[tuning::piece_tokens];
   index_t listed = 0;
   index_t tokens = 0;
   const auto flush = [&] {
-    segment moved[block_tokens];
+    segment moved[tuning::piece_tokens];
     for (index_t piece = 0; piece < job.row.pieces && listed > 0; ++piece) {
-      const address_t to = job.row.offset(job.to, f.sequence, piece);
-      const address_t from = job.row.offset(job.from, f.sequence, piece);
+      const byte_stride to = job.row.offset(job.to, f.sequence, piece);
+      const byte_stride from = job.row.offset(job.from, f.sequence, piece);
       for (index_t i = 0; i < listed; ++i) {
         moved[i] = {block[i].to + to, block[i].from + from, block[i].to_token, block[i].from_token, block[i].count};
       }
-      move_segments<payload::rows>(f, moved, listed);
+      move_segments<payload::rows, Set>(f, moved, listed);
     }
     listed = tokens = 0;
   };
   for (const segment* s = segments; s != segments + count; ++s) {
     const bool fills = s->from_token == none;
     for (index_t done = 0; done < s->count;) {
-      const index_t part = min(s->count - done, block_tokens);
+      const index_t part = min(s->count - done, tuning::piece_tokens);
       block[listed++] = {s->to, s->from, s->to_token + done, fills ? none : s->from_token + done * f.direction, part};
       done += part;
       tokens += part;
-      if (tokens >= block_tokens) flush();
+      if (tokens >= tuning::piece_tokens) flush();
     }
   }
   flush();
 }
 
 /// Collects segments and carries them out when it is full. A loop that adds many borrows the `cursor` into a local.
-template <payload What>
+template <payload What, move_set Set = move_set::general>
 class segment_queue {
  public:
   explicit segment_queue(const move_format& first) : format(first) {}
@@ -182,14 +175,13 @@ class segment_queue {
   segment* cursor = segments_;
 
  private:
-  static constexpr index_t capacity = 256;
+  static constexpr index_t capacity = tuning::queued_segments;
 
   JAGGED_DETAIL_NOINLINE segment* carry_out(const segment* end) {
-    if (format.job->to.paged() || format.job->from.paged()) {
-      cut_at_pages(end);
-    } else {
-      move(segments_, end - segments_);
+    if constexpr (Set == move_set::general) {
+      if (format.job->to.paged() || format.job->from.paged()) return cut_at_pages(end), segments_;
     }
+    move(segments_, end - segments_);
     return segments_;
   }
 
@@ -228,16 +220,11 @@ class segment_queue {
 
   JAGGED_DETAIL_NOINLINE void move(const segment* segments, index_t count) const {
     if (count == 0) return;
-    if constexpr (What == payload::rows) {
-      const row_shape& row = format.job->row;
-      if (row.pieces > 1) {
-        const bool close =
-            format.bytes <= 16 && format.fill.repeats() && row.extents[row.axes - 1] >= 4 &&
-            magnitude(format.job->to.inner_strides_of(format.sequence)[row.axes - 1]) < magnitude(format.to_stride);
-        return close ? move_planes(format, segments, count) : move_pieces(format, segments, count);
-      }
+    if constexpr (What == payload::rows && Set != move_set::elements) {
+      if (format.job->row.pieces > 1)
+        return suits_planes(format) ? move_planes(format, segments, count) : move_pieces<Set>(format, segments, count);
     }
-    move_segments<What>(format, segments, count);
+    move_segments<What, Set>(format, segments, count);
   }
 
   segment segments_[capacity];

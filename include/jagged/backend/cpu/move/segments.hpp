@@ -1,4 +1,6 @@
 // A segment is some consecutive tokens of one sequence that come from consecutive tokens, or are all the fill.
+//
+//   [a b c] under roll{1}, padded to 5, is three segments: [c], [a b] and [. .].
 #pragma once
 
 #include <jagged/backend/cpu/move/bytes.hpp>
@@ -25,7 +27,7 @@ struct segment_list {
 
   JAGGED_DETAIL_INLINE segment_list(const Map& map, index_t begin, index_t end, index_t n) {
     int i = 0;
-    map_traits<Map>::segments(map, begin, end, n, [&](index_t first, address_t from, index_t size) {
+    map_traits<Map>::segments(map, begin, end, n, [&](index_t first, index_t from, index_t size) {
       t[i] = first;
       source[i] = from;
       count[i++] = size;
@@ -76,15 +78,15 @@ struct move_format {
   /// Whether each segment is one array in the destination.
   bool dense() const { return to_steps == nullptr && from_steps == nullptr && to_stride == bytes; }
   /// Whether a source of dense_segments.inc can write the segments.
-  bool suits_vectors(payload what) const {
+  bool suits_vectors(bool rows) const {
     if (!dense()) return false;
-    if (what == payload::numbers) return bytes >= 4;
+    if (!rows) return bytes >= 4;
     return from_stride * direction == bytes || (from_stride * direction == -bytes && is_mirrored(bytes));
   }
-  index_t to_address(const segment& s, index_t i = 0) const {
+  address_t to_address(const segment& s, index_t i = 0) const {
     return s.to + (to_steps != nullptr ? to_steps[s.to_token + i] : s.to_token + i) * to_stride;
   }
-  index_t from_address(const segment& s, index_t i = 0) const {
+  address_t from_address(const segment& s, index_t i = 0) const {
     const index_t t = s.from_token + i * direction;
     return s.from + (from_steps != nullptr ? from_steps[t] : t) * from_stride;
   }

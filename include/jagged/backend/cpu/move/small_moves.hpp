@@ -19,7 +19,7 @@ struct small_copy {
   index_t part_count;
   index_t count;
   index_t row_bytes;
-  index_t cells;
+  address_t cells;
   index_t cell_bytes;
   bytes16 pattern;
 };

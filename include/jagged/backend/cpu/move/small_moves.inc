@@ -1,4 +1,6 @@
-// The kernel of `copy_small`, compiled once for each instruction set.
+// The kernel of `copy_small`, compiled once for each instruction set. It fills all cells, and then writes the tokens.
+//
+//   Parts [[a], [b c]] and [[d], []], padded to 3: [. . . . . .] becomes [a d . b c .].
 
 inline void copy_small(const small_copy& c) {
   if (c.cell_bytes > 0) write_segment(c.cells, fill_source(c.pattern), c.cell_bytes, 4 * vector_bytes);

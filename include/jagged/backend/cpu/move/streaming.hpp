@@ -33,11 +33,12 @@ inline bool outgrows_cache(const cpu& dev, index_t output_bytes) {
 
 /// How far ahead of a row of `bytes` bytes to prefetch, if that is better done in a later sequence: the usual distance
 /// would lead from a short padded one into its padding. Otherwise 0.
-inline index_t padded_distance(const token_rows& at, index_t bytes) {
-  if (!at.padded() || at.sequence_stride <= 2 * cache_line) return 0;
+inline byte_stride padded_distance(const token_rows& at, index_t bytes) {
+  if (!at.padded() || at.sequence_stride <= tuning::close_cells_bytes) return 0;
   const index_t all = saturating_product(at.offsets[at.count], bytes);
   if (all / tuning::prefetch_bytes >= at.count) return 0;
-  return (all / (4 * cache_line) < at.count ? tuning::block_rows : 3) * at.sequence_stride;
+  return (all / tuning::short_sequence_bytes < at.count ? tuning::short_sequences_ahead : tuning::sequences_ahead) *
+         at.sequence_stride;
 }
 
 /// Stores to an address aligned to 16 bytes, past the cache. Neighbouring stores merge into whole lines.

@@ -1,4 +1,7 @@
-// Copies of rows that lie apart: the kernels that batches and plain views share.
+// Copies of rows that lie apart: the kernels that batches and plain views share. Wide rows are listed, and narrow ones
+// go as planes of two axes.
+//
+//   Transposing [100, 40] floats in tiles of 32 by 32 takes eight tiles, whose lines stay in the cache.
 #pragma once
 
 #include <jagged/backend/cpu/move/row_copiers.hpp>
@@ -41,15 +44,15 @@ class listed_rows {
   }
 
  private:
-  static constexpr index_t capacity = 256;
+  static constexpr index_t capacity = tuning::queued_segments;
 
   index_t bytes_;
   isa vectors_;
   streaming stream_;
   bool large_;
   index_t count_ = 0;
-  index_t to_[capacity];
-  index_t from_[capacity];
+  address_t to_[capacity];
+  address_t from_[capacity];
 };
 
 /// Two axes of a strided copy.
@@ -96,10 +99,11 @@ JAGGED_DETAIL_NOINLINE void copy_tile(const plane& given, const Copy copy) {
 JAGGED_DETAIL_NOINLINE inline void copy_plane(plane p, index_t bytes, isa vectors) {
   constexpr index_t side = tuning::plane_tile;
   if (p.columns == 1 || (p.rows > 1 && magnitude(p.to_row) < magnitude(p.to_column))) p = p.transposed();
-  if (p.to_column == bytes && p.from_column == -bytes && is_mirrored(bytes) && p.columns >= 8) {
+  if (p.to_column == bytes && p.from_column == -bytes && is_mirrored(bytes) &&
+      p.columns >= tuning::least_plane_columns) {
     return JAGGED_DETAIL_DISPATCH(vectors, mirror_plane(p, bytes));
   }
-  const bool turned = p.columns < 8 && p.rows > p.columns;
+  const bool turned = p.columns < tuning::least_plane_columns && p.rows > p.columns;
   const bool transposes = magnitude(p.from_row) < magnitude(p.from_column);
   const index_t height = turned || transposes ? side : p.rows;
   const index_t width = transposes && p.rows > 1 ? side : p.columns;

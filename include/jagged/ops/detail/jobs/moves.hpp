@@ -5,6 +5,10 @@
 
 namespace jagged::detail {
 
+/// The kernels for a move among batches of these types and catted rows.
+template <class First, class... Rest>
+inline constexpr move_set move_set_of = move_set_for(batch_reach<First, Rest...>, size_of<typename First::fill_type>);
+
 /// The job of moving rows between two batches whose rows have one shape.
 inline move_job batch_job(const operand& from, const operand& to, const void* fill, length_fit fit) {
   const index_t axes = max(scattered_axes(from), scattered_axes(to));
@@ -51,7 +55,7 @@ void fill_gaps(const Device& dev, move_job job, index_t gaps, const index_t* off
   job.to.pads_front = false;
   job.from = job.to;
   job.fit = {true, false};
-  move_rows<What>(dev, job, slice(0, 0));  // a source of nothing, truncated into the gaps
+  move_rows<What, move_set::strided>(dev, job, slice(0, 0));  // a source of nothing, truncated into the gaps
 }
 
 /// If `job` writes to a binned layout, writes the fill to the ends of its bins.

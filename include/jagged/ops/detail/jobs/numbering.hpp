@@ -75,7 +75,7 @@ void clear_unused_slots(const Device& dev, const layout_state& layout, const Vie
 }
 
 /// Lists the number that `from` gives the token that lands in each slot of `layout`, or else in `Catted` order.
-template <bool Catted = false, class Device, class View, class Map = identity>
+template <bool Catted = false, move_set Set = move_set::general, class Device, class View, class Map = identity>
 void write_numbers(const Device& dev, const token_rows& from, const layout_state& layout, const View& out,
                    const Map& map = {}, length_fit fit = {}) {
   using T = typename View::value_type;
@@ -84,7 +84,7 @@ void write_numbers(const Device& dev, const token_rows& from, const layout_state
   const byte_stride stride = out.stride(0) * size_of<T>;
   const token_rows slots = Catted ? in_catted_order(layout, base, stride) : in_slot_order(layout, base, stride);
   const move_job job{slots, from, number_row(size_of<T>), &fill, size_of<T>, fit};
-  move_rows<payload::numbers>(dev, job, map);
+  move_rows<payload::numbers, Set>(dev, job, map);
   if (!Catted) fill_bins<payload::numbers>(dev, layout, job);
   clear_unused_slots(dev, layout, out);
 }

@@ -6,7 +6,7 @@
 namespace jagged::detail {
 
 /// A contiguous copy of a batch's rows, `[total, ...]`.
-template <class T, int Rank, class Device>
+template <class T, int Rank, move_set Set = move_set::general, class Device>
 staged<tensor_view<const T, Rank, Device::space>> copied_in_order(const Device& dev, const operand& from) {
   dims<Rank> shape{from.layout.sizes.total};
   for (int axis = 1; axis < Rank; ++axis) shape[to_size(axis)] = from.row_extent(axis - 1);
@@ -16,7 +16,7 @@ staged<tensor_view<const T, Rank, Device::space>> copied_in_order(const Device& 
   const T unused{};
   move_job job = batch_job(from, {no_layout(), raw(rows)}, &unused, {});
   job.to = in_catted_order(from.layout, raw(rows));
-  move_rows<payload::rows>(dev, job, identity{});
+  move_rows<payload::rows, Set>(dev, job, identity{});
   return {rows, std::move(memory)};
 }
 
@@ -31,7 +31,7 @@ staged<tensor_view<const typename Batch::fill_type, Batch::rank, Device::space>>
     if (first_row_is_known && end <= source.values().extent(0) && source.values().is_contiguous())
       return {slice(source.values(), 0, state.sizes.first_row, end), {}};
   }
-  return copied_in_order<typename Batch::fill_type, Batch::rank>(dev, batch_input(dev, source));
+  return copied_in_order<typename Batch::fill_type, Batch::rank, move_set_of<Batch>>(dev, batch_input(dev, source));
 }
 
 }  // namespace jagged::detail

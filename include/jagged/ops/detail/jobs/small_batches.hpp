@@ -85,8 +85,8 @@ bool copy_if_small([[maybe_unused]] const cpu& dev, [[maybe_unused]] const From&
                                            std::memcmp(from.layout.arrays.offsets, to.layout.arrays.offsets,
                                                        to_size(to.count + 1) * sizeof(index_t)) != 0))
       return false;
+    if (plan_small_move(from_packed || to_packed, to.row_bytes) == move_strategy::queue) return false;
     if constexpr (from_packed || to_packed) {
-      if (to.row_bytes > tuning::narrow_row_bytes) return false;
       const layout_arrays& packed = (to_packed ? to.layout : from.layout).arrays;
       const origins in_steps = to_packed ? to.origin() : from.origin();
       move_by_sequence<payload::rows>({packed.offsets, packed.starts, packed.index, in_steps.base, to.row_bytes,

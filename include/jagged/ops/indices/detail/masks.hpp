@@ -86,7 +86,7 @@ void write_mask(const Device& dev, const Lengths& lengths, const padding_options
                      &off,
                      size_of<T>,
                      {}};
-  move_rows<payload::numbers>(dev, job, identity{});
+  move_rows<payload::numbers, move_set::strided>(dev, job, identity{});
 }
 
 }  // namespace jagged::detail
