@@ -1,4 +1,6 @@
 // Each kind of job reaches the kernel that was written for it. The other tests would pass on the slowest path too.
+#include <numeric>
+
 #include "../support/harness.hpp"
 
 namespace {
@@ -37,6 +39,16 @@ struct shapes {
         inside::batch_job(inside::batch_input(dev, from), inside::batch_input(dev, to), &fill, {});
     return inside::plan_move<inside::payload::rows>({dev, job, inside::map_traits<Map>::direction}, map).strategy;
   }
+  template <inside::payload What>
+  move_strategy of_rows(const inside::token_rows& from, const inside::token_rows& to) const {
+    const float fill = 0;
+    const inside::move_job job{to, from, inside::number_row(sizeof fill), &fill, sizeof fill, {}};
+    return inside::plan_move<What>({dev, job, 1}, jagged::identity{}).strategy;
+  }
+  template <class Layout>
+  inside::token_rows rows_of(const Layout& layout) {
+    return inside::batch_input(dev, over(layout, 1)).rows();
+  }
   template <class Map = jagged::identity, class From, class To>
   move_strategy of_copy(const From& from, const To& to, i64 columns, const Map& map = {}) {
     return of_batches(over(from, columns), over(to, columns), map);
@@ -69,6 +81,24 @@ TEST_CASE("each kind of copy takes its own strategy") {
     REQUIRE(s.of_copy(s.packed, s.padded, 1) == move_strategy::by_sequence);
     const auto time_major = s.padded.over(jagged::transpose(jagged::view(s.memory.data(), 20, 500, 1), {1, 0, 2}));
     REQUIRE(s.of_batches(s.over(s.catted, 1), time_major) == move_strategy::tiles);
+    REQUIRE(s.of_copy(s.packed, s.packed, 1, jagged::roll{1}) == move_strategy::shifted_steps);
+
+    std::vector<i64> table(1000);
+    std::iota(table.begin(), table.end(), 0);
+    const auto paged = jagged::paged_from_table(s.dev, jagged::view(table.data(), 500, 2), filled(500, 20), 16);
+    const auto cache = paged.over(jagged::view(s.memory.data(), 1000, 16, 1));
+    REQUIRE(s.of_batches(cache, s.over(s.catted, 1)) == move_strategy::pages);
+    REQUIRE(s.of_batches(s.over(s.padded, 1), cache) == move_strategy::pages);
+    REQUIRE(s.of_batches(cache, cache) == move_strategy::queue);
+
+    constexpr auto rows = inside::payload::rows;
+    constexpr auto numbers = inside::payload::numbers;
+    const auto one_each = inside::counting(inside::state_of(s.catted), 0, sizeof(float), 0);
+    REQUIRE(s.of_rows<rows>(one_each, s.rows_of(s.catted)) == move_strategy::repeats);
+    REQUIRE(s.of_rows<rows>(one_each, s.rows_of(s.packed)) == move_strategy::repeated_steps);
+    REQUIRE(s.of_rows<numbers>(s.rows_of(s.packed), s.rows_of(s.catted)) == move_strategy::step_table);
+    REQUIRE(s.of_rows<numbers>(s.rows_of(s.catted), s.rows_of(s.packed)) == move_strategy::number_steps);
+
     shapes tiny(each.dev, 4, 20);
     REQUIRE(tiny.of_copy(tiny.catted, tiny.packed, 1) == move_strategy::by_sequence);
   }
@@ -96,4 +126,35 @@ TEST_CASE("each kind of reduction takes its own loop shape") {
   const auto pages = jagged::paged_from_offsets(s.dev, {0, 2}, {1, 0}, {20}, 16);
   REQUIRE(shape_of(pages.over(jagged::view(s.memory.data(), 2, 16))) == inside::fold_strategy::narrow_rows);
   REQUIRE(shape_of(pages.over(jagged::view(s.memory.data(), 2, 16, 40))) == inside::fold_strategy::held_rows);
+}
+
+TEST_CASE("small batches take their shortcuts, and large ones do not") {
+  for (const i64 count : {4, 500}) {
+    const bool small = count == 4;
+    shapes from({}, count, 20);
+    shapes to({}, count, 20);
+    std::iota(from.memory.begin(), from.memory.end(), 0.F);
+    const jagged::cpu& dev = from.dev;
+    const auto x = from.over(from.catted, 1);
+    const auto wrote = [&](std::size_t at, float value) { return std::exchange(to.memory[at], -1.F) == value; };
+
+    REQUIRE(inside::copy_if_small(dev, x, to.over(to.padded, 1)) == small);
+    REQUIRE(wrote(21, 21) == small);
+    REQUIRE(inside::copy_if_small(dev, x, to.over(to.packed, 1)) == small);
+    REQUIRE(wrote(1, 20) == small);
+    REQUIRE_FALSE(inside::copy_if_small(dev, from.over(from.catted, 17), to.over(to.packed, 17)));
+
+    const auto doubled = jagged::catted_from_lengths(dev, filled(count, 40));
+    REQUIRE(inside::concat_if_small(dev, std::vector{x, x}, to.over(doubled, 1)) == small);
+    REQUIRE(wrote(23, 3) == small);
+
+    const i64 picked = small ? 80 : 10000;
+    const std::vector<i64> picks = filled(picked, i64{7});
+    REQUIRE(inside::gather_if_small(dev, x.values(), jagged::view(picks.data(), picked),
+                                    jagged::view(to.memory.data(), picked, 1)) == small);
+    REQUIRE(wrote(2, 7) == small);
+
+    REQUIRE(inside::reduce_if_small(dev, x, jagged::view(to.memory.data(), count, 1), jagged::sum{}, 0.F) == small);
+    REQUIRE(wrote(0, 190) == small);
+  }
 }

@@ -14,7 +14,7 @@ void gather_indices(const Device& dev, const Source& source, const Destination& 
                     const Map& map = {}, truncation cut = truncation::never) {
   const detail::layout_state& from = detail::indexed_input(dev, source);
   const detail::layout_state& to = detail::layout_input(dev, destination);
-  detail::write_indices(dev, from, to, out, map, detail::match_lengths(dev, from, to, map, cut));
+  detail::write_indices<Source, Destination>(dev, from, to, out, map, detail::match_lengths(dev, from, to, map, cut));
 }
 
 /// The gather that `copy` makes from `source` to `destination`: one entry for each slot of the latter.

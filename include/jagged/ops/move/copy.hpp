@@ -4,18 +4,12 @@
 #include <jagged/ops/detail/jobs/scratch_rows.hpp>
 #include <jagged/ops/detail/jobs/small_batches.hpp>
 
-namespace jagged {
+namespace jagged::detail {
 
-/// Writes every row of `destination`, padding included, from `source` transformed by `map`, in one pass.
-/// Lengths must agree unless `cut`, or a padded layout that was built to truncate, says which end may be lost; rows
-/// that the source does not reach then hold the destination's fill. Does not synchronise. A copy within one paged cache
-/// passes through scratch memory; any other overlap is an error.
-template <
-    class Device, class Source, class Destination, class Map = identity,
-    detail::when<detail::is_batch<Source> && detail::is_batch<Destination> && !std::is_same_v<Map, truncation>> = 0>
-void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
-          truncation cut = truncation::never) {
-  using namespace detail;
+/// The work of `copy`. With `Apart`, the caller has chosen the destination's memory, and no overlap is searched for.
+template <bool Apart, class Device, class Source, class Destination, class Map>
+void copy_batch(const Device& dev, const Source& source, const Destination& destination, const Map& map,
+                truncation cut = truncation::never) {
   require_like_elements<Source, Destination>();
   if constexpr (Device::space == memory::host && std::is_same_v<Map, identity>) {
     if (copy_if_small(dev, source, destination)) return;
@@ -29,20 +23,36 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
   const length_fit fit = match_lengths(dev, from.layout, to.layout, map, cut, "destination", defers ? &owed : nullptr);
   require_same_rows("destination", from, to);
   move_job job = batch_job(from, to, &destination.fill(), fit);
-  if constexpr (has_cache) {
+  if constexpr (has_cache && !Apart) {
     if (!plainly_apart(from, to)) {
-      const auto passing = copied_in_order<typename Source::fill_type, Source::rank>(dev, from);
+      const auto passing = copied_in_order<typename Source::fill_type, Source::rank, kernels>(dev, from);
       job.from = in_catted_order(from.layout, raw(passing.view));
       move_rows<payload::rows, kernels>(dev, job, map);
       return fill_bins<payload::rows>(dev, destination, job);
     }
   }
-  require_batches_apart(dev, from, to);
+  if constexpr (!Apart) require_batches_apart(dev, from, to);
   if constexpr (defers)
     move_rows<payload::rows, kernels>(dev, job, map, owed);
   else
     move_rows<payload::rows, kernels>(dev, job, map);
   fill_bins<payload::rows>(dev, destination, job);
+}
+
+}  // namespace jagged::detail
+
+namespace jagged {
+
+/// Writes every row of `destination`, padding included, from `source` transformed by `map`, in one pass.
+/// Lengths must agree unless `cut`, or a padded layout that was built to truncate, says which end may be lost; rows
+/// that the source does not reach then hold the destination's fill. Does not synchronise. A copy within one paged cache
+/// passes through scratch memory; any other overlap is an error.
+template <
+    class Device, class Source, class Destination, class Map = identity,
+    detail::when<detail::is_batch<Source> && detail::is_batch<Destination> && !std::is_same_v<Map, truncation>> = 0>
+void copy(const Device& dev, const Source& source, const Destination& destination, const Map& map = {},
+          truncation cut = truncation::never) {
+  detail::copy_batch<false>(dev, source, destination, map, cut);
 }
 
 /// Copies between batches whose lengths may differ: tokens are lost, or the fill is added, at the end `cut`.

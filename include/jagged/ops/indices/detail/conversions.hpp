@@ -28,7 +28,7 @@ void convert(const Device& dev, const Source& source, const Output& output, Layo
     build_catted(dev, "lengths", source, target);
   }
   if constexpr (is_layout<Source>) {
-    write_indices(dev, indexed_input(dev, source), state_of(layout), out, identity{});
+    write_indices<Source, Layout>(dev, indexed_input(dev, source), state_of(layout), out, identity{});
   } else {
     write_numbers(dev, in_catted_order(state_of(layout), 0, 1), state_of(layout), out);
   }

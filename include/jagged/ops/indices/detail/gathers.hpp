@@ -15,11 +15,13 @@ const layout_state& indexed_input(const Device& dev, const Layout& layout) {
   return state;
 }
 
-template <class Device, class Out, class Map>
+/// `Layouts`: the types of the two.
+template <class... Layouts, class Device, class Out, class Map>
 void write_indices(const Device& dev, const layout_state& from, const layout_state& to, Out& out, const Map& map,
                    length_fit fit = {}) {
   const auto indices = index_output<Device>("out", out, to.sizes.slots(), from.sizes.rows - 1);
-  write_numbers(dev, row_numbers(from), to, indices, map, fit);
+  constexpr move_set kernels = (traits<Layouts>.strided() && ...) ? move_set::strided : move_set::general;
+  write_numbers<false, kernels>(dev, row_numbers(from), to, indices, map, fit);
 }
 
 /// A passing layout of the same kind as `layout`, with the lengths that `map` gives.
@@ -46,14 +48,14 @@ inline sliced dropping(index_t k, bool from_front) {
 template <class Device, class Layout, class Out>
 void slice_indices(const Device& dev, const Layout& layout, const sliced& map, Out& out) {
   const auto result = mapped_layout(dev, layout, map);
-  write_indices(dev, indexed_input(dev, layout), state_of(result), out, map);
+  write_indices<Layout, bare<decltype(result)>>(dev, indexed_input(dev, layout), state_of(result), out, map);
 }
 
 template <class Index, class Device, class Layout>
 auto slice_indices(const Device& dev, const Layout& layout, const sliced& map) {
   const auto result = mapped_layout(dev, layout, map);
   auto out = make_buffer<Index>(dev, result.slots());
-  write_indices(dev, indexed_input(dev, layout), state_of(result), out, map);
+  write_indices<Layout, bare<decltype(result)>>(dev, indexed_input(dev, layout), state_of(result), out, map);
   return out;
 }
 

@@ -149,7 +149,7 @@ void copy_to_owned(const Device& dev, const Source& source, owned_batch<Layout, 
             if (!sizes.exact_total && !sizes.has_padding()) clear(dev, memory->data(), bytes_for<T>(shape));
           }));
     settle_in(out, std::move(memory), shape, fill);
-    jagged::copy(dev, from, out, map);
+    copy_batch<true>(dev, from, out, map);
   });
 }
 
