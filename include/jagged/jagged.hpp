@@ -37,6 +37,7 @@
 #include <jagged/ops/nested/edit.hpp>
 #include <jagged/ops/nested/equal.hpp>
 #include <jagged/ops/nested/levels.hpp>
+#include <jagged/ops/nested/refusals.hpp>
 #include <jagged/ops/nested/values.hpp>
 #include <jagged/ops/plan/batching.hpp>
 #include <jagged/ops/plan/bins.hpp>

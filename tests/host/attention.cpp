@@ -10,12 +10,12 @@
 
 namespace {
 
-using any_floats = stored_batch<float, true>;
+using any_floats = stored_batch<float, kinds_with_paged>;
 
 /// Numbers in a layout, with NaN everywhere else in its memory.
 any_floats random_input(const device& dev, dice& roll, const batch_request& request) {
   const auto number = numbers<float>(roll(1000));
-  auto batch = batch_maker<float, true>(
+  auto batch = batch_maker<float, kinds_with_paged>(
                    dev, roll, request, [](i64) { return std::nanf(""); }, 0)
                    .make();
   for (i64 b = 0; b < len(batch.tokens); ++b) {

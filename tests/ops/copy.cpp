@@ -13,7 +13,7 @@ void try_copy(const device& dev, dice& roll, i64 from_kind, i64 to_kind, const M
   const i64 bytes = large ? roll.pick({4, 4, 4, 8, 16, 64}) : roll.pick({0, 1, 2, 4, 4, 4, 8, 12, 16, 24, 64, 68, 128});
   const i64 width = (bytes + i64{sizeof(T)} - 1) / i64{sizeof(T)};
   const auto from =
-      batch_maker<T, true>(dev, roll, {from_kind, lengths, height, width, true}, source_value<T>, 0).make();
+      batch_maker<T, kinds_with_paged>(dev, roll, {from_kind, lengths, height, width, true}, source_value<T>, 0).make();
 
   nested sources = model::each(from.tokens, model_map);
   const auto cut =
@@ -22,7 +22,8 @@ void try_copy(const device& dev, dice& roll, i64 from_kind, i64 to_kind, const M
     sources = model::each(
         sources, [&](const ints& s) { return model::fitted(s, roll(len(s) + 4), cut == jagged::truncation::front); });
   }
-  const auto to = poisoned_batch<T, true>(dev, roll, {to_kind, model::lengths_of(sources), height, width, false});
+  const auto to =
+      poisoned_batch<T, kinds_with_paged>(dev, roll, {to_kind, model::lengths_of(sources), height, width, false});
   CAPTURE(from_kind, to_kind, height, width, cut, len(lengths), model::longest(lengths));
   std::visit([&](const auto& a, const auto& b) { jagged::copy(dev, a, b, map, cut); }, from.any, to.any);
   require_equal(fetch<T>(dev, to.memory), memory_after(to, elements_of(from, sources)));

@@ -3,15 +3,12 @@
 
 namespace {
 
-template <class Batch>
-constexpr bool is_destination = !std::is_same_v<typename Batch::layout_type, jagged::packed_spans<space>>;
-
 void cross(const device& dev, dice& roll, const batch_shape& shape, i64 from_kind, i64 to_kind) {
   using T = std::uint32_t;
   CAPTURE(from_kind, to_kind, shape.width, len(shape.lengths), model::sum(shape.lengths));
   const auto from =
-      batch_maker<T, 4>(dev, roll, {from_kind, shape.lengths, 1, shape.width, true}, source_value<T>, 0).make();
-  const auto to = poisoned_batch<T, 4>(dev, roll, {to_kind, shape.lengths, 1, shape.width, false});
+      batch_maker<T, all_kinds>(dev, roll, {from_kind, shape.lengths, 1, shape.width, true}, source_value<T>, 0).make();
+  const auto to = poisoned_batch<T, all_kinds>(dev, roll, {to_kind, shape.lengths, 1, shape.width, false});
   const auto copy = [&](const auto& a, const auto& b) {
     if constexpr (is_destination<std::decay_t<decltype(b)>>) jagged::copy(dev, a, b);
   };
@@ -25,8 +22,9 @@ TEST_CASE("every source is copied to every destination, around each threshold") 
   dice roll(0);
   const std::vector<batch_shape> shapes = shapes_around_thresholds(roll);
   const i64 rounds = on_cpu && runs_whole() ? len(shapes) : 4;
-  for (i64 from = 0; from < 9; ++from) {
-    for (i64 to = 0; to < 8; ++to) {
+  for (i64 from = 0; from < all_kinds; ++from) {
+    for (i64 to = 0; to < all_kinds; ++to) {
+      if (!is_written(to)) continue;
       on_each_device([&](const device& dev) { cross(dev, roll, {spread(roll, 9, 3), 17}, from, to); });
       for (i64 k = 0, first = roll(len(shapes)); k < rounds; ++k) {
         const named_device& each = nth(devices(), roll(len(devices())));

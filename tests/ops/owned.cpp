@@ -117,6 +117,43 @@ TEST_CASE("an owned batch lives as long as any copy, and is rebuilt in place onl
   });
 }
 
+TEST_CASE("every form of to_padded takes its options by name") {
+  on_each_device([](const device& dev) {
+    const sequences rows{{1, 2, 3}, {}, {4}};
+    jagged::pad_options<std::int32_t> options;
+    options.fill = -1;
+    auto cells = jagged::to_padded(dev, rows, options);
+    REQUIRE(fetch(dev, cells.values()) == ints{1, 2, 3, -1, -1, -1, 4, -1, -1});
+    options.width = 2;
+    require_error(dev, "is 3, above the width 2", [&] { jagged::to_padded(dev, rows, cells, options); });
+    options.alignment = jagged::align::back;
+    options.truncation = jagged::truncation::front;
+    jagged::to_padded(dev, rows, cells, options);
+    REQUIRE(fetch(dev, cells.values()) == ints{2, 3, -1, -1, -1, 4});
+    jagged::to_padded(dev, rows, cells, jagged::reverse{}, options);
+    REQUIRE(fetch(dev, cells.values()) == ints{2, 1, -1, -1, -1, 4});
+    cells = jagged::to_padded(dev, rows, jagged::slice(1), options);
+    REQUIRE(fetch(dev, cells.values()) == ints{2, 3, -1, -1, -1, -1});
+  });
+}
+
+TEST_CASE("flat filters and joins take ranges and rebuild in place, and refuse what does not fit") {
+  on_each_device([](const device& dev) {
+    const std::vector<owned_ints> parts{jagged::to_catted(dev, sequences{{1, 2}, {3}}),
+                                        jagged::to_catted(dev, sequences{{4}})};
+    const owned_ints joined = jagged::join_batches(dev, parts);
+    REQUIRE(contents(dev, joined) == sequences{{1, 2}, {3}, {4}});
+    REQUIRE(jagged::join_batches(dev, std::vector<owned_ints>{}).size() == 0);
+    require_error(dev, "parts", [&] { (void)jagged::join_batches(dev, parts, 1); });
+    require_error(dev, "level", [&] { (void)jagged::join_batches(dev, parts, 2); });
+
+    auto kept = jagged::filter_sequences(dev, joined.layout(), ints{0, 1, 1});
+    require_error(dev, "mask", [&] { jagged::filter_sequences(dev, kept, ints{1}, kept); });
+    jagged::filter_sequences(dev, kept, on_cpu ? ints{0, 1} : ints{0, 1, 0}, kept);
+    REQUIRE(contents(dev, kept.over(joined.values())) == (on_cpu ? sequences{{4}} : sequences{{4}, {}, {}}));
+  });
+}
+
 TEST_CASE("braced lists are lengths, and a plain view is full sequences") {
   on_each_device([](const device& dev) {
     REQUIRE(fetch(dev, jagged::offsets_of(dev, jagged::packed_from_lengths(dev, {2, 0, 3}))) == ints{0, 2, 2, 5});

@@ -76,8 +76,9 @@ TEST_CASE("selections, slices and windows of a paged layout match the model") {
 TEST_CASE("reductions over pages match the model, with any strides") {
   using T = std::uint32_t;
   for_seeds(105, [](const device& dev, dice& roll) {
-    const batch_request request{batch_kinds, model::random_lengths(roll), 1 + roll(2), roll.pick({1, 3, 20}), true};
-    const auto stored = batch_maker<T, true>(dev, roll, request, source_value<T>, 0).make();
+    const batch_request request{kind_of<jagged::paged>, model::random_lengths(roll), 1 + roll(2), roll.pick({1, 3, 20}),
+                                true};
+    const auto stored = batch_maker<T, kinds_with_paged>(dev, roll, request, source_value<T>, 0).make();
     const i64 columns = request.height * request.width;
     std::vector<T> sums;
     ints largest;
@@ -91,7 +92,7 @@ TEST_CASE("reductions over pages match the model, with any strides") {
         }
       }
     }
-    const auto& cache = std::get<batch_kinds>(stored.any);
+    const auto& cache = std::get<kind_of<jagged::paged>>(stored.any);
     require_equal(fetch<T>(dev, jagged::reduce(dev, cache, jagged::sum{})), sums);
     require_equal(fetch(dev, jagged::reduce(dev, cache, jagged::argmax{})), largest);
   });

@@ -1,4 +1,4 @@
-// Rows from positions, runs, pairs and the user's own loops, against the model.
+// Rows from positions, runs and pairs, against the model.
 #include "../support/random_layouts.hpp"
 
 namespace {
@@ -42,21 +42,6 @@ ints lengths_below(dice& roll, i64 end) {
   for (i64& n : lengths) n %= end;
   return lengths;
 }
-
-struct tag_token {
-  i64* tags;
-
-  JAGGED_HOST_DEVICE void operator()(i64 b, i64 t, i64 row) const { tags[row] += 1 + 10000 * b + t; }
-};
-
-struct sum_rows {
-  i64* sums;
-
-  JAGGED_HOST_DEVICE void operator()(i64 b, jagged::row_range rows) const {
-    sums[b] += 1;
-    for (i64 t = 0; t < rows.size(); ++t) sums[b] += (t + 1) * rows[t];
-  }
-};
 
 }  // namespace
 
@@ -205,34 +190,5 @@ TEST_CASE("pairs that cannot be addressed or do not fit are refused") {
     guarded<i64> a(dev, 4), b(dev, 4);
     jagged::pair_indices(dev, cat, a.out(), b.out(), cat);
     REQUIRE(nested{a.read(), b.read()} == nested{{0, 0, 1, 3}, {1, 2, 2, 4}});
-  });
-}
-
-TEST_CASE("for_each_token and for_each_sequence visit each once, on every layout") {
-  for_seeds(120, [](const device& dev, dice& roll) {
-    const auto require_visits = [&](const auto& layout, const nested& rows, i64 row_count) {
-      ints tags = filled(row_count), sums = filled<i64>(len(rows), 1);
-      for (i64 b = 0; b < len(rows); ++b) {
-        for (i64 t = 0; t < len(nth(rows, b)); ++t) {
-          nth(tags, nth(nth(rows, b), t)) += 1 + 10000 * b + t;
-          nth(sums, b) += (t + 1) * nth(nth(rows, b), t);
-        }
-      }
-      auto got = upload(dev, filled(row_count + len(rows)));
-      jagged::for_each_token(dev, layout, tag_token{got.data()});
-      jagged::for_each_sequence(dev, layout, sum_rows{got.data() + row_count});
-      require_equal(fetch(dev, got), model::flattened({tags, sums}));
-    };
-    const ints lengths = model::random_lengths(roll);
-    const auto visit = [&](const auto& p) { require_visits(p.layout, p.rows, p.row_count); };
-    visit(random_catted(dev, roll, lengths));
-    visit(random_padded(dev, roll, lengths));
-    visit(random_spans(dev, roll, lengths));
-    const auto p = random_packed(dev, roll, lengths);
-    visit(p);
-    const ints ones = filled<i64>(len(lengths), 1);
-    require_visits(jagged::slice_sequences(dev, p.layout, ones, lengths),
-                   model::each(p.rows, [](const ints& s) { return model::sliced(s, 1, len(s)); }), p.row_count);
-    require_visits(jagged::scatter_index_to_ptr(dev, ints{2, 0, 2}, 3), {{1}, {}, {0, 2}}, 3);
   });
 }

@@ -41,7 +41,7 @@ std::function<T(i64)> numbers(i64 seed, bool specials = false) {
 
 /// A shape small enough to test quickly, whose rows take every kernel in turn.
 inline batch_request random_request(dice& roll) {
-  batch_request request{roll(5), model::random_lengths(roll), roll.pick({1, 1, 1, 2}),
+  batch_request request{roll(batch_kinds), model::random_lengths(roll), roll.pick({1, 1, 1, 2}),
                         roll.pick({1, 1, 1, 1, 3, 4, 8, 16, 17, 32, 64, 150, 600, 0}), false};
   const i64 budget = on_cpu ? 60000 : 20000;
   if (roll(4) == 0) request.lengths = {roll(3), 260 + roll(300), 0, request.width < 4 ? 2049 + roll(3000) : 256, 1};
@@ -53,8 +53,8 @@ inline batch_request random_request(dice& roll) {
 }
 
 /// Column c of sequence b is entry `b * columns + c`.
-template <class T>
-std::vector<reals> columns_of(const device& dev, const stored_batch<T>& batch) {
+template <class T, i64 Kinds>
+std::vector<reals> columns_of(const device& dev, const stored_batch<T, Kinds>& batch) {
   const auto memory = fetch<T>(dev, batch.memory);
   std::vector<reals> out;
   for (i64 b = 0; b < len(batch.tokens); ++b) {
@@ -72,15 +72,15 @@ inline constexpr int padding_fill = 5;
 /// A poisoned batch of the same shape in a random layout.
 template <class T>
 stored_batch<T> random_output(const device& dev, dice& roll, batch_request request) {
-  request.kind = roll(2) == 0 ? request.kind : roll(5);
+  request.kind = roll(2) == 0 ? request.kind : roll(batch_kinds);
   return batch_maker<T>(
              dev, roll, request, [](i64) { return T{poison}; }, padding_fill)
       .make();
 }
 
 /// The columns of an output, once its padding is seen to hold the fill, and all else to be untouched.
-template <class T>
-std::vector<reals> checked_columns(const device& dev, const stored_batch<T>& out) {
+template <class T, i64 Kinds>
+std::vector<reals> checked_columns(const device& dev, const stored_batch<T, Kinds>& out) {
   auto memory = fetch<T>(dev, out.memory);
   auto want = filled<T>(len(memory), poison);
   for (const i64 place : out.padding) nth(want, place) = padding_fill;

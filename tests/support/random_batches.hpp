@@ -5,22 +5,26 @@
 
 #include "random_layouts.hpp"
 
-/// The one list of layouts. Only some calls take the later ones, so a test asks for 1 or all 4 `More` of them.
-template <class T, int More>
-struct any_batch {
-  template <template <jagged::memory> class... Layout>
-  using among = std::variant<jagged::batch<Layout<space>, T, 3>...>;
-  template <template <jagged::memory> class... Later>
-  using with = among<jagged::catted, jagged::packed, jagged::padded, jagged::spans, jagged::list, Later...>;
-  using all = with<jagged::paged, jagged::binned, jagged::grouping, jagged::packed_spans>;
-  using type = std::conditional_t<More == 0, with<>, std::conditional_t<More == 1, with<jagged::paged>, all>>;
-};
+/// A test of many element types or maps takes only the first so many kinds of `every_layout`, to be quick to compile.
+inline constexpr i64 batch_kinds = kind_of<jagged::list> + 1;
+inline constexpr i64 kinds_with_paged = kind_of<jagged::paged> + 1;
+
+template <class T, std::size_t... Kind>
+std::variant<jagged::batch<std::tuple_element_t<Kind, every_layout>, T, 3>...> batch_among(
+    std::index_sequence<Kind...>);
+
+template <i64 Kinds>
+using first_kinds = std::make_index_sequence<static_cast<std::size_t>(Kinds)>;
+
+template <class Batch>
+inline constexpr bool is_destination = !is_among<typename Batch::layout_type, jagged::packed_spans>;
+inline bool is_written(i64 kind) { return kind != kind_of<jagged::packed_spans>; }
 
 /// Rows are `[height, width]`.
-template <class T, int More = 0>
+template <class T, i64 Kinds = batch_kinds>
 struct stored_batch {
   jagged::buffer<T, 1, space> memory;
-  typename any_batch<T, More>::type any;
+  decltype(batch_among<T>(first_kinds<Kinds>{})) any;
   nested tokens;   // for each sequence, the place in memory of each token's first element
   nested columns;  // for each sequence, how far each element of a row is from the first
   ints padding;    // the place of each element of each padding cell
@@ -55,45 +59,40 @@ struct arrangement {
   }
 };
 
-inline constexpr i64 batch_kinds = std::variant_size_v<decltype(stored_batch<int>::any)>;
-inline constexpr i64 kinds_with_paged = std::variant_size_v<decltype(stored_batch<int, true>::any)>;
-
 struct batch_request {
-  i64 kind;  // the alternative of `stored_batch::any`
+  i64 kind;
   ints lengths;
   i64 height;
   i64 width;
   bool read_only;
+  i64 page_size = 0;  // any
 };
 
 /// Element i of the memory starts as `initial(i)`.
-template <class T, int More = 0>
+template <class T, i64 Kinds = batch_kinds>
 class batch_maker {
  public:
   batch_maker(const device& dev, dice& roll, const batch_request& request, std::function<T(i64)> initial, T fill)
       : dev_(dev), roll_(roll), request_(request), initial_(std::move(initial)), fill_(fill), plain_(roll(3) > 0) {}
 
-  stored_batch<T, More> make() {
-    switch (request_.kind) {
-      case 0: over_rows(random_catted(dev_, roll_, request_.lengths)); break;
-      case 1: over_rows(random_packed(dev_, roll_, request_.lengths)); break;
-      case 2: over_cells(random_padded(dev_, roll_, request_.lengths)); break;
-      case 3: over_rows(random_spans(dev_, roll_, request_.lengths, request_.read_only)); break;
-      case 4: over_views(); break;
-      default: over_later_kind();
-    }
+  stored_batch<T, Kinds> make() {
+    make_among(first_kinds<Kinds>{});
     return std::move(out_);
   }
 
  private:
-  void over_later_kind() {
-    if constexpr (More >= 1) {
-      if (request_.kind == 5) over_pages(random_paged(dev_, roll_, request_.lengths, request_.read_only));
-    }
-    if constexpr (More == 4) {
-      if (request_.kind == 6) over_rows(random_binned(dev_, roll_, request_.lengths));
-      if (request_.kind == 7) over_rows(random_grouping(dev_, roll_, request_.lengths));
-      if (request_.kind == 8) over_rows(random_packed_spans(dev_, roll_, request_.lengths));
+  template <std::size_t... Kind>
+  void make_among(std::index_sequence<Kind...> /*kinds*/) {
+    const std::array makers{&batch_maker::make_as<std::tuple_element_t<Kind, every_layout>>...};
+    (this->*nth(makers, request_.kind))();
+  }
+
+  template <class Layout>
+  void make_as() {
+    if constexpr (is_among<Layout, jagged::list>) {
+      over_views();
+    } else {
+      over(random_layout<Layout>(dev_, roll_, request_.lengths, request_.read_only, request_.page_size));
     }
   }
 
@@ -118,7 +117,7 @@ class batch_maker {
   }
 
   template <class Layout>
-  void over_rows(const placed<Layout>& p) {
+  void over(const placed<Layout>& p) {
     const arrangement a(roll_, {p.row_count, request_.height, request_.width}, roll_.pick({0, 0, 4, 17}), plain_);
     allocate(a.end);
     out_.any = p.layout.over(rows_at(a, p.row_count), fill_);
@@ -148,13 +147,13 @@ class batch_maker {
     return place;
   }
 
-  void over_cells(const placed<jagged::padded<space>>& p) {
+  void over(const placed<jagged::padded<space>>& p) {
     ints columns;
     const auto place = over_grid(p, p.layout.count(), p.layout.width(), columns);
     note_padding(p, columns, place);
   }
 
-  void over_pages(const placed<jagged::paged<space>>& p) {
+  void over(const placed<jagged::paged<space>>& p) {
     ints columns;
     over_grid(p, p.row_count / p.layout.page_size(), p.layout.page_size(), columns);
   }
@@ -183,7 +182,7 @@ class batch_maker {
   std::function<T(i64)> initial_;
   T fill_;
   bool plain_;
-  stored_batch<T, More> out_;
+  stored_batch<T, Kinds> out_;
 };
 
 inline constexpr int batch_fill = 5;
@@ -193,9 +192,9 @@ T source_value(i64 place) {
   return static_cast<T>((static_cast<std::uint64_t>(place + 1) * 0x9E3779B97F4A7C15U) >> (64 - 8 * sizeof(T)));
 }
 
-template <class T, int More = 0>
-stored_batch<T, More> poisoned_batch(const device& dev, dice& roll, const batch_request& request) {
-  return batch_maker<T, More>(
+template <class T, i64 Kinds = batch_kinds>
+stored_batch<T, Kinds> poisoned_batch(const device& dev, dice& roll, const batch_request& request) {
+  return batch_maker<T, Kinds>(
              dev, roll, request, [](i64) { return T{poison}; }, batch_fill)
       .make();
 }
@@ -205,8 +204,8 @@ template <class T>
 using batch_elements = std::vector<std::vector<T>>;
 
 /// Of a batch of `source_value`s, the tokens at `places`. A negative place stands for the fill.
-template <class T, int More>
-batch_elements<T> elements_of(const stored_batch<T, More>& from, const nested& places) {
+template <class T, i64 Kinds>
+batch_elements<T> elements_of(const stored_batch<T, Kinds>& from, const nested& places) {
   batch_elements<T> out(places.size());
   for (i64 b = 0; b < len(places); ++b) {
     for (const i64 place : nth(places, b)) {
@@ -218,8 +217,8 @@ batch_elements<T> elements_of(const stored_batch<T, More>& from, const nested& p
 }
 
 /// The memory of a `poisoned_batch` once it holds `elements`.
-template <class T, int More>
-std::vector<T> memory_after(const stored_batch<T, More>& to, const batch_elements<T>& elements) {
+template <class T, i64 Kinds>
+std::vector<T> memory_after(const stored_batch<T, Kinds>& to, const batch_elements<T>& elements) {
   std::vector<T> want(to.memory.size(), poison);
   for (const i64 place : to.padding) nth(want, place) = batch_fill;
   for (i64 b = 0; b < len(elements); ++b) {

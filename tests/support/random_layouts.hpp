@@ -1,7 +1,29 @@
 // Layouts of each kind, built in a random one of the possible ways, beside the model's account of them.
 #pragma once
 
+#include <tuple>
+
 #include "harness.hpp"
+
+/// The one list of layouts. A layout's kind is its place here. One that is added needs a `random_layout`, and is then
+/// crossed with every call.
+using every_layout = std::tuple<jagged::catted<space>, jagged::packed<space>, jagged::padded<space>,
+                                jagged::spans<space>, jagged::list<space>, jagged::paged<space>, jagged::binned<space>,
+                                jagged::grouping<space>, jagged::packed_spans<space>>;
+inline constexpr i64 all_kinds = std::tuple_size_v<every_layout>;
+
+template <class Layout, class... Each>
+constexpr i64 place_among(const std::tuple<Each...>* /*list*/) {
+  i64 place = 0, found = -1;
+  ((found = std::is_same_v<Layout, Each> ? place : found, ++place), ...);
+  return found;
+}
+
+template <template <jagged::memory> class Layout>
+inline constexpr i64 kind_of = place_among<Layout<space>>(static_cast<const every_layout*>(nullptr));
+
+template <class Layout, template <jagged::memory> class... Among>
+inline constexpr bool is_among = (std::is_same_v<Layout, Among<space>> || ...);
 
 template <class Layout>
 struct placed {
@@ -85,8 +107,8 @@ inline placed<jagged::spans<space>> random_spans(const device& dev, dice& roll, 
 /// Pages in any order, from a table or a list, with junk wherever no token needs an entry. Sometimes the sequences
 /// start within a page and, if `may_share`, have pages in common.
 inline placed<jagged::paged<space>> random_paged(const device& dev, dice& roll, const ints& lengths,
-                                                 bool may_share = false) {
-  const i64 size = roll.pick({1, 3, 4, 16, 100});
+                                                 bool may_share = false, i64 page_size = 0) {
+  const i64 size = page_size > 0 ? page_size : roll.pick({1, 3, 4, 16, 100});
   const bool cut = roll(3) == 0;
   const bool shares = may_share && roll(2) == 0;
   ints skipped, whole, needed;
@@ -162,8 +184,8 @@ inline placed<jagged::grouping<space>> random_grouping(const device& dev, dice& 
     if (nth(keys, row) >= 0) nth(rows, nth(keys, row)).push_back(row);
   }
   const auto on_device = upload(dev, keys);
-  auto layout = skips ? jagged::scatter_index_to_ptr(dev, jagged::skip_none(on_device), len(lengths))
-                      : jagged::scatter_index_to_ptr(dev, on_device, len(lengths));
+  auto layout = skips ? jagged::grouping_from_keys(dev, jagged::skip_none(on_device), len(lengths))
+                      : jagged::grouping_from_keys(dev, on_device, len(lengths));
   return {layout, rows, len(keys), model::catted(lengths), model::sum(lengths)};
 }
 
@@ -183,6 +205,30 @@ inline placed<jagged::packed_spans<space>> random_packed_spans(const device& dev
           parent.row_count, model::catted(lengths), total};
 }
 
+/// A list's layout alone. It has no rows, so these are as if it were catted.
+inline placed<jagged::list<space>> random_list(const device& dev, const ints& lengths) {
+  const auto values = upload(dev, model::iota(model::longest(lengths)));
+  std::vector<view<const i64>> views;
+  for (const i64 n : lengths) views.push_back(jagged::slice(values.view(), 0, 0, n));
+  const nested rows = model::catted(lengths);
+  return {jagged::list_from_views(dev, views).layout(), rows, model::sum(lengths), rows, model::sum(lengths)};
+}
+
+/// If it is `read_only`, its sequences may share rows. A `page_size` of 0 is any.
+template <class Layout>
+placed<Layout> random_layout(const device& dev, dice& roll, const ints& lengths, [[maybe_unused]] bool read_only,
+                             [[maybe_unused]] i64 page_size = 0) {
+  if constexpr (is_among<Layout, jagged::catted>) return random_catted(dev, roll, lengths);
+  if constexpr (is_among<Layout, jagged::packed>) return random_packed(dev, roll, lengths);
+  if constexpr (is_among<Layout, jagged::padded>) return random_padded(dev, roll, lengths);
+  if constexpr (is_among<Layout, jagged::spans>) return random_spans(dev, roll, lengths, read_only);
+  if constexpr (is_among<Layout, jagged::list>) return random_list(dev, lengths);
+  if constexpr (is_among<Layout, jagged::paged>) return random_paged(dev, roll, lengths, read_only, page_size);
+  if constexpr (is_among<Layout, jagged::binned>) return random_binned(dev, roll, lengths);
+  if constexpr (is_among<Layout, jagged::grouping>) return random_grouping(dev, roll, lengths);
+  if constexpr (is_among<Layout, jagged::packed_spans>) return random_packed_spans(dev, roll, lengths);
+}
+
 /// Calls `use` with a layout of one of the kinds that have rows.
 template <class Use>
 void with_random_layout(const device& dev, dice& roll, const ints& lengths, const Use& use) {
@@ -199,6 +245,9 @@ template <class Layout, class View, class... Columns>
 auto shaped_for(const Layout& layout, const View& values, Columns... columns) {
   if constexpr (std::is_same_v<Layout, jagged::padded<space>>) {
     return jagged::reshape(values, {layout.count(), layout.width(), columns...});
+  } else if constexpr (is_among<Layout, jagged::paged>) {
+    return jagged::reshape(values,
+                           {values.size() / (columns * ... * layout.page_size()), layout.page_size(), columns...});
   } else {
     return jagged::reshape(values, {values.size() / (columns * ... * 1), columns...});
   }

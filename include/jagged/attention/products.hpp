@@ -42,6 +42,6 @@ template <class Device, class A, class B, detail::when<detail::is_batch<A>> = 0>
 }
 
 JAGGED_DETAIL_TAKES_BATCH(sum_outer_products)
-JAGGED_DETAIL_TAKES_BATCH(inner_products)
+JAGGED_DETAIL_REFUSES(inner_products, batch, !detail::is_batch<Given>)
 
 }  // namespace jagged

@@ -194,7 +194,7 @@ inline constexpr bool is_view<held_view<Space, Extra>> = true;
 
 }  // namespace detail
 
-/// Rows grouped by key, from `scatter_index_to_ptr`: token t of group g is row `sorted_indices[offsets[g] + t]`.
+/// Rows grouped by key, from `grouping_from_keys`: token t of group g is row `sorted_indices[offsets[g] + t]`.
 template <memory Space = memory::host>
 class grouping : public detail::basic_layout<grouping<Space>, detail::layout_kind::grouped, Space> {
  public:

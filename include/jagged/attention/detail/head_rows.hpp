@@ -85,7 +85,7 @@ class head_rows {
 template <int Axes, class Batch>
 constexpr bool fits_tiles() {
   if constexpr (!is_batch<Batch>) {
-    refuse_as_batch<Batch>();
+    refuse<need::batch, Batch>();
     return false;
   } else {
     using T = typename Batch::fill_type;

@@ -11,7 +11,7 @@ struct skipping_none {
   Ids ids;
 };
 
-/// Has a bag, `scatter_index_to_ptr` or `group_indices` leave out the ids that are `none`, which are otherwise an
+/// Has a bag, `grouping_from_keys` or `group_indices` leave out the ids that are `none`, which are otherwise an
 /// error.
 template <class Ids>
 [[nodiscard]] auto skip_none(Ids&& ids) {

@@ -7,7 +7,7 @@
 namespace jagged {
 
 /// Calls `f(b, t, row)` for token t of each sequence b. Threads get equal numbers of tokens, whatever the lengths.
-template <class Device, class Layout, class F>
+template <class Device, class Layout, class F, detail::if_flat<Layout> = 0>
 void for_each_token(const Device& dev, const Layout& layout, const F& f) {
   using namespace detail;
   const layout_state& state = layout_input(dev, layout);
@@ -18,7 +18,7 @@ void for_each_token(const Device& dev, const Layout& layout, const F& f) {
 
 /// Calls `f(b, rows)` for each sequence b, empty or not, where `rows` is a `row_range`. The CPU's threads get about
 /// equal numbers of tokens; a GPU gives each sequence one thread.
-template <class Device, class Layout, class F>
+template <class Device, class Layout, class F, detail::if_flat<Layout> = 0>
 void for_each_sequence(const Device& dev, const Layout& layout, const F& f) {
   using namespace detail;
   const layout_state& state = layout_input(dev, layout);

@@ -44,7 +44,7 @@ template <class Result = void, class Device, class Batch, class Op, class... IfE
 /// An embedding bag: reduces the rows of `table` that each sequence of the batch `indices` names, without storing
 /// them. An index outside the table is an error, and so is `none` unless you pass `skip_none(indices)`.
 template <class Device, class Table, class Indices, class Out, class Op, class... IfEmpty,
-          detail::when<detail::is_array<Out> && detail::is_operator<Op>> = 0>
+          detail::when<detail::is_array<Out> && detail::is_operator<Op>> = 0, detail::if_flat<Indices> = 0>
 void gather_reduce(const Device& dev, const Table& table, const Indices& indices, Out&& out, const Op& op,
                    const IfEmpty&... if_empty) {
   using result = detail::value_of<Out>;
@@ -55,7 +55,7 @@ void gather_reduce(const Device& dev, const Table& table, const Indices& indices
 /// An embedding bag: for each sequence of the batch `indices`, the rows of `table` that it names, reduced by `op`.
 /// `gather_reduce<float>` names the result's type.
 template <class Result = void, class Device, class Table, class Indices, class Op, class... IfEmpty,
-          detail::when<detail::is_operator<Op>> = 0>
+          detail::when<detail::is_operator<Op>> = 0, detail::if_flat<Indices> = 0>
 [[nodiscard]] auto gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Op& op,
                                  const IfEmpty&... if_empty) {
   using result = detail::named_result<Result, Op, detail::value_of<const Table>>;
@@ -69,7 +69,7 @@ template <class Result = void, class Device, class Table, class Indices, class O
 /// Each row is first multiplied by its token's weight. `weights` is a batch, or values in the layout of `indices`.
 /// For a table of `[rows, heads, size]`, a token may have a weight for each head.
 template <class Device, class Table, class Indices, class Weights, class Out, class Op, class... IfEmpty,
-          detail::when<detail::is_array<Out>> = 0>
+          detail::when<detail::is_array<Out>> = 0, detail::if_flat<Indices, Weights> = 0>
 void weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Weights& weights,
                             Out&& out, const Op& op, const IfEmpty&... if_empty) {
   using T = detail::value_of<const Table>;
@@ -89,7 +89,7 @@ void weighted_gather_reduce(const Device& dev, const Table& table, const Indices
 /// An embedding bag whose rows are first multiplied by their tokens' `weights`: one row for each sequence.
 /// `weighted_gather_reduce<float>` names the result's type.
 template <class Result = void, class Device, class Table, class Indices, class Weights, class Op, class... IfEmpty,
-          detail::when<detail::is_operator<Op>> = 0>
+          detail::when<detail::is_operator<Op>> = 0, detail::if_flat<Indices, Weights> = 0>
 [[nodiscard]] auto weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices,
                                           const Weights& weights, const Op& op, const IfEmpty&... if_empty) {
   using result = detail::named_result<Result, Op, detail::value_of<const Table>>;
@@ -101,7 +101,7 @@ template <class Result = void, class Device, class Table, class Indices, class W
 }
 
 /// The adjoint of `gather`: row r of `out` becomes the sum of the `values[i]` whose `indices[i]` is r, or 0.
-/// `none` goes nowhere. For other operators, reduce over a `scatter_index_to_ptr` plan.
+/// `none` goes nowhere. For other operators, reduce over a `grouping_from_keys` plan.
 template <class Device, class Values, class Indices, class Out, detail::when<detail::is_array<Out>> = 0>
 void scatter_add(const Device& dev, const Values& values, const Indices& indices, Out&& out) {
   using namespace detail;

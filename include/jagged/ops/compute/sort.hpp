@@ -14,7 +14,8 @@ struct top_tokens {
 /// Sorts each sequence of single numbers, stably and with NaN largest.
 /// `out` is a batch in any layout, or values in the batch's own, and must not overlap it.
 template <class Device, class Batch, class Out,
-          detail::when<detail::is_batch<Batch> && !std::is_same_v<detail::bare<Out>, direction>> = 0>
+          detail::when<detail::is_batch<Batch> && !std::is_same_v<detail::bare<Out>, direction>> = 0,
+          detail::if_flat<Out> = 0>
 void sort(const Device& dev, const Batch& batch, Out&& out, direction way = direction::ascending) {
   static_assert(std::is_same_v<typename Batch::fill_type, detail::element_in<Out>>,
                 "jagged: the output must have the input's element type");
@@ -30,7 +31,8 @@ template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 
 /// As `sort`, but gives each token's former position within its sequence. Padding in plain values gets `none`.
 template <class Device, class Batch, class Out,
-          detail::when<detail::is_batch<Batch> && !std::is_same_v<detail::bare<Out>, direction>> = 0>
+          detail::when<detail::is_batch<Batch> && !std::is_same_v<detail::bare<Out>, direction>> = 0,
+          detail::if_flat<Out> = 0>
 void argsort(const Device& dev, const Batch& batch, Out&& out, direction way = direction::ascending) {
   detail::require_positions<argmax, detail::element_in<Out>>(batch.layout().max_length());
   detail::sort_batch<true>(dev, batch, detail::laid_out_like(dev, batch, out, detail::element_in<Out>{none}), way);

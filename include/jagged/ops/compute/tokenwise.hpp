@@ -8,7 +8,7 @@ namespace jagged {
 
 /// Writes each sequence's softmax, column by column, to a batch or to values in the input's layout.
 /// A sequence with a NaN, with infinity, or with nothing but minus infinity becomes NaN throughout.
-template <class Device, class Batch, class Out, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Out, detail::when<detail::is_batch<Batch>> = 0, detail::if_flat<Out> = 0>
 void softmax(const Device& dev, const Batch& batch, Out&& out) {
   detail::normalize<false>(dev, batch, out);
 }
@@ -20,7 +20,7 @@ template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 }
 
 /// Writes the logarithm of each sequence's softmax, column by column, to a batch or to values in the input's layout.
-template <class Device, class Batch, class Out, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Out, detail::when<detail::is_batch<Batch>> = 0, detail::if_flat<Out> = 0>
 void log_softmax(const Device& dev, const Batch& batch, Out&& out) {
   detail::normalize<true>(dev, batch, out);
 }
@@ -33,35 +33,40 @@ template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 }
 
 /// The gradient at the input of `softmax`, from its `result` and the `gradient` there, a batch or values.
-template <class Device, class Batch, class Gradient, class Out, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Gradient, class Out, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Gradient, Out> = 0>
 void softmax_gradient(const Device& dev, const Batch& result, const Gradient& gradient, Out&& out) {
   detail::differentiate<false>(dev, result, gradient, out);
 }
 
 /// The gradient at the input of `softmax`, from its `result` and the `gradient` there, as values in the result's
 /// layout.
-template <class Device, class Batch, class Gradient, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Gradient, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Gradient> = 0>
 [[nodiscard]] auto softmax_gradient(const Device& dev, const Batch& result, const Gradient& gradient) {
   return detail::result_like<typename Batch::fill_type>(
       dev, result, [&](const auto& out) { softmax_gradient(dev, result, gradient, out); });
 }
 
 /// Writes the gradient at the input of `log_softmax`, from its `result` and the `gradient` there, a batch or values.
-template <class Device, class Batch, class Gradient, class Out, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Gradient, class Out, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Gradient, Out> = 0>
 void log_softmax_gradient(const Device& dev, const Batch& result, const Gradient& gradient, Out&& out) {
   detail::differentiate<true>(dev, result, gradient, out);
 }
 
 /// The gradient at the input of `log_softmax`, from its `result` and the `gradient` there, as values in the result's
 /// layout.
-template <class Device, class Batch, class Gradient, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Gradient, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Gradient> = 0>
 [[nodiscard]] auto log_softmax_gradient(const Device& dev, const Batch& result, const Gradient& gradient) {
   return detail::result_like<typename Batch::fill_type>(
       dev, result, [&](const auto& out) { log_softmax_gradient(dev, result, gradient, out); });
 }
 
 /// Token t becomes the reduction of tokens 0 to t, by any operator that `reduce` takes.
-template <class Device, class Batch, class Out, class Op, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Out, class Op, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Out> = 0>
 void inclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& op) {
   if constexpr (detail::is_in_order<Op>()) detail::scan_batch(dev, batch, out, op, false);
 }
@@ -75,7 +80,8 @@ template <class Result = void, class Device, class Batch, class Op, detail::when
 }
 
 /// Token t becomes the reduction of the tokens before it; token 0 gets the operator's result for none.
-template <class Device, class Batch, class Out, class Op, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Out, class Op, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Out> = 0>
 void exclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& op) {
   if constexpr (detail::is_in_order<Op>()) detail::scan_batch(dev, batch, out, op, true);
 }
@@ -89,7 +95,7 @@ template <class Result = void, class Device, class Batch, class Op, detail::when
 }
 
 /// Copies row b of `rows`, `[count, ...]`, to every token of sequence b of the batch `destination`.
-template <class Device, class Rows, class Destination>
+template <class Device, class Rows, class Destination, detail::if_flat<Destination> = 0>
 void broadcast(const Device& dev, const Rows& rows, const Destination& destination) {
   using namespace detail;
   const operand to = batch_output(dev, destination);
@@ -104,13 +110,15 @@ void broadcast(const Device& dev, const Rows& rows, const Destination& destinati
 }
 
 /// `out = f(a, b)` for each element, where `b` is a batch in any layout, or `[count, ...]`: a row for each sequence.
-template <class Device, class Batch, class Other, class Out, class F, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Other, class Out, class F, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Other, Out> = 0>
 void combine(const Device& dev, const Batch& a, const Other& b, Out&& out, const F& f) {
   if constexpr (detail::is_in_order<F>()) detail::combine_batch(dev, a, b, out, f);
 }
 
 /// `f(a, b)` for each element, as values in the layout of `a`. `b` is a batch, or has a row for each sequence.
-template <class Device, class Batch, class Other, class F, detail::when<detail::is_batch<Batch>> = 0>
+template <class Device, class Batch, class Other, class F, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Other> = 0>
 [[nodiscard]] auto combine(const Device& dev, const Batch& a, const Other& b, const F& f) {
   using result =
       decltype(f(std::declval<typename Batch::fill_type>(), std::declval<detail::element_in<const Other>>()));

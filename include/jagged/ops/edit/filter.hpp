@@ -7,14 +7,14 @@ namespace jagged {
 
 /// Keeps the tokens whose entry of `mask` is not 0. It has one for each row of `source`, or is `[count, width]` if that
 /// is padded. Every sequence stays, if need be empty.
-template <class Device, class Source, class Mask, class Out>
+template <class Device, class Source, class Mask, class Out, detail::if_flat<Source> = 0>
 void filter_indices(const Device& dev, const Source& source, const Mask& mask, Out&& out,
                     catted<Device::space>& layout) {
   detail::filter_layout(dev, source, mask, detail::given_output<Device>(out), layout);
 }
 
 /// The gather `indices` and the `layout` of the tokens whose entry of `mask` is not 0. Every sequence stays.
-template <class Index = index_t, class Device, class Source, class Mask>
+template <class Index = index_t, class Device, class Source, class Mask, detail::if_flat<Source> = 0>
 [[nodiscard]] conversion<Index, catted<Device::space>> filter_indices(const Device& dev, const Source& source,
                                                                       const Mask& mask) {
   conversion<Index, catted<Device::space>> result;

@@ -7,14 +7,14 @@
 namespace jagged {
 
 /// The catted layout of all the parts' sequences, one part after another. Parts are layouts or batches.
-template <class Device, class Parts>
+template <class Device, class Parts, detail::if_flat<Parts> = 0>
 void join_layouts(const Device& dev, const Parts& parts, catted<Device::space>& out) {
   detail::require_sequences(parts);
   detail::combine_lengths(dev, parts, false, out);
 }
 
 /// The catted layout of all the parts' sequences, one part after another. Parts are layouts or batches.
-template <class Device, class Parts>
+template <class Device, class Parts, detail::if_flat<Parts> = 0>
 [[nodiscard]] catted<Device::space> join_layouts(const Device& dev, const Parts& parts) {
   catted<Device::space> out;
   join_layouts(dev, parts, out);
@@ -22,7 +22,8 @@ template <class Device, class Parts>
 }
 
 /// Copies the parts' sequences, one part after another, to a batch in any layout with the lengths of `join_layouts`.
-template <class Device, class Parts, class Destination, detail::when<!detail::is_integer<Destination>> = 0>
+template <class Device, class Parts, class Destination, detail::when<!detail::is_integer<Destination>> = 0,
+          detail::if_flat<Parts, Destination> = 0>
 void join_batches(const Device& dev, const Parts& parts, const Destination& destination) {
   const detail::operand to = detail::batch_output(dev, destination);
   detail::require_sequences(parts);
@@ -31,7 +32,7 @@ void join_batches(const Device& dev, const Parts& parts, const Destination& dest
 }
 
 /// The inverse of `join_batches`.
-template <class Device, class Source, class Parts>
+template <class Device, class Source, class Parts, detail::if_flat<Source, Parts> = 0>
 void split_batch(const Device& dev, const Source& source, const Parts& parts) {
   using list = detail::part_list<Device>;
   const auto describe = [&](list& /*parts*/, const auto& each) -> typename list::part {
@@ -42,13 +43,13 @@ void split_batch(const Device& dev, const Source& source, const Parts& parts) {
 }
 
 /// The catted layout in which sequence b is as long as sequence b of all the parts together.
-template <class Device, class Parts>
+template <class Device, class Parts, detail::if_flat<Parts> = 0>
 void concat_layouts(const Device& dev, const Parts& parts, catted<Device::space>& out) {
   detail::combine_lengths(dev, parts, true, out);
 }
 
 /// The catted layout in which sequence b is as long as sequence b of all the parts together.
-template <class Device, class Parts>
+template <class Device, class Parts, detail::if_flat<Parts> = 0>
 [[nodiscard]] catted<Device::space> concat_layouts(const Device& dev, const Parts& parts) {
   catted<Device::space> out;
   concat_layouts(dev, parts, out);
@@ -57,7 +58,7 @@ template <class Device, class Parts>
 
 /// Sequence b of `destination` becomes sequence b of each part in turn. A part may also be a view `[count, ...]` of one
 /// token for each sequence, such as a broadcast class token.
-template <class Device, class Parts, class Destination>
+template <class Device, class Parts, class Destination, detail::if_flat<Parts, Destination> = 0>
 void concat_sequences(const Device& dev, const Parts& parts, const Destination& destination) {
   if constexpr (Device::space == memory::host && detail::may_be_small<Destination>()) {
     if (detail::concat_if_small(dev, parts, destination)) return;

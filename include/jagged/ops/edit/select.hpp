@@ -4,7 +4,7 @@
 // rebuild it.
 #pragma once
 
-#include <jagged/ops/edit/detail/select.hpp>
+#include <jagged/ops/edit/detail/filter.hpp>
 
 namespace jagged {
 
@@ -59,6 +59,27 @@ template <class Device, class Layout>
   return out;
 }
 
+/// Keeps the sequences whose entry of `mask` is not 0. A GPU keeps their count, with the surplus empty at the end.
+template <class Device, class Layout, class Mask>
+void filter_sequences(const Device& dev, const Layout& layout, const Mask& mask, selection_of<Layout>& out) {
+  using namespace detail;
+  const layout_state& parent = indexed_input(dev, layout);
+  const index_t* const offsets = parent.arrays.offsets;
+  with_kept_items(dev, equal_lengths(dev, 1, layout.count()), mask, [&](const auto& kept, const index_t* ids) {
+    const length_bounds bounds = bounds_on(dev, {}, layout.total(), layout.max_length());
+    build_selection(dev, dev, parent.sizes, parent.arrays, {"mask", kept.total(), bounds, false, offsets},
+                    whole_sequence<read_at<index_t>>{reader(ids), {offsets}}, out);
+  });
+}
+
+/// A layout over the same rows, of the sequences whose entry of `mask` is not 0.
+template <class Device, class Layout, class Mask>
+[[nodiscard]] selection_of<Layout> filter_sequences(const Device& dev, const Layout& layout, const Mask& mask) {
+  selection_of<Layout> out;
+  filter_sequences(dev, layout, mask, out);
+  return out;
+}
+
 /// Tokens [begins[b], ends[b]) of each sequence b. As in `slice`, a negative bound counts from the end, and both are
 /// clamped.
 template <class Device, class Layout, class Begins = detail::braced_integers, class Ends = detail::braced_integers>
@@ -102,7 +123,7 @@ struct windows {
 
 /// Cuts each sequence into windows of `size` tokens that start `stride` apart, until one reaches its end; that one may
 /// be shorter. An empty sequence has none. A declared layout gives a bound on their number, with the surplus empty.
-template <class Device, class Layout>
+template <class Device, class Layout, detail::if_flat<Layout> = 0>
 void window_sequences(const Device& dev, const Layout& layout, index_t size, index_t stride,
                       windows<selection_of<Layout>>& out) {
   using namespace detail;
@@ -139,7 +160,7 @@ void window_sequences(const Device& dev, const Layout& layout, index_t size, ind
 }
 
 /// A `layout` of the windows of `size` tokens, `stride` apart, over the same rows, and their grouping `by_sequence`.
-template <class Device, class Layout>
+template <class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] windows<selection_of<Layout>> window_sequences(const Device& dev, const Layout& layout, index_t size,
                                                              index_t stride) {
   windows<selection_of<Layout>> out;

@@ -6,7 +6,8 @@
 namespace jagged {
 
 /// Writes `on` where a sequence has a token, and `off` elsewhere. A length above the width is an error.
-template <class Device, class Lengths = detail::braced_integers, class Out, detail::when<detail::is_array<Out>> = 0>
+template <class Device, class Lengths = detail::braced_integers, class Out, detail::when<detail::is_array<Out>> = 0,
+          detail::if_flat<Lengths> = 0>
 void lengths_to_mask(const Device& dev, const Lengths& lengths, Out&& out, align alignment = align::front,
                      detail::value_of<Out> on = detail::value_of<Out>(1), detail::value_of<Out> off = {}) {
   const auto to = detail::output<Device>("out", out);
@@ -18,7 +19,7 @@ void lengths_to_mask(const Device& dev, const Lengths& lengths, Out&& out, align
 }
 
 /// A `[count, width]` mask with `on` where a sequence has a token, and `off` elsewhere.
-template <class T = bool, class Device, class Lengths = detail::braced_integers>
+template <class T = bool, class Device, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 [[nodiscard]] buffer<T, 2, Device::space> lengths_to_mask(const Device& dev, const Lengths& lengths, index_t width,
                                                           align alignment = align::front, T on = T(1), T off = {}) {
   buffer<T, 2, Device::space> out;

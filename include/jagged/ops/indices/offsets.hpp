@@ -58,7 +58,7 @@ template <class Device, class Offsets = detail::braced_integers>
 }
 
 /// The length of each sequence of any layout.
-template <class Device, class Layout, class Out>
+template <class Device, class Layout, class Out, detail::if_flat<Layout> = 0>
 void lengths_of(const Device& dev, const Layout& layout, Out&& out) {
   using namespace detail;
   const length_at<> length{layout_input(dev, layout).arrays.offsets};
@@ -67,7 +67,7 @@ void lengths_of(const Device& dev, const Layout& layout, Out&& out) {
 }
 
 /// The length of each sequence of any layout.
-template <class Index = index_t, class Device, class Layout>
+template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto lengths_of(const Device& dev, const Layout& layout) {
   auto out = make_buffer<Index>(dev, layout.count());
   lengths_of(dev, layout, out);
@@ -75,7 +75,7 @@ template <class Index = index_t, class Device, class Layout>
 }
 
 /// The count + 1 running lengths of any layout, from 0: the `cu_seqlens` of variable-length attention.
-template <class Device, class Layout, class Out>
+template <class Device, class Layout, class Out, detail::if_flat<Layout> = 0>
 void offsets_of(const Device& dev, const Layout& layout, Out&& out) {
   using namespace detail;
   const auto to = integer_output<Device>("out", out, layout.count() + 1, layout.total());
@@ -83,7 +83,7 @@ void offsets_of(const Device& dev, const Layout& layout, Out&& out) {
 }
 
 /// The count + 1 running lengths of any layout, from 0: the `cu_seqlens` of variable-length attention.
-template <class Index = index_t, class Device, class Layout>
+template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto offsets_of(const Device& dev, const Layout& layout) {
   auto out = make_buffer<Index>(dev, layout.count() + 1);
   offsets_of(dev, layout, out);

@@ -78,7 +78,7 @@ void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_cou
 
 /// Rebuilds `out`. On a GPU, its `max_length()` is the number of keys.
 template <class Device, class Keys>
-void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, grouping<Device::space>& out) {
+void grouping_from_keys(const Device& dev, const Keys& keys, index_t group_count, grouping<Device::space>& out) {
   using namespace detail;
   require_within("group_count", group_count, 0);
   const auto values = integers_in<Device::space>(dev, ids_in(keys));
@@ -91,24 +91,42 @@ void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_cou
 /// The layout whose sequence g is the rows with key g, in order. Keys are in [0, group_count), or
 /// with `skip_none(keys)` may be `none`, which is in no sequence.
 template <class Device, class Keys>
-[[nodiscard]] grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count) {
+[[nodiscard]] grouping<Device::space> grouping_from_keys(const Device& dev, const Keys& keys, index_t group_count) {
   grouping<Device::space> out;
-  scatter_index_to_ptr(dev, keys, group_count, out);
+  grouping_from_keys(dev, keys, group_count, out);
   return out;
 }
 
 /// With one group more than the largest key, which a GPU has to be asked for: `read_back(keys)`.
 template <class Device, class Keys>
-[[nodiscard]] grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys) {
+[[nodiscard]] grouping<Device::space> grouping_from_keys(const Device& dev, const Keys& keys) {
   using namespace detail;
   const auto values = integers_in<memory::host>(dev, ids_in(keys));
   const index_t most = largest_entry(values.view);
   require_addressable("keys", saturating_product(detail::max(most, 0), size_of<index_t>));
   if constexpr (skips_none<Keys>) {
-    return scatter_index_to_ptr(dev, skip_none(values.view), most + 1);
+    return grouping_from_keys(dev, skip_none(values.view), most + 1);
   } else {
-    return scatter_index_to_ptr(dev, values.view, most + 1);
+    return grouping_from_keys(dev, values.view, most + 1);
   }
+}
+
+/// The same as `grouping_from_keys`.
+template <class Device, class Keys>
+void scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count, grouping<Device::space>& out) {
+  grouping_from_keys(dev, keys, group_count, out);
+}
+
+/// The same as `grouping_from_keys`.
+template <class Device, class Keys>
+[[nodiscard]] grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys, index_t group_count) {
+  return grouping_from_keys(dev, keys, group_count);
+}
+
+/// The same as `grouping_from_keys`.
+template <class Device, class Keys>
+[[nodiscard]] grouping<Device::space> scatter_index_to_ptr(const Device& dev, const Keys& keys) {
+  return grouping_from_keys(dev, keys);
 }
 
 }  // namespace jagged

@@ -61,13 +61,13 @@ class tree_plan {
 };
 
 /// The plan for a catted layout, or for its lengths. The form with `out` rebuilds that plan in its own memory.
-template <class Device, class Source, class Index>
+template <class Device, class Source, class Index, detail::if_flat<Source> = 0>
 void tree_reduce_catted_indices(const Device& dev, const Source& source, tree_plan<Index, Device::space>& out) {
   detail::plan_tree<detail::layout_kind::catted>(dev, source, out);
 }
 
 /// The plan that reduces each sequence of a catted layout, or of its lengths, by a balanced tree.
-template <class Index = index_t, class Device, class Source>
+template <class Index = index_t, class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] tree_plan<Index, Device::space> tree_reduce_catted_indices(const Device& dev, const Source& source) {
   tree_plan<Index, Device::space> out;
   tree_reduce_catted_indices(dev, source, out);
@@ -75,13 +75,13 @@ template <class Index = index_t, class Device, class Source>
 }
 
 /// The plan for a packed layout.
-template <class Device, class Source, class Index>
+template <class Device, class Source, class Index, detail::if_flat<Source> = 0>
 void tree_reduce_packed_indices(const Device& dev, const Source& source, tree_plan<Index, Device::space>& out) {
   detail::plan_tree<detail::layout_kind::packed>(dev, source, out);
 }
 
 /// The plan that reduces each sequence of a packed layout by a balanced tree.
-template <class Index = index_t, class Device, class Source>
+template <class Index = index_t, class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] tree_plan<Index, Device::space> tree_reduce_packed_indices(const Device& dev, const Source& source) {
   tree_plan<Index, Device::space> out;
   tree_reduce_packed_indices(dev, source, out);
@@ -89,13 +89,13 @@ template <class Index = index_t, class Device, class Source>
 }
 
 /// The plan for a padded layout.
-template <class Device, class Source, class Index>
+template <class Device, class Source, class Index, detail::if_flat<Source> = 0>
 void tree_reduce_padded_indices(const Device& dev, const Source& source, tree_plan<Index, Device::space>& out) {
   detail::plan_tree<detail::layout_kind::padded>(dev, source, out);
 }
 
 /// The plan that reduces each sequence of a padded layout by a balanced tree.
-template <class Index = index_t, class Device, class Source>
+template <class Index = index_t, class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] tree_plan<Index, Device::space> tree_reduce_padded_indices(const Device& dev, const Source& source) {
   tree_plan<Index, Device::space> out;
   tree_reduce_padded_indices(dev, source, out);

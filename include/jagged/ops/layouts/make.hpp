@@ -9,13 +9,13 @@
 namespace jagged {
 
 /// Rebuilds `out` for sequences of these lengths, one after another from row 0.
-template <class Device, class Lengths = detail::braced_integers>
+template <class Device, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 void catted_from_lengths(const Device& dev, const Lengths& lengths, catted<Device::space>& out) {
   detail::build_catted(dev, "lengths", lengths, detail::into(out));
 }
 
 /// The layout of sequences of these lengths, one after another from row 0. `lengths` may be another layout.
-template <class Device, class Lengths = detail::braced_integers>
+template <class Device, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 [[nodiscard]] catted<Device::space> catted_from_lengths(const Device& dev, const Lengths& lengths) {
   catted<Device::space> out;
   catted_from_lengths(dev, lengths, out);
@@ -48,13 +48,13 @@ template <class Device, class Offsets = detail::braced_integers>
 
 /// Rebuilds `out` as time steps one after another, each with the sequences still running, longest first.
 /// Equal lengths stay in the caller's order, or in that of the packed layout that the lengths come from.
-template <class Device, class Lengths = detail::braced_integers>
+template <class Device, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 void packed_from_lengths(const Device& dev, const Lengths& lengths, packed<Device::space>& out) {
   detail::build_packed(dev, "lengths", lengths, detail::into(out));
 }
 
 /// The layout of time steps one after another, each with the sequences still running, longest first.
-template <class Device, class Lengths = detail::braced_integers>
+template <class Device, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 [[nodiscard]] packed<Device::space> packed_from_lengths(const Device& dev, const Lengths& lengths) {
   packed<Device::space> out;
   packed_from_lengths(dev, lengths, out);
@@ -63,14 +63,14 @@ template <class Device, class Lengths = detail::braced_integers>
 
 /// Rebuilds `out` with `width` cells for each sequence.
 /// A length above `width` is an error, unless `cut` says which end of the sequence to drop.
-template <class Device, class Lengths = detail::braced_integers>
+template <class Device, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 void padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width, padded<Device::space>& out,
                          align alignment = align::front, truncation cut = truncation::never) {
   detail::build_padded(dev, lengths, {width, alignment, cut}, detail::into(out));
 }
 
 /// The layout with `width` cells for each sequence. A longer one is an error, unless `cut` says which end to drop.
-template <class Device, class Lengths = detail::braced_integers>
+template <class Device, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 [[nodiscard]] padded<Device::space> padded_from_lengths(const Device& dev, const Lengths& lengths, index_t width,
                                                         align alignment = align::front,
                                                         truncation cut = truncation::never) {
@@ -82,7 +82,8 @@ template <class Device, class Lengths = detail::braced_integers>
 /// Rebuilds `out` so that sequence b is `lengths[b]` rows from `starts[b]`.
 /// An empty span that starts past `rows()` is moved there. Spans may leave gaps, and may overlap unless they are
 /// written to. On a GPU, declare the rows that device `starts` lie in: `with_capacity(starts, rows)`.
-template <class Device, class Starts = detail::braced_integers, class Lengths = detail::braced_integers>
+template <class Device, class Starts = detail::braced_integers, class Lengths = detail::braced_integers,
+          detail::if_flat<Lengths> = 0>
 void spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths, spans<Device::space>& out) {
   using namespace detail;
   plan_from(dev, starts, [&](const auto& starts_planner, const auto& values, const length_bounds& bounds) {
@@ -99,7 +100,8 @@ void spans_from_starts(const Device& dev, const Starts& starts, const Lengths& l
 }
 
 /// The layout whose sequence b is `lengths[b]` rows from `starts[b]`. Spans may overlap unless they are written to.
-template <class Device, class Starts = detail::braced_integers, class Lengths = detail::braced_integers>
+template <class Device, class Starts = detail::braced_integers, class Lengths = detail::braced_integers,
+          detail::if_flat<Lengths> = 0>
 [[nodiscard]] spans<Device::space> spans_from_starts(const Device& dev, const Starts& starts, const Lengths& lengths) {
   spans<Device::space> out;
   spans_from_starts(dev, starts, lengths, out);

@@ -7,7 +7,7 @@
 namespace jagged {
 
 /// Rebuilds `out` with the sequences of `source`, transformed by `map`, one after another.
-template <class Device, class Source, class T, int Rank, class Map = identity>
+template <class Device, class Source, class T, int Rank, class Map = identity, detail::if_flat<Source> = 0>
 void to_catted(const Device& dev, const Source& source, owned_batch<catted<Device::space>, T, Rank>& out,
                const Map& map = {}) {
   using namespace detail;
@@ -20,7 +20,8 @@ void to_catted(const Device& dev, const Source& source, owned_batch<catted<Devic
 }
 
 /// A catted copy of a batch or of a range of ranges, transformed by `map`.
-template <class Device, class Source, class Map = identity, detail::when<detail::is_map<Map>> = 0>
+template <class Device, class Source, class Map = identity, detail::when<detail::is_map<Map>> = 0,
+          detail::if_flat<Source> = 0>
 [[nodiscard]] auto to_catted(const Device& dev, const Source& source, const Map& map = {}) {
   detail::owned_copy<catted<Device::space>, Source> out;
   to_catted(dev, source, out, map);
@@ -28,7 +29,7 @@ template <class Device, class Source, class Map = identity, detail::when<detail:
 }
 
 /// Rebuilds `out` with the sequences of `source`, transformed by `map`, time step by time step.
-template <class Device, class Source, class T, int Rank, class Map = identity>
+template <class Device, class Source, class T, int Rank, class Map = identity, detail::if_flat<Source> = 0>
 void to_packed(const Device& dev, const Source& source, owned_batch<packed<Device::space>, T, Rank>& out,
                const Map& map = {}) {
   detail::copy_to_owned(dev, source, out, map, {}, [&](const auto& lengths, const auto& target) {
@@ -37,50 +38,88 @@ void to_packed(const Device& dev, const Source& source, owned_batch<packed<Devic
 }
 
 /// A packed copy of a batch or of a range of ranges, transformed by `map`.
-template <class Device, class Source, class Map = identity, detail::when<detail::is_map<Map>> = 0>
+template <class Device, class Source, class Map = identity, detail::when<detail::is_map<Map>> = 0,
+          detail::if_flat<Source> = 0>
 [[nodiscard]] auto to_packed(const Device& dev, const Source& source, const Map& map = {}) {
   detail::owned_copy<packed<Device::space>, Source> out;
   to_packed(dev, source, out, map);
   return out;
 }
 
-/// Rebuilds `out` with the sequences of `source`, transformed by `map`, in rows of `width` cells, or of the longest
-/// length if that is `none`. A longer sequence is an error, unless `cut` says which end to drop.
-template <class Device, class Source, class T, int Rank, class Map, detail::when<detail::is_map<Map>> = 0>
+/// How `to_padded` lays out its rows of cells.
+template <class T>
+struct pad_options {
+  index_t width = none;                                       // by default the longest length
+  T fill{};                                                   // of the cells that hold no token
+  align alignment = align::front;                             // the end at which the tokens lie
+  jagged::truncation truncation = jagged::truncation::never;  // the end that a longer sequence loses, or else an error
+};
+
+/// Rebuilds `out` with the sequences of `source`, transformed by `map`, in rows of cells.
+template <class Device, class Source, class T, int Rank, class Map, detail::when<detail::is_map<Map>> = 0,
+          detail::if_flat<Source> = 0>
 void to_padded(const Device& dev, const Source& source, owned_batch<padded<Device::space>, T, Rank>& out,
-               const Map& map, index_t width = none, const detail::source_value<Source>& fill = {},
-               align alignment = align::front, truncation cut = truncation::never) {
-  detail::copy_to_owned(dev, source, out, map, fill, [&](const auto& lengths, const auto& target) {
-    detail::build_padded(dev, lengths, {width == none ? detail::longest_of(dev, lengths) : width, alignment, cut},
-                         target);
+               const Map& map, const pad_options<detail::source_value<Source>>& options) {
+  detail::copy_to_owned(dev, source, out, map, options.fill, [&](const auto& lengths, const auto& target) {
+    const index_t width = options.width == none ? detail::longest_of(dev, lengths) : options.width;
+    detail::build_padded(dev, lengths, {width, options.alignment, options.truncation}, target);
   });
 }
 
-/// Rebuilds `out` with the sequences of `source` in rows of `width` cells, or of the longest length if that is `none`.
-template <class Device, class Source, class T, int Rank>
+/// Rebuilds `out` with the sequences of `source` in rows of cells.
+template <class Device, class Source, class T, int Rank, detail::if_flat<Source> = 0>
 void to_padded(const Device& dev, const Source& source, owned_batch<padded<Device::space>, T, Rank>& out,
-               index_t width = none, const detail::source_value<Source>& fill = {}, align alignment = align::front,
-               truncation cut = truncation::never) {
-  to_padded(dev, source, out, identity{}, width, fill, alignment, cut);
+               const pad_options<detail::source_value<Source>>& options) {
+  to_padded(dev, source, out, identity{}, options);
 }
 
 /// A padded copy of a batch or of a range of ranges, transformed by `map`. Its values are `[count, width, ...]`.
-template <class Device, class Source, class Map, detail::when<detail::is_map<Map>> = 0>
-[[nodiscard]] auto to_padded(const Device& dev, const Source& source, const Map& map, index_t width = none,
-                             const detail::source_value<Source>& fill = {}, align alignment = align::front,
-                             truncation cut = truncation::never) {
+template <class Device, class Source, class Map, detail::when<detail::is_map<Map>> = 0, detail::if_flat<Source> = 0>
+[[nodiscard]] auto to_padded(const Device& dev, const Source& source, const Map& map,
+                             const pad_options<detail::source_value<Source>>& options) {
   detail::owned_copy<padded<Device::space>, Source> out;
-  to_padded(dev, source, out, map, width, fill, alignment, cut);
+  to_padded(dev, source, out, map, options);
   return out;
 }
 
-/// A padded copy of a batch or of a range of ranges: `[count, width, ...]`, where a `width` of `none` is the longest
-/// length. A longer sequence is an error, unless `cut` says which end to drop.
-template <class Device, class Source>
+/// A padded copy of a batch or of a range of ranges: with a fill of -1, `[[1 2] [3]]` gives `[[1 2] [3 -1]]`.
+template <class Device, class Source, detail::if_flat<Source> = 0>
+[[nodiscard]] auto to_padded(const Device& dev, const Source& source,
+                             const pad_options<detail::source_value<Source>>& options) {
+  return to_padded(dev, source, identity{}, options);
+}
+
+/// These four forms take the members of `pad_options` in order, or none of them. So a lone number is the width.
+template <class Device, class Source, class T, int Rank, class Map, detail::when<detail::is_map<Map>> = 0,
+          detail::if_flat<Source> = 0>
+void to_padded(const Device& dev, const Source& source, owned_batch<padded<Device::space>, T, Rank>& out,
+               const Map& map, index_t width = none, const detail::source_value<Source>& fill = {},
+               align alignment = align::front, truncation cut = truncation::never) {
+  to_padded(dev, source, out, map, {width, fill, alignment, cut});
+}
+
+/// Rebuilds `out` with the sequences of `source` in rows of `width` cells, or of the longest length if that is `none`.
+template <class Device, class Source, class T, int Rank, detail::if_flat<Source> = 0>
+void to_padded(const Device& dev, const Source& source, owned_batch<padded<Device::space>, T, Rank>& out,
+               index_t width = none, const detail::source_value<Source>& fill = {}, align alignment = align::front,
+               truncation cut = truncation::never) {
+  to_padded(dev, source, out, identity{}, {width, fill, alignment, cut});
+}
+
+/// A padded copy, transformed by `map`, of this `width`, or of the longest length if that is `none`.
+template <class Device, class Source, class Map, detail::when<detail::is_map<Map>> = 0, detail::if_flat<Source> = 0>
+[[nodiscard]] auto to_padded(const Device& dev, const Source& source, const Map& map, index_t width = none,
+                             const detail::source_value<Source>& fill = {}, align alignment = align::front,
+                             truncation cut = truncation::never) {
+  return to_padded(dev, source, map, {width, fill, alignment, cut});
+}
+
+/// A padded copy of this `width`, or of the longest length if that is `none`. To name the fill, pass `pad_options`.
+template <class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] auto to_padded(const Device& dev, const Source& source, index_t width = none,
                              const detail::source_value<Source>& fill = {}, align alignment = align::front,
                              truncation cut = truncation::never) {
-  return to_padded(dev, source, identity{}, width, fill, alignment, cut);
+  return to_padded(dev, source, identity{}, {width, fill, alignment, cut});
 }
 
 /// A copy of a batch, layout included, in the memory of `dev`. It is catted unless the batch is packed or padded.

@@ -8,7 +8,7 @@
 namespace jagged {
 
 /// Rebuilds `out` from a `[count, pages]` block table.
-template <class Device, class Table, class Lengths = detail::braced_integers>
+template <class Device, class Table, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 void paged_from_table(const Device& dev, const Table& table, const Lengths& lengths, index_t page_size,
                       paged<Device::space>& out) {
   using namespace detail;
@@ -24,7 +24,7 @@ void paged_from_table(const Device& dev, const Table& table, const Lengths& leng
 }
 
 /// The layout in which token t of sequence b is at place `t % page_size` of page `table(b, t / page_size)`.
-template <class Device, class Table, class Lengths = detail::braced_integers>
+template <class Device, class Table, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 [[nodiscard]] paged<Device::space> paged_from_table(const Device& dev, const Table& table, const Lengths& lengths,
                                                     index_t page_size) {
   paged<Device::space> out;
@@ -34,7 +34,7 @@ template <class Device, class Table, class Lengths = detail::braced_integers>
 
 /// Rebuilds `out` from one list of pages, and the count + 1 offsets of the sequences in it.
 template <class Device, class Offsets = detail::braced_integers, class Pages = detail::braced_integers,
-          class Lengths = detail::braced_integers>
+          class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 void paged_from_offsets(const Device& dev, const Offsets& page_offsets, const Pages& pages, const Lengths& lengths,
                         index_t page_size, paged<Device::space>& out) {
   using namespace detail;
@@ -53,7 +53,7 @@ void paged_from_offsets(const Device& dev, const Offsets& page_offsets, const Pa
 /// The layout in which token t of sequence b is at place `t % page_size` of page
 /// `pages[page_offsets[b] + t / page_size]`.
 template <class Device, class Offsets = detail::braced_integers, class Pages = detail::braced_integers,
-          class Lengths = detail::braced_integers>
+          class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 [[nodiscard]] paged<Device::space> paged_from_offsets(const Device& dev, const Offsets& page_offsets,
                                                       const Pages& pages, const Lengths& lengths, index_t page_size) {
   paged<Device::space> out;

@@ -64,10 +64,12 @@ void copy(const Device& dev, const Source& source, const Destination& destinatio
 /// Chosen when one side of a copy is a batch and the other is not, or when a side is only a layout.
 template <class Device, class Source, class Destination, class... Rest,
           detail::when<detail::is_device<Device> &&
-                       (detail::is_layout<Source> || detail::is_batch<Source> != detail::is_batch<Destination>)> = 0>
+                       (detail::is_layout<Source> || detail::is_batch<Source> != detail::is_batch<Destination> ||
+                        detail::is_nested_layout<Source> ||
+                        (detail::any_nested<Source> && !detail::is_array<Destination>))> = 0>
 void copy(const Device& /*dev*/, const Source& /*source*/, const Destination& /*destination*/,
           const Rest&... /*rest*/) {
-  detail::refuse_as_batch<std::conditional_t<detail::is_batch<Source>, Destination, Source>>();
+  detail::refuse<detail::need::batch, std::conditional_t<detail::is_batch<Source>, Destination, Source>>();
 }
 
 /// Copies between two views of one shape and any strides.

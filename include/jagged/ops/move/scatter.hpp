@@ -20,7 +20,7 @@ void scatter(const Device& dev, const Values& values, const Indices& indices, Ou
     jagged::scatter(dev, values, indices, out, op.operation);
   } else if constexpr (detail::is_in_order<Op>()) {
     static_assert(!detail::is_one_of<Op, mean, variance, logsumexp, argmin, argmax, first, last, count_nonzero>,
-                  "jagged: this operator does not merge two elements; reduce over scatter_index_to_ptr instead");
+                  "jagged: this operator does not merge two elements; reduce over grouping_from_keys instead");
     detail::scatter_into(dev, values, indices, out, op);
   }
 }

@@ -102,8 +102,12 @@ template <class Device, int Depth, class Leaves, class Begins = detail::braced_i
 template <class Device, int Depth, class Leaves, class Mask>
 void filter_sequences(const Device& dev, const nested<Depth, Leaves>& layout, const Mask& mask,
                       nested<Depth, selection_of<Leaves>>& out, int level = 0) {
-  detail::require_index("level", level, Depth);
-  detail::filter_level(dev, detail::level_list(dev, layout), level, mask, out);
+  using namespace detail;
+  require_index("level", level, Depth);
+  const level_list levels(dev, layout);
+  const auto parents = level > 0 ? layout.level(level - 1) : equal_lengths(dev, 1, layout.count());
+  with_kept_items(dev, parents, mask,
+                  [&](const auto& kept, const index_t* ids) { carry_ids(dev, levels, level, kept, ids, false, out); });
 }
 
 /// A nested layout over the same rows, of the sequences of `level` whose entry of `mask` is not 0.

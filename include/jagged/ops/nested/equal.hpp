@@ -5,7 +5,7 @@
 
 namespace jagged {
 
-/// The distinct sequences among the leaves of a nested batch, in the order in which they first appear.
+/// The distinct sequences of a batch, or leaves of a nested one, in the order in which they first appear.
 template <memory Space = memory::host>
 struct equal_sequences {
   /// Sequence i lists the leaves that are the i-th distinct one. Reduce over it to merge what each leaf has.
@@ -15,17 +15,21 @@ struct equal_sequences {
 };
 
 /// Rebuilds `out`. On a GPU it has a group for each leaf, with the surplus empty.
-template <class Device, class Layout, class T>
-void group_equal_sequences(const Device& dev, const nested_batch<Layout, T, 1>& sequences,
-                           equal_sequences<Device::space>& out) {
-  detail::group_equal_leaves(dev, detail::access::upper(sequences).back(), sequences.leaves(), out.groups, out.layout);
+template <class Device, class Batch, detail::when<detail::is_batch<Batch> || detail::is_nested_batch<Batch>> = 0>
+void group_equal_sequences(const Device& dev, const Batch& sequences, equal_sequences<Device::space>& out) {
+  using namespace detail;
+  if constexpr (is_batch<Batch>) {
+    group_equal_leaves(dev, equal_lengths(dev, 1, sequences.size()), Batch(sequences), out.groups, out.layout);
+  } else {
+    group_equal_leaves(dev, access::upper(sequences).back(), sequences.leaves(), out.groups, out.layout);
+  }
 }
 
 /// Groups the leaves that have the same integer tokens and are in the same sequence of the level above:
-/// `[[[1 2] [3] [1 2]] [[3]]]` gives the groups `[0 2] [1] [3]`, and the lengths 2 and 1.
-template <class Device, class Layout, class T>
-[[nodiscard]] equal_sequences<Device::space> group_equal_sequences(const Device& dev,
-                                                                   const nested_batch<Layout, T, 1>& sequences) {
+/// `[[[1 2] [3] [1 2]] [[3]]]` gives the groups `[0 2] [1] [3]`, and the lengths 2 and 1. A flat batch is one such
+/// sequence.
+template <class Device, class Batch, detail::when<detail::is_batch<Batch> || detail::is_nested_batch<Batch>> = 0>
+[[nodiscard]] equal_sequences<Device::space> group_equal_sequences(const Device& dev, const Batch& sequences) {
   equal_sequences<Device::space> out;
   group_equal_sequences(dev, sequences, out);
   return out;

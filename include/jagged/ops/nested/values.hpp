@@ -2,6 +2,7 @@
 // stream.
 #pragma once
 
+#include <jagged/ops/edit/join.hpp>
 #include <jagged/ops/layouts/owned.hpp>
 #include <jagged/ops/layouts/print.hpp>
 #include <jagged/ops/nested/detail/join.hpp>
@@ -40,16 +41,32 @@ void join_batches(const Device& dev, const Parts& parts,
   if (is_part) out = std::move(fresh);
 }
 
-/// Puts together the sequences of `level` of nested batches, a range or a tuple: at 0 one part after another, and
-/// deeper within each sequence of the level before it. At the depth itself, that is their tokens.
+/// Puts together the sequences of `level` of batches, a range or a tuple: at 0 one part after another, and deeper
+/// within each sequence of the level before it. At the depth itself, which is 1 if they are flat, that is their tokens.
+/// The result is catted, and owns its values.
 template <class Device, class Parts, class Level = int, detail::when<detail::is_integer<Level>> = 0>
 [[nodiscard]] auto join_batches(const Device& dev, const Parts& parts, Level level = 0) {
-  using First = detail::bare<typename detail::first_part<Parts>::type>;
-  static_assert(detail::is_nested_batch<First>, "jagged: only nested batches are joined without a destination");
-  detail::require_within("level", static_cast<index_t>(level), 0, First::layout_type::depth());
-  detail::owned_nested<First> out;
-  join_batches(dev, parts, out, static_cast<int>(level));
-  return out;
+  using namespace detail;
+  using First = bare<typename first_part<Parts>::type>;
+  if constexpr (is_nested_batch<First>) {
+    require_within("level", static_cast<index_t>(level), 0, First::layout_type::depth());
+    owned_nested<First> out;
+    join_batches(dev, parts, out, static_cast<int>(level));
+    return out;
+  } else if constexpr (is_batch<First>) {
+    require_within("level", static_cast<index_t>(level), 0, 1);
+    owned_copy<catted<Device::space>, First> out;
+    combine_lengths(dev, parts, level == 1, access::layout(out));
+    dims<First::rank> row{};
+    for_each_part(parts, [&](const auto& part) {
+      if (!has_no_rows(batch_input<true>(dev, part))) row = rows_shape(part, 0);
+    });
+    allocate_tokens(dev, out, row, false);
+    level == 1 ? concat_sequences(dev, parts, out) : join_batches(dev, parts, out);
+    return out;
+  } else {
+    return refuse<need::any_batch, First>();
+  }
 }
 
 /// Pads a nested batch, with its fill, into `out`: `[count, a width for each level, ...]`, whose axes before the last

@@ -28,7 +28,7 @@ struct batch_plan {
 
 /// Sorts sequences by falling length, ties in input order, and cuts them into batches that are as large as they can be:
 /// at most `token_budget` cells once padded, and at most `max_sequences` sequences.
-template <class Lengths = detail::braced_integers>
+template <class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 [[nodiscard]] batch_plan batch_by_length(const Lengths& lengths, index_t token_budget,
                                          index_t max_sequences = detail::index_max) {
   using namespace detail;
@@ -83,7 +83,7 @@ struct shard_plan {
 /// Cuts the sequences, in order, into `workers` shards so that the one with the most tokens has as few as it can.
 /// A token counts as `row_elements` elements. `shard_by_tokens<int>` suits MPI and `<std::size_t>` NCCL; a figure that
 /// the type cannot hold is an error.
-template <class Index = index_t, class Lengths = detail::braced_integers>
+template <class Index = index_t, class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 [[nodiscard]] shard_plan<Index> shard_by_tokens(const Lengths& lengths, index_t workers, index_t row_elements = 1) {
   using namespace detail;
   require_within("workers", workers, 1, detail::min(size_limit, PTRDIFF_MAX) / (3 * size_of<index_t>));

@@ -16,7 +16,7 @@ struct bin_plan {
 
 /// Best-fit decreasing: from the longest sequence to the shortest, ties in input order, each goes to the end of the
 /// fullest bin that it fits, the first on a tie, or to a new one. Host only; O(B log B) time and O(B) memory.
-template <class Lengths = detail::braced_integers>
+template <class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 [[nodiscard]] bin_plan pack_bins(const Lengths& lengths, index_t capacity) {
   using namespace detail;
   require_within("capacity", capacity, 1, index_max);

@@ -12,7 +12,7 @@ namespace jagged::detail {
 template <class Result, class Table, class Indices, class... IfEmpty>
 constexpr bool are_bag_arguments() {
   using Ids = bare<decltype(ids_in(std::declval<const Indices&>()))>;
-  if constexpr (!is_batch<Ids>) refuse_as_batch<Ids>();
+  if constexpr (!is_batch<Ids>) refuse<need::batch, Ids>();
   return is_batch<Ids> && (is_in_order<IfEmpty, Result>() && ...);
 }
 

@@ -3,6 +3,7 @@
 
 #include <jagged/ops/detail/builds/token_edits.hpp>
 #include <jagged/ops/detail/jobs/marks.hpp>
+#include <jagged/ops/edit/detail/select.hpp>
 #include <jagged/ops/indices/conversions.hpp>
 
 namespace jagged::detail {
@@ -73,6 +74,31 @@ void filter_cells(const Device& dev, const Mask& mask, const Output& output, cat
                   layout);
   };
   plan_edit(dev, no_layout(), filter, given);
+}
+
+/// Calls `use(kept, ids)` with the items of `parents` whose entry of `mask` is not 0: how many each parent keeps, and
+/// their numbers, in the memory of `dev`. A GPU's end in `none`.
+template <class Device, class Mask, class Use>
+void with_kept_items(const Device& dev, const catted<Device::space>& parents, const Mask& mask, const Use& use) {
+  const index_t count = parents.total();
+  const auto given = stage<Device::space>(dev, unwrap(dev, mask).array.view);
+  using T = value_of<decltype(given.view)>;
+  static_assert(decltype(given.view)::rank == 1, "jagged: expected one element for each sequence");
+  require_size("mask", given.view.size(), count);
+  const layout_state& state = usable(dev, state_of(parents));
+  with_flat_tokens(dev, "mask", state.sizes, state.arrays, given.view, [&](const flat_tokens<T>& tokens) {
+    const marks<Device> marked(dev, count, mask_reader<T>{tokens}, size_of<T>);
+    catted<Device::space> kept;
+    build_catted(dev, dev,
+                 lengths_by("mask", parents.count(), marked.in_each(state.arrays.offsets),
+                            bounds_on(dev, {}, count, parents.max_length())),
+                 into(kept, lifetime::scratch));
+    const scratch<> ids(dev, kept.total());
+    if (!state_of(kept).sizes.exact_total)
+      for_each_index(dev, kept.total(), assign{constant{none}, writer(ids.data())});
+    marked.list(list_row<counting_from, index_t>{{0}, writer(ids.data())});
+    use(kept, ids.data());
+  });
 }
 
 }  // namespace jagged::detail

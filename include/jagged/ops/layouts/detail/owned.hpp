@@ -29,8 +29,6 @@ auto batch_like() {
   static_assert(!is_layout<Source>, "jagged: this is a layout, but a batch is needed; write layout.over(values)");
   if constexpr (is_batch<Source>) {
     return Source{};
-  } else if constexpr (is_nested_batch<Source>) {
-    return bare<decltype(Source{}.leaves())>{};
   } else if constexpr (holds_host_ranges<Source>()) {
     using iterator = decltype(std::begin(std::declval<const entry_of<Source>&>()));
     return batch<catted<>, typename std::iterator_traits<iterator>::value_type, 1>{};

@@ -72,29 +72,4 @@ auto scratch_output(const Device& dev, scratch<>& memory) {
   };
 }
 
-/// Keeps the sequences of `level` whose entry of `mask` is not 0.
-template <class Device, int Depth, class Leaves, class Mask, class Out>
-void filter_level(const Device& dev, const level_list<Depth, Leaves>& levels, int level, const Mask& mask, Out& out) {
-  const index_t count = levels[level].sizes.count;
-  const auto given = stage<Device::space>(dev, unwrap(dev, mask).array.view);
-  using T = value_of<decltype(given.view)>;
-  static_assert(decltype(given.view)::rank == 1, "jagged: expected one element for each sequence of the level");
-  require_size("mask", given.view.size(), count);
-  const auto parents = level > 0 ? levels.layout.level(level - 1) : equal_lengths(dev, 1, count);
-  const layout_state& state = usable(dev, state_of(parents));
-  with_flat_tokens(dev, "mask", state.sizes, state.arrays, given.view, [&](const flat_tokens<T>& tokens) {
-    const marks<Device> marked(dev, count, mask_reader<T>{tokens}, size_of<T>);
-    catted<Device::space> kept;
-    build_catted(dev, dev,
-                 lengths_by("mask", parents.count(), marked.in_each(state.arrays.offsets),
-                            bounds_on(dev, {}, count, parents.max_length())),
-                 into(kept, lifetime::scratch));
-    const scratch<> ids(dev, kept.total());
-    if (!state_of(kept).sizes.exact_total)
-      for_each_index(dev, kept.total(), assign{constant{none}, writer(ids.data())});
-    marked.list(list_row<counting_from, index_t>{{0}, writer(ids.data())});
-    carry_ids(dev, levels, level, kept, ids.data(), false, out);
-  });
-}
-
 }  // namespace jagged::detail

@@ -44,6 +44,15 @@ struct place_item {
   }
 };
 
+/// Gives `out`, whose layout has been built, a row of this shape for each token. The surplus of a capacity is zeros.
+template <class Device, class T, int Rank>
+void allocate_tokens(const Device& dev, owned_batch<catted<Device::space>, T, Rank>& out, dims<Rank> shape,
+                     bool is_read) {
+  shape[0] = out.layout().total();
+  settle_in(out, memory_for(dev, out, bytes_for<T>(shape), is_read), shape, T{});
+  if (!state_of(out.layout()).sizes.exact_total) clear(dev, out.values().data(), bytes_for<T>(shape));
+}
+
 template <class Device, class Parts, int Depth, class T, int Rank>
 class nested_join {
   using result = nested_batch<nested<Depth, catted<Device::space>>, T, Rank>;
@@ -168,11 +177,8 @@ class nested_join {
 
   void move_tokens(const scratch<>& places) {
     auto& leaves = access::leaves(out_);
-    dims<Rank> shape = row_;
-    shape[0] = leaves.layout().total();
     const std::shared_ptr<allocation> still_read = is_read_ ? access::memory_of(leaves) : nullptr;
-    settle_in(leaves, memory_for(dev_, leaves, bytes_for<T>(shape), is_read_), shape, T{});
-    if (!state_of(leaves.layout()).sizes.exact_total) clear(dev_, leaves.values().data(), bytes_for<T>(shape));
+    allocate_tokens(dev_, leaves, row_, is_read_);
     const operand to{no_layout(), raw(leaves.values())};
     for_level(Depth - 1, [&](const layout_state& own, index_t before, const auto& part) {
       move_job job = batch_job({own, raw(part.values())}, to, &leaves.fill(), {});
