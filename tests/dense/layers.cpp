@@ -1,6 +1,7 @@
 // Products, convolution, pools and batch norm against plain loops, on views of any strides.
 #include <jagged/dense.hpp>
 
+#include "../support/call_table.hpp"
 #include "../support/numbers.hpp"
 #include "../support/tensors.hpp"
 
@@ -89,6 +90,27 @@ TEST_CASE("matmul_sequences multiplies each sequence by its own matrix") {
     };
     run(random_catted(dev, roll, lengths), random_packed(dev, roll, lengths));
     run(random_packed(dev, roll, lengths), random_padded(dev, roll, lengths));
+  });
+}
+
+TEST_CASE("matmul_sequences takes every layout") {
+  using namespace call_table;
+  // Every column of sequence b's matrix is row b of `trial::rows`.
+  const auto matrices = [](const trial& t) {
+    return view<const float, 3>(t.counting.data(), {t.count, t.width, t.width}, {t.width, 1, 0});
+  };
+  const auto products = [](const trial& t) {
+    std::vector<reals> out;
+    for (i64 c = 0; c < len(t.x); ++c) {
+      out.emplace_back(nth(t.x, c).size());
+      for (i64 first = c - c % t.width, k = first; k < first + t.width; ++k) {
+        for (i64 i = 0; i < len(out.back()); ++i) nth(out.back(), i) += nth(nth(t.x, k), i) * k;
+      }
+    }
+    return out;
+  };
+  line("matmul_sequences", products, {1, 5}).writes_or_gives([&](const trial& t, const auto& x, const auto&... out) {
+    return dense::matmul_sequences(t.dev, lower(t, x), matrices(t), lower(t, out)...);
   });
 }
 

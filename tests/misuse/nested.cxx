@@ -13,65 +13,65 @@ const T& some();
 
 void misuse(const cpu& dev, const catted<>& cat, const batch<catted<>, float, 1>& flat,
             const batch<catted<>, float, 3>& heads, std::vector<float>& x, std::vector<int>& n) {
-  (void)reduce(dev, BATCH, sum{});                                   // says: nested; write batch.leaves()
+  (void)reduce(dev, BATCH, sum{});                                   // says: this batch is nested
   (void)reduce(dev, LAYOUT, sum{});                                  // says: write layout.leaves().over(values)
-  (void)reduce(dev, BATCH, x, sum{});                                // says: nested; write batch.leaves()
+  (void)reduce(dev, BATCH, x, sum{});                                // says: this batch is nested
   (void)reduce(dev, LAYOUT, x, sum{});                               // says: write layout.leaves().over(values)
-  (void)softmax(dev, BATCH);                                         // says: nested; write batch.leaves()
+  (void)softmax(dev, BATCH);                                         // says: this batch is nested
   (void)softmax(dev, LAYOUT);                                        // says: write layout.leaves().over(values)
-  (void)softmax(dev, flat, BATCH);                                   // says: nested; write batch.leaves()
+  (void)softmax(dev, flat, BATCH);                                   // says: this batch is nested
   (void)softmax(dev, flat, LAYOUT);                                  // says: write layout.leaves().over(values)
-  (void)log_softmax(dev, BATCH, x);                                  // says: nested; write batch.leaves()
+  (void)log_softmax(dev, BATCH, x);                                  // says: this batch is nested
   (void)log_softmax(dev, LAYOUT, x);                                 // says: write layout.leaves().over(values)
-  (void)softmax_gradient(dev, flat, BATCH);                          // says: nested; write batch.leaves()
+  (void)softmax_gradient(dev, flat, BATCH);                          // says: this batch is nested
   (void)softmax_gradient(dev, flat, LAYOUT);                         // says: write layout.leaves().over(values)
-  (void)log_softmax_gradient(dev, BATCH, x);                         // says: nested; write batch.leaves()
+  (void)log_softmax_gradient(dev, BATCH, x);                         // says: this batch is nested
   (void)log_softmax_gradient(dev, LAYOUT, x);                        // says: write layout.leaves().over(values)
-  (void)inclusive_scan(dev, BATCH, sum{});                           // says: nested; write batch.leaves()
+  (void)inclusive_scan(dev, BATCH, sum{});                           // says: this batch is nested
   (void)inclusive_scan(dev, LAYOUT, sum{});                          // says: write layout.leaves().over(values)
-  (void)exclusive_scan(dev, flat, BATCH, sum{});                     // says: nested; write batch.leaves()
+  (void)exclusive_scan(dev, flat, BATCH, sum{});                     // says: this batch is nested
   (void)exclusive_scan(dev, flat, LAYOUT, sum{});                    // says: write layout.leaves().over(values)
-  (void)combine(dev, BATCH, x, sum{});                               // says: nested; write batch.leaves()
+  (void)combine(dev, BATCH, x, sum{});                               // says: this batch is nested
   (void)combine(dev, LAYOUT, x, sum{});                              // says: write layout.leaves().over(values)
-  (void)combine(dev, flat, BATCH, x, sum{});                         // says: nested; write batch.leaves()
+  (void)combine(dev, flat, BATCH, x, sum{});                         // says: this batch is nested
   (void)combine(dev, flat, LAYOUT, x, sum{});                        // says: write layout.leaves().over(values)
-  (void)sort(dev, BATCH);                                            // says: nested; write batch.leaves()
+  (void)sort(dev, BATCH);                                            // says: this batch is nested
   (void)sort(dev, LAYOUT);                                           // says: write layout.leaves().over(values)
-  (void)argsort(dev, flat, BATCH);                                   // says: nested; write batch.leaves()
+  (void)argsort(dev, flat, BATCH);                                   // says: this batch is nested
   (void)argsort(dev, flat, LAYOUT);                                  // says: write layout.leaves().over(values)
-  (void)top_k(dev, BATCH, 1);                                        // says: nested; write batch.leaves()
+  (void)top_k(dev, BATCH, 1);                                        // says: this batch is nested
   (void)top_k(dev, LAYOUT, 1);                                       // says: write layout.leaves().over(values)
-  (void)unique_consecutive_indices(dev, BATCH);                      // says: nested; write batch.leaves()
+  (void)unique_consecutive_indices(dev, BATCH);                      // says: this batch is nested
   (void)unique_consecutive_indices(dev, LAYOUT);                     // says: write layout.leaves().over(values)
-  (void)broadcast(dev, x, BATCH);                                    // says: nested; write batch.leaves()
+  (void)broadcast(dev, x, BATCH);                                    // says: this batch is nested
   (void)broadcast(dev, x, LAYOUT);                                   // says: write layout.leaves().over(values)
-  (void)gather_reduce(dev, x, BATCH, sum{});                         // says: nested; write batch.leaves()
+  (void)gather_reduce(dev, x, BATCH, sum{});                         // says: this batch is nested
   (void)gather_reduce(dev, x, LAYOUT, sum{});                        // says: write layout.leaves().over(values)
-  (void)gather_reduce(dev, x, BATCH, x, sum{});                      // says: nested; write batch.leaves()
+  (void)gather_reduce(dev, x, BATCH, x, sum{});                      // says: this batch is nested
   (void)gather_reduce(dev, x, LAYOUT, x, sum{});                     // says: write layout.leaves().over(values)
-  (void)weighted_gather_reduce(dev, x, cat.over(n), BATCH, sum{});   // says: nested; write batch.leaves()
+  (void)weighted_gather_reduce(dev, x, cat.over(n), BATCH, sum{});   // says: this batch is nested
   (void)weighted_gather_reduce(dev, x, cat.over(n), LAYOUT, sum{});  // says: write layout.leaves().over(values)
-  (void)copy(dev, BATCH, flat);                                      // says: nested; write batch.leaves()
+  (void)copy(dev, BATCH, flat);                                      // says: this batch is nested
   (void)copy(dev, LAYOUT, flat);                                     // says: write layout.leaves().over(values)
-  (void)copy(dev, flat, BATCH);                                      // says: nested; write batch.leaves()
+  (void)copy(dev, flat, BATCH);                                      // says: this batch is nested
   (void)copy(dev, flat, LAYOUT);                                     // says: write layout.leaves().over(values)
-  (void)copy(dev, BATCH, BATCH);                                     // says: nested; write batch.leaves()
+  (void)copy(dev, BATCH, BATCH);                                     // says: this batch is nested
   (void)copy(dev, LAYOUT, LAYOUT);                                   // says: write layout.leaves().over(values)
-  (void)to_packed(dev, BATCH);                                       // says: nested; write batch.leaves()
+  (void)to_packed(dev, BATCH);                                       // says: this batch is nested
   (void)to_packed(dev, LAYOUT);                                      // says: write layout.leaves().over(values)
-  (void)split_batch(dev, BATCH, std::tuple(flat));                   // says: nested; write batch.leaves()
+  (void)split_batch(dev, BATCH, std::tuple(flat));                   // says: this batch is nested
   (void)split_batch(dev, LAYOUT, std::tuple(flat));                  // says: write layout.leaves().over(values)
-  (void)concat_sequences(dev, std::tuple(flat, BATCH), flat);        // says: nested; write batch.leaves()
+  (void)concat_sequences(dev, std::tuple(flat, BATCH), flat);        // says: this batch is nested
   (void)concat_sequences(dev, std::tuple(flat, LAYOUT), flat);       // says: write layout.leaves().over(values)
-  (void)join_batches(dev, std::vector{BATCH}, flat);                 // says: nested; write batch.leaves()
+  (void)join_batches(dev, std::vector{BATCH}, flat);                 // says: this batch is nested
   (void)join_batches(dev, std::vector{LAYOUT}, flat);                // says: write layout.leaves().over(values)
-  (void)attention(dev, BATCH, heads, heads);                         // says: nested; write batch.leaves()
+  (void)attention(dev, BATCH, heads, heads);                         // says: this batch is nested
   (void)attention(dev, LAYOUT, heads, heads);                        // says: write layout.leaves().over(values)
-  (void)attention(dev, heads, BATCH, heads);                         // says: nested; write batch.leaves()
+  (void)attention(dev, heads, BATCH, heads);                         // says: this batch is nested
   (void)attention(dev, heads, LAYOUT, heads);                        // says: write layout.leaves().over(values)
-  (void)sum_outer_products(dev, BATCH, flat);                        // says: nested; write batch.leaves()
+  (void)sum_outer_products(dev, BATCH, flat);                        // says: this batch is nested
   (void)sum_outer_products(dev, LAYOUT, flat);                       // says: write layout.leaves().over(values)
-  (void)inner_products(dev, BATCH, flat);                            // says: nested; write batch.leaves()
+  (void)inner_products(dev, BATCH, flat);                            // says: this batch is nested
   (void)inner_products(dev, LAYOUT, flat);                           // says: write layout.leaves().over(values)
   (void)gather_indices(dev, BATCH, cat);                             // says: write batch.leaves().layout()
   (void)gather_indices(dev, LAYOUT, cat);                            // says: write layout.leaves() or
@@ -139,8 +139,8 @@ void misuse(const cpu& dev, const catted<>& cat, const batch<catted<>, float, 1>
   (void)to_padded(dev, LAYOUT);                                      // says: write layout.over(values)
   (void)group_equal_sequences(dev, LAYOUT);                          // says: write layout.over(values)
   (void)join_batches(dev, std::tuple(LAYOUT));                       // says: write layout.over(values)
-  (void)to_catted(dev, BATCH, reverse{});                            // says: nested; write batch.leaves()
-  (void)to_padded(dev, BATCH, pad_options<float>{});                 // says: nested; write batch.leaves()
+  (void)to_catted(dev, BATCH, reverse{});                            // says: this batch is nested
+  (void)to_padded(dev, BATCH, pad_options<float>{});                 // says: this batch is nested
   (void)pack_catted_indices(dev, BATCH);                             // says: write batch.leaves().layout()
   (void)pack_catted_indices(dev, LAYOUT);                            // says: write layout.leaves() or
   (void)pack_padded_indices(dev, BATCH);                             // says: write batch.leaves().layout()

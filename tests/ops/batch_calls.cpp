@@ -8,7 +8,7 @@
 #include "../support/attention_model.hpp"
 #endif
 
-namespace table {
+namespace call_table {
 namespace {
 
 using real = long double;
@@ -301,4 +301,7 @@ TEST_CASE("every operator reduces pages of every size") {
                FOLD(std::accumulate(x.begin(), x.end(), 0.0L, [](real a, real b) { return b != 0 ? b : a; })));
 }
 
-}  // namespace table
+}  // namespace call_table
+
+#undef ELEMENT
+#undef FOLD

@@ -1,7 +1,7 @@
 // The table of calls on layouts. Each line is a model and a call, and is crossed with every layout.
 #include "../support/call_table.hpp"
 
-namespace table {
+namespace call_table {
 namespace {
 
 /// A layout as the model knows it.
@@ -245,4 +245,7 @@ TEST_CASE("every edit takes every layout") {
 }
 // clang-format on
 
-}  // namespace table
+}  // namespace call_table
+
+#undef EACH
+#undef ON

@@ -4,7 +4,7 @@
 #include "numbers.hpp"
 #include "thresholds.hpp"
 
-namespace table {
+namespace call_table {
 
 template <class T>
 using stored = stored_batch<T, all_kinds>;
@@ -223,8 +223,10 @@ class line {
   bool spans_overlap_ = true;
 };
 
-}  // namespace table
+}  // namespace call_table
 
 /// An expression of the trial `t`, the batch `x` and the outputs `out...`, as a call for a line of the table.
-#define CALL(...) \
-  [](const table::trial& t, [[maybe_unused]] const auto& x, [[maybe_unused]] const auto&... out) { return __VA_ARGS__; }
+#define CALL(...)                                                                                       \
+  [](const call_table::trial& t, [[maybe_unused]] const auto& x, [[maybe_unused]] const auto&... out) { \
+    return __VA_ARGS__;                                                                                 \
+  }

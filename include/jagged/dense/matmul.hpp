@@ -2,7 +2,7 @@
 #pragma once
 
 #include <jagged/dense/products.hpp>
-#include <jagged/ops/detail/builds/build_kinds.hpp>
+#include <jagged/ops/detail/builds/results.hpp>
 #include <jagged/ops/detail/jobs/columns.hpp>
 
 namespace jagged {
@@ -63,12 +63,9 @@ void multiply_sequences(const cpu& dev, const From& from, const tensor_view<cons
 /// Calls `use` with `given` if its sequences are evenly spaced, and else with a catted stand-in that is copied.
 template <bool Written, class Batch, class Use>
 void with_sequence_views(const cpu& dev, const Batch& given, const Use& use) {
-  require_movable<Batch>();
-  constexpr layout_kind kind = Batch::layout_type::kind;
-  if constexpr (traits_of(kind).by_step) {
-    catted<> layout;
-    build_catted(dev, "batch", given.layout(), into(layout, lifetime::scratch));
-    const index_t columns = given.values().extent(1);
+  if constexpr (!batch_traits<Batch>.strided()) {
+    const catted<> layout = catted_like(dev, given);
+    const index_t columns = given.values().shape().back();
     const scratch<typename Batch::fill_type> memory(dev, saturating_product(layout.total(), columns));
     const auto stand_in = layout.over(view(memory.data(), layout.total(), columns));
     if constexpr (!Written) jagged::copy(dev, given, stand_in);
@@ -139,7 +136,7 @@ template <class Device, class Batch, class Matrices, class Out>
 void matmul_sequences(const Device& dev, const Batch& batch, const Matrices& matrices, Out&& out) {
   using namespace detail;
   using T = typename Batch::fill_type;
-  const auto destination = laid_out_like(batch, out);
+  const auto destination = laid_out_like(cpu_only(dev), batch, out);
   static_assert(Batch::rank == 2 && decltype(destination)::rank == 2 && std::is_same_v<T, element_in<Out>>,
                 "jagged: the input and output are sequences of vectors, with one element type");
   const operand from = batch_input(cpu_only(dev), batch);
@@ -161,12 +158,9 @@ void matmul_sequences(const Device& dev, const Batch& batch, const Matrices& mat
 /// Each sequence `[length, K]` times its own one of `matrices`, `[count, K, N]`, as values in the batch's layout.
 template <class Device, class Batch, class Matrices>
 [[nodiscard]] auto matmul_sequences(const Device& dev, const Batch& batch, const Matrices& matrices) {
-  auto shape = detail::shape_like(batch);
-  shape.back() = detail::input<cpu>(matrices).extent(2);
-  auto out = detail::buffer_for<typename Batch::fill_type>(detail::cpu_only(dev),
-                                                           detail::state_of(batch.layout()).sizes, shape);
-  matmul_sequences(dev, batch, matrices, out);
-  return out;
+  const auto multiply = [&](const auto& out) { matmul_sequences(dev, batch, matrices, out); };
+  return detail::result_like<typename Batch::fill_type>(detail::cpu_only(dev), batch, multiply, {},
+                                                        detail::input<cpu>(matrices).extent(2));
 }
 
 }  // namespace dense
