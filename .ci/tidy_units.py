@@ -9,32 +9,43 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
-# For each unit: its namespace, the file whose flags it takes, and what it includes.
+
+class Group(NamedTuple):
+    model: str  # the file whose flags it takes
+    joined: str  # patterns of files that define what headers declare, and so stay in the global namespace
+    wrapped: str = ""  # patterns of files that each get a namespace of their own
+
+
 GROUPS = {
-    "examples": ("docs/examples/jobs/speech.cpp", ["docs/examples/*.cpp", "docs/examples/jobs/*.cpp"]),
-    "bench": ("benchmarks/dense.cpp", ["benchmarks/*.cpp", "benchmarks/paged/*.cpp", "benchmarks/small_*/*.cpp"]),
-    "tests": ("tests/dense/layers.cpp", ["tests/dense/*.cpp", "tests/host/attention.cpp", "tests/host/threads.cpp"]),
+    "kernels": Group("include/jagged/compiled/copies.cpp", "include/jagged/compiled/*.cpp"),
+    "examples": Group("docs/examples/jobs/speech.cpp", "docs/examples/jobs/compare.cpp", "docs/examples/**/*.cpp"),
+    "loops": Group("benchmarks/attention/loops.cpp", "benchmarks/*/loops.cpp"),
+    "bench": Group(
+        "benchmarks/dense.cpp",
+        "benchmarks/main.cpp benchmarks/computations/main.cpp benchmarks/moves/main.cpp",
+        "benchmarks/*.cpp benchmarks/*/main.cpp benchmarks/peers/*.cpp",
+    ),
+    "tests": Group(
+        "tests/interop/executors.cpp",
+        "tests/support/cpu_devices.cpp tests/interop/mdspan.cpp",
+        "tests/dense/*.cpp tests/host/a*.cpp tests/host/threads.cpp tests/interop/[de]*.cpp",
+    ),
+    "guests": Group(
+        "tests/guest/mixed.cpp",
+        "tests/packaging/**/*.cpp tests/gpu/link_order.cpp",
+        "tests/guest/*.cpp tests/fuzz/*.cpp tests/host/with_exceptions.cpp",
+    ),
+    "simulated": Group("tests/simulator/devices.cpp", "tests/simulator/*.cpp tests/gpu/streams.cpp"),
 }
-ALONE = ["benchmarks/main.cpp", "docs/examples/jobs/compare.cpp"]  # they define what headers declare
+ALONE = [Path("tests/guest/program.cpp").resolve()]  # its macros must come before the headers
 
 build = Path(sys.argv[1])
 database = build / "compile_commands.json"
 commands = {entry["file"]: entry for entry in reversed(json.loads(database.read_text()))}
-
-
-def parts_of(unit: Path) -> list[str]:
-    return re.findall('"(.*)"', unit.read_text())
-
-
-# What only the simulator's units include is read alone, with their flags.
-for unit in build.resolve().glob("tests/simulator/suite_*.cpp"):
-    for part in (str(Path(name).resolve()) for name in parts_of(unit)):
-        entry = commands[str(unit)]
-        commands.setdefault(part, entry | {"file": part, "command": entry["command"].replace(str(unit), part)})
-
 units = sorted(build.resolve().glob("tests/suite_*.cpp"))
-included = {Path(name).resolve() for unit in units for name in parts_of(unit)}
+included = {Path(name).resolve() for unit in units for name in re.findall('"(.*)"', unit.read_text())}
 
 
 def tracked(*patterns: str) -> list[Path]:
@@ -42,22 +53,36 @@ def tracked(*patterns: str) -> list[Path]:
     return [path for name in names if (path := Path(name).resolve()) not in included]
 
 
-# Each file gets a namespace of its own, and its headers come first, outside that.
-for name, (model, patterns) in GROUPS.items():
-    files = tracked(*(f":(glob){pattern}" for pattern in patterns), *(f":!{each}" for each in ALONE))
-    unit = build.resolve() / f"{name}.cpp"
+def take(patterns: str) -> list[Path]:
+    """The files that match and are in no unit yet."""
+    matches = tracked(*(f":(glob){pattern}" for pattern in patterns.split())) if patterns else []
+    files = [file for file in matches if file not in ALONE]
+    included.update(files)
+    return files
+
+
+def flags_of(file: Path) -> list[str]:
+    """The definitions and library folders that the build gives it."""
+    return re.findall(r" (?:-D|-isystem )\S+", commands.get(str(file), {}).get("command", ""))
+
+
+for name, group in GROUPS.items():
+    joined, wrapped = take(group.joined), take(group.wrapped)
+    # A wrapped file's headers come first, outside its namespace.
     lines = [
         f"#include {header}" if header[0] == "<" else f'#include "{file.parent / header[1:-1]}"'
-        for file in files
+        for file in wrapped
         for header in re.findall(r'^#include ([<"].*[>"])', file.read_text(), re.MULTILINE)
     ]
-    lines += [f'namespace {name}::file_{i} {{\n#include "{file}"  // NOLINT\n}}' for i, file in enumerate(files)]
+    lines += [f'namespace {name}::file_{i} {{\n#include "{file}"  // NOLINT\n}}' for i, file in enumerate(wrapped)]
+    lines += [f'#define main main_{i}\n#include "{file}"  // NOLINT\n#undef main' for i, file in enumerate(joined)]
+    unit = build.resolve() / f"{name}.cpp"
     unit.write_text("\n".join(lines) + "\n")
-    entry = commands[str(Path(model).resolve())]
-    command = entry["command"].replace(entry["file"], str(unit)) + " -Wno-return-type -Wno-shadow"
+    entry = commands[str(Path(group.model).resolve())]
+    flags = "".join(dict.fromkeys(flag for file in joined + wrapped for flag in flags_of(file)))
+    command = entry["command"].replace(entry["file"], str(unit)) + flags + " -Wno-return-type -Wno-shadow"
     commands[str(unit)] = entry | {"file": str(unit), "command": command}
     units.append(unit)
-    included.update(files)
 
 database.write_text(json.dumps(list(commands.values())))
 print(*units, *tracked("*.cpp", ":!tests/api"), sep="\n")
