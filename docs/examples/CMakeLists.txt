@@ -3,6 +3,7 @@ foreach(source IN LISTS examples)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${jagged_library} jagged_warnings)
+  jagged_use_precompiled(${name})
   jagged_add_test(example_${name} ${name})
 endforeach()
 

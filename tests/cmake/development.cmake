@@ -23,6 +23,26 @@ else()
   set(jagged_library jagged::jagged)
 endif()
 
+# g++ collects its garbage less often, which saves time and changes no code.
+set(larger_heap $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1000000>)
+add_compile_options(${larger_heap})
+target_compile_options(jagged_compiled PRIVATE ${larger_heap})
+
+option(JAGGED_TEST_PRECOMPILED "Precompile jagged.hpp for the tests and examples" OFF)
+if(JAGGED_TEST_PRECOMPILED)
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(jagged_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(jagged_precompiled PRIVATE ${jagged_library} jagged_warnings)
+  target_precompile_headers(jagged_precompiled PRIVATE <jagged/jagged.hpp>)
+endif()
+
+# For a target that links `jagged_library`, and has no flags of its own.
+function(jagged_use_precompiled target)
+  if(JAGGED_TEST_PRECOMPILED)
+    target_precompile_headers(${target} REUSE_FROM jagged_precompiled)
+  endif()
+endfunction()
+
 if(JAGGED_BUILD_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
@@ -59,8 +79,18 @@ endmacro()
 
 set(JAGGED_TEST_TIMEOUT 600 CACHE STRING "Seconds after which a test fails")
 
+option(JAGGED_TEST_SAMPLED "Skip the slowest programs beside the suites, and take fewer seeds" OFF)
+set(jagged_slow_programs api_additions api_computing api_dense api_dense_calls api_editing api_nested_calls api_owned_calls
+                         api_reduce guest_fast_math beam decode recommender round_trip serving speech)
+
 # As add_test(NAME name COMMAND ...), with the time-out. A test that exits with 77 has said "skipped".
-function(jagged_add_test name)
-  add_test(NAME ${name} COMMAND ${ARGN})
+function(jagged_add_test name command)
+  if(JAGGED_TEST_SAMPLED AND command IN_LIST jagged_slow_programs)
+    set_target_properties(${command} PROPERTIES EXCLUDE_FROM_ALL ON)
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped without JAGGED_TEST_WHOLE")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+    return()
+  endif()
+  add_test(NAME ${name} COMMAND ${command} ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${JAGGED_TEST_TIMEOUT} SKIP_RETURN_CODE 77)
 endfunction()

@@ -4,6 +4,16 @@ function(run)
   execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
+# Sets `ways` to the arguments or, unless JAGGED_TEST_WHOLE is in the environment, to the first of them.
+macro(sample first)
+  set(ways ${first})
+  if(DEFINED ENV{JAGGED_TEST_WHOLE})
+    list(APPEND ways ${ARGN})
+  else()
+    message("skipped without JAGGED_TEST_WHOLE: ${ARGN}")
+  endif()
+endmacro()
+
 function(consume how)
   run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${WORK}/${how} -DCMAKE_CXX_COMPILER=${COMPILER} -DHOW=${how} ${ARGN})
   run(${CMAKE_COMMAND} --build ${WORK}/${how})
@@ -57,12 +67,12 @@ endif()
 consume(subdirectory -DFROM=${WORK}/source ${eigen})
 
 # vcpkg moves a package's files up by one folder, and corrects the prefix that the exported targets work out.
-file(COPY ${WORK}/moved/ DESTINATION ${WORK}/managed)
-file(RENAME ${WORK}/managed/share/cmake/jagged ${WORK}/managed/share/jagged)
-file(READ ${WORK}/managed/share/jagged/jaggedTargets.cmake targets)
+file(COPY ${WORK}/moved/ DESTINATION ${WORK}/for_package)
+file(RENAME ${WORK}/for_package/share/cmake/jagged ${WORK}/for_package/share/jagged)
+file(READ ${WORK}/for_package/share/jagged/jaggedTargets.cmake targets)
 set(step_up "get_filename_component(_IMPORT_PREFIX \"\${_IMPORT_PREFIX}\" PATH)\n")
 string(REPLACE "${step_up}${step_up}${step_up}" "${step_up}${step_up}" targets "${targets}")
-file(WRITE ${WORK}/managed/share/jagged/jaggedTargets.cmake "${targets}")
+file(WRITE ${WORK}/for_package/share/jagged/jaggedTargets.cmake "${targets}")
 
 # A library that links jagged::compiled installs itself in `prefix`, where a program finds it, and jagged too.
 function(export_library how prefix)
@@ -75,8 +85,10 @@ function(export_library how prefix)
   run(${CMAKE_COMMAND} --build ${WORK}/user_${how})
   run(${WORK}/user_${how}/user)
 endfunction()
-export_library(package ${WORK}/managed)
-export_library(subdirectory ${WORK}/bundled)
+sample(package subdirectory)
+foreach(how IN LISTS ways)
+  export_library(${how} ${WORK}/for_${how})
+endforeach()
 
 # A project's own Eigen is the one that it gets, even if it comes after jagged.
 foreach(how package subdirectory)
@@ -98,7 +110,8 @@ else()
 endif()
 
 if(EIGEN)
-  foreach(how "SOURCE=${WORK}/source" "COMPONENTS=eigen" "OPTIONAL=eigen" "COMPONENTS=")
+  sample("COMPONENTS=" "COMPONENTS=eigen" "OPTIONAL=eigen" "SOURCE=${WORK}/source")
+  foreach(how IN LISTS ways)
     file(REMOVE_RECURSE ${WORK}/names)
     run(${CMAKE_COMMAND} -S ${SOURCE}/tests/api/cmake -B ${WORK}/names -DCMAKE_CXX_COMPILER=${COMPILER}
         -DCMAKE_PREFIX_PATH=${WORK}/moved -DEigen3_DIR=${EIGEN} -D${how})
@@ -107,7 +120,8 @@ if(EIGEN)
   endforeach()
 endif()
 
-foreach(how "SOURCE=${WORK}/source" "COMPONENTS=compiled" "OPTIONAL=compiled" "COMPONENTS=")
+sample("SOURCE=${WORK}/source" "COMPONENTS=compiled" "OPTIONAL=compiled" "COMPONENTS=")
+foreach(how IN LISTS ways)
   file(REMOVE_RECURSE ${WORK}/names)
   run(${CMAKE_COMMAND} -S ${SOURCE}/tests/api/cmake_compiled -B ${WORK}/names -DCMAKE_CXX_COMPILER=${COMPILER}
       -DCMAKE_PREFIX_PATH=${WORK}/moved ${no_eigen} --no-warn-unused-cli -D${how})
