@@ -91,6 +91,14 @@ TEST_CASE("each kind of copy takes its own strategy") {
     REQUIRE(s.of_batches(s.over(s.padded, 1), cache) == move_strategy::pages);
     REQUIRE(s.of_batches(cache, cache) == move_strategy::queue);
 
+    const auto passes = [&](const auto& from, const auto& to) {
+      const float fill = 0;
+      return inside::gains_by_scratch(
+          inside::batch_job(inside::batch_input(s.dev, from), inside::batch_input(s.dev, to), &fill, {}), false);
+    };
+    REQUIRE(passes(cache, s.over(s.packed, 1)));
+    REQUIRE_FALSE(passes(cache, s.over(s.catted, 1)));
+
     constexpr auto rows = inside::payload::rows;
     constexpr auto numbers = inside::payload::numbers;
     const auto one_each = inside::counting(inside::state_of(s.catted), 0, sizeof(float), 0);

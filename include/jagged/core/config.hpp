@@ -38,6 +38,7 @@
 #define JAGGED_DETAIL_INLINE inline
 #endif
 #define JAGGED_DETAIL_NOINLINE __attribute__((noinline))
+#define JAGGED_DETAIL_COLD __attribute__((cold, noinline))  // for text that is seldom needed, and best kept small
 
 // libc++ compares types by address, so an exception type must be visible even from a library that hides its symbols.
 #if defined(_WIN32)

@@ -128,7 +128,7 @@ inline const char* sentence(fault_kind kind) {
   return "is %lld, with limit %lld";
 }
 
-__attribute__((cold)) inline error to_error(const fault& f) {
+JAGGED_DETAIL_COLD inline error to_error(const fault& f) {
   std::string message = f.argument;
   if (f.kind == fault_kind::extent_differs) {
     message += " axis " + std::to_string(f.position);

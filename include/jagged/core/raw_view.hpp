@@ -104,7 +104,7 @@ inline bool same_shape(const raw_view& a, const raw_view& b) {
   return same;
 }
 
-inline std::string shape_text(const index_t* shape, int rank) {
+JAGGED_DETAIL_COLD inline std::string shape_text(const index_t* shape, int rank) {
   std::string text;
   for (int axis = 0; axis < rank; ++axis) text += (axis == 0 ? "" : ", ") + std::to_string(shape[axis]);
   return "[" + text + "]";

@@ -60,7 +60,7 @@ struct boundary {
   index_t slot;
 };
 
-inline boundary find_boundary(const visit_order& visits, index_t work) {
+JAGGED_DETAIL_NOINLINE inline boundary find_boundary(const visit_order& visits, index_t work) {
   const index_t groups = divide_up(visits.count, visits.group);
   const index_t place = visits.group * partition_point(0, groups, [&](index_t g) {
                           return visits.work_before(visits.group_end(g * visits.group)) <= work;

@@ -60,6 +60,15 @@ inline constexpr index_t narrow_row_bytes = 64;
 /// The queue, and a list of wide rows, hold this many: 10 KB of stack, and enough to repay the choice of a kernel.
 inline constexpr index_t queued_segments = 256;
 
+/// From this size, the C library copies and clears faster than a loop of vectors.
+inline constexpr index_t library_bytes = 2048;
+
+/// The first pages of this many sequences are copied in one loop, if pages are short.
+inline constexpr index_t paged_sequences = 128;
+
+/// Up to this size, rows that the queue would take from pages or picks one by one move faster by way of scratch.
+inline constexpr index_t passed_row_bytes = 32;
+
 /// From this many vectors, a segment repays one more store to align the rest.
 inline constexpr index_t aligned_vectors = 16;
 

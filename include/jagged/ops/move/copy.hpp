@@ -23,15 +23,22 @@ void copy_batch(const Device& dev, const Source& source, const Destination& dest
   const length_fit fit = match_lengths(dev, from.layout, to.layout, map, cut, "destination", defers ? &owed : nullptr);
   require_same_rows("destination", from, to);
   move_job job = batch_job(from, to, &destination.fill(), fit);
-  if constexpr (has_cache && !Apart) {
-    if (!plainly_apart(from, to)) {
-      const auto passing = copied_in_order<typename Source::fill_type, Source::rank, kernels>(dev, from);
+  bool passes = false;
+  if constexpr (has_cache && !Apart) passes = !plainly_apart(from, to);
+  if constexpr (!Apart) {
+    if (!passes) require_batches_apart(dev, from, to);
+  }
+  constexpr bool may_gain =
+      Device::space == memory::host && (has_cache || reaches(batch_reach<Source>, row_kind::picks));
+  if constexpr (may_gain) passes = passes || gains_by_scratch(job, !std::is_same_v<Map, identity>);
+  if constexpr (has_cache || may_gain) {
+    if (passes) {
+      const auto passing = copied_in_order<typename Source::fill_type, Source::rank>(dev, from);
       job.from = in_catted_order(from.layout, raw(passing.view));
       move_rows<payload::rows, kernels>(dev, job, map);
       return fill_bins<payload::rows>(dev, destination, job);
     }
   }
-  if constexpr (!Apart) require_batches_apart(dev, from, to);
   if constexpr (defers)
     move_rows<payload::rows, kernels>(dev, job, map, owed);
   else
@@ -46,7 +53,8 @@ namespace jagged {
 /// Writes every row of `destination`, padding included, from `source` transformed by `map`, in one pass.
 /// Lengths must agree unless `cut`, or a padded layout that was built to truncate, says which end may be lost; rows
 /// that the source does not reach then hold the destination's fill. Does not synchronise. A copy within one paged cache
-/// passes through scratch memory; any other overlap is an error.
+/// passes through scratch memory, as may narrow rows of pages or of a grouping, under a map or with a packed side. Any
+/// other overlap is an error.
 template <
     class Device, class Source, class Destination, class Map = identity,
     detail::when<detail::is_batch<Source> && detail::is_batch<Destination> && !std::is_same_v<Map, truncation>> = 0>

@@ -152,26 +152,43 @@ void move_dense_sequences(const move_format& f, const Map& map, index_t begin, i
 }
 
 /// Whole sequences between pages and a strided side. Rows are adjacent on both, so each page is one segment.
+/// Where most sequences end in their first page, a branch for the others would be predicted badly. So those are listed
+/// while a block's first pages are copied, and finished afterwards.
 template <bool ToPages>
 void copy_pages(const move_format& f, index_t begin, index_t end) {
-  const token_places pages = ToPages ? f.job->to : f.job->from;
+  struct remainder {
+    const index_t* pages;
+    address_t at;
+    address_t stop;
+  } longer[tuning::paged_sequences];
+  const token_places cache = ToPages ? f.job->to : f.job->from;
   const origins other(ToPages ? f.job->from : f.job->to);
   const index_t* const offsets = f.job->from.offsets;
   const index_t bytes = f.bytes;
-  const index_t page_bytes = pages.page_size * bytes;
-  const index_t usual = page_bytes <= vector_bytes       ? vector_bytes
-                        : page_bytes <= 2 * vector_bytes ? 2 * vector_bytes
-                                                         : 4 * vector_bytes;
-  for (index_t b = begin; b < end; ++b) {
-    const index_t first = pages.first(b);
-    const address_t origin = pages.origin(b);
-    index_t k = whole_pages(first, pages.page_size);
-    index_t skipped = (first - k * pages.page_size) * bytes;
-    for (address_t at = other(b), stop = at + (offsets[b + 1] - offsets[b]) * bytes; at < stop; skipped = 0) {
-      const address_t page = origin + pointer_to<const index_t>(pages.index)[k++] * pages.page_stride + skipped;
-      const index_t size = min(page_bytes - skipped, stop - at);
+  const index_t page_bytes = cache.page_size * bytes;
+  const index_t usual = page_bytes <= vector_bytes ? vector_bytes : 4 * vector_bytes;
+  const index_t block = page_bytes <= tuning::short_sequence_bytes ? tuning::paged_sequences : 1;
+  for (index_t b = begin; b < end;) {
+    remainder* listed = longer;
+    for (const index_t last = min(b + block, end); b < last; ++b) {
+      const index_t total = (offsets[b + 1] - offsets[b]) * bytes;
+      if (total == 0) continue;
+      const index_t k = whole_pages(cache.first(b), cache.page_size);
+      const index_t skipped = cache.first(b) * bytes - k * page_bytes;
+      const index_t* const pages = pointer_to<const index_t>(cache.index) + k;
+      const address_t page = cache.base + *pages * cache.page_stride + skipped;
+      const address_t at = other(b);
+      const index_t size = min(page_bytes - skipped, total);
       write_segment(ToPages ? page : at, forward_source(ToPages ? at : page, 0), size, usual);
-      at += size;
+      *listed = {pages + 1, at + size, at + total};
+      listed += size < total;
+    }
+    for (const remainder* next = longer; next != listed; ++next) {
+      for (remainder r = *next; r.at < r.stop; r.at += page_bytes) {
+        const address_t page = cache.base + *r.pages++ * cache.page_stride;
+        write_segment(ToPages ? page : r.at, forward_source(ToPages ? r.at : page, 0), min(page_bytes, r.stop - r.at),
+                      usual);
+      }
     }
   }
 }
@@ -214,7 +231,7 @@ JAGGED_DETAIL_NOINLINE inline void fill_padding(const move_format& f, index_t be
     const index_t taken = whole ? 0 : to.length(b) * f.bytes;
     const address_t first = cells + (to.pads_front ? 0 : taken);
     const index_t size = together ? (end - begin) * row : row - taken;
-    const bool streamed = !whole && streams(f.stream, size);
-    streamed ? f.fill(f.stream, first, size) : write_segment(first, fill, size, 2 * vector_bytes);
+    const bool is_long = !whole && (streams(f.stream, size) || (size >= tuning::library_bytes && f.fill.is_zero()));
+    is_long ? f.fill(f.stream, first, size) : write_segment(first, fill, size, 2 * vector_bytes);
   }
 }

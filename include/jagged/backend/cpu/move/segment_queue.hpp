@@ -60,6 +60,13 @@ inline void move_blocks(const move_format& f, const segment* segments, index_t c
   }
 }
 
+/// Adjacent rows from an index, such as all of a grouping's.
+inline void gather_segment(const move_format& f, const segment& s) {
+  if (s.from_token == none) return fill_segment(f, s);
+  gather_listed<index_t>(f.to_address(s), s.from, f.from_stride, address_of(f.from_steps + s.from_token),
+                         size_of<index_t>, f.bytes, s.count);
+}
+
 /// Segments of one number of 1 or 2 bytes, as in a mask.
 inline void repeat_numbers(const move_format& f, const segment* segments, index_t count) {
   for (const segment* s = segments; s != segments + count; ++s) {
@@ -78,6 +85,9 @@ JAGGED_DETAIL_NOINLINE void move_segments(const move_format& f, const segment* s
     if (kernel == segment_kernel::blocks) return move_blocks(f, segments, count);
     if constexpr (Set != move_set::elements) {
       if (kernel == segment_kernel::wide_rows) return move_wide(f, segments, count);
+    }
+    if constexpr (Set == move_set::general) {
+      if (kernel == segment_kernel::one_gather) return gather_segment(f, *segments);
     }
   } else if (kernel == segment_kernel::repeated_number) {
     return repeat_numbers(f, segments, count);

@@ -180,15 +180,24 @@ inline move_strategy plan_small_move(bool has_packed_side, index_t row_bytes) {
   return row_bytes <= tuning::narrow_row_bytes ? move_strategy::by_sequence : move_strategy::queue;
 }
 
+/// Whether two moves, by way of catted scratch, beat the one that the queue would make. The first has no map.
+inline bool gains_by_scratch(const move_job& job, bool has_map) {
+  if (job.row.pieces > 1 || job.row.bytes > tuning::passed_row_bytes || job.fit.uneven) return false;
+  if (job.to.paged()) return job.from.ranked() && !has_map;
+  return (job.from.paged() || job.from.kind == row_kind::picks) && (has_map || job.to.ranked());
+}
+
 /// How the queue carries out segments of rows of one piece.
-enum class segment_kernel { blocks, vectors, repeated_number, wide_rows, narrow_rows };
+enum class segment_kernel { blocks, vectors, repeated_number, one_gather, wide_rows, narrow_rows };
 
 inline segment_kernel choose_segment_kernel(const move_format& f, bool rows, index_t segments) {
   const bool in_blocks = rows && f.dense() && f.from_stride * f.direction == f.bytes;
   if (in_blocks && (f.stream != streaming::off || segments == 1)) return segment_kernel::blocks;
   if (f.suits_vectors(rows)) return segment_kernel::vectors;
   if (!rows && f.dense() && f.from_stride == 0) return segment_kernel::repeated_number;
-  return f.narrow() ? segment_kernel::narrow_rows : segment_kernel::wide_rows;
+  if (!f.narrow()) return segment_kernel::wide_rows;
+  const bool gathers = rows && f.from_steps != nullptr && f.to_steps == nullptr && f.to_stride == f.bytes;
+  return gathers && f.direction > 0 && segments == 1 ? segment_kernel::one_gather : segment_kernel::narrow_rows;
 }
 
 /// Whether the queue takes rows of several pieces as planes, rather than a piece at a time.
