@@ -20,8 +20,8 @@ inline byte_range hull(const raw_view& v, index_t period = 0) {
   for (int axis = 0; axis < v.ndim; ++axis) {
     if (v.shape[axis] == 0) return {};
     if (period != 0 && v.strides[axis] % period == 0) continue;
-    const index_t reach = (v.shape[axis] - 1) * v.strides[axis];
-    (reach < 0 ? range.begin : range.end) += reach;
+    const index_t spanned = (v.shape[axis] - 1) * v.strides[axis];
+    (spanned < 0 ? range.begin : range.end) += spanned;
   }
   return range;
 }
@@ -32,8 +32,8 @@ byte_range hull_of(const tensor_view<T, Rank, Space>& v) {
   byte_range range{address_of(v.data()), address_of(v.data()) + size_of<T>};
   for (int axis = 0; axis < Rank; ++axis) {
     if (v.extent(axis) == 0) return {};
-    const index_t reach = (v.extent(axis) - 1) * v.stride(axis) * size_of<T>;
-    range = {range.begin + min(reach, 0), range.end + max(reach, 0)};
+    const index_t spanned = (v.extent(axis) - 1) * v.stride(axis) * size_of<T>;
+    range = {range.begin + min(spanned, 0), range.end + max(spanned, 0)};
   }
   return range;
 }
@@ -61,12 +61,12 @@ inline bool may_overlap_itself(const raw_view& v) {
   for (int axis = 0; axis < v.ndim; ++axis) {
     if (v.shape[axis] <= 1) continue;
     const index_t stride = magnitude(v.strides[axis]);
-    index_t reach = v.element;
+    index_t spanned = v.element;
     for (int other = 0; other < v.ndim; ++other) {
       const index_t step = magnitude(v.strides[other]);
-      if (other != axis && step <= stride) reach += (v.shape[other] - 1) * step;
+      if (other != axis && step <= stride) spanned += (v.shape[other] - 1) * step;
     }
-    if (stride < reach) return !hull(v).empty();
+    if (stride < spanned) return !hull(v).empty();
   }
   return false;
 }

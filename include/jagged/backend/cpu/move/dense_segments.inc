@@ -170,15 +170,15 @@ void mirror_plane(const Plane p, index_t bytes) {
 /// Copies `count` rows of at least 64 bytes between listed addresses, prefetching both sides of a later row.
 template <class Address>
 void copy_listed(const Address* to, const Address* from, index_t count, index_t bytes, index_t lookahead) {
-  const index_t reach = min(bytes, tuning::prefetched_row_bytes);
+  const index_t fetched = min(bytes, tuning::prefetched_row_bytes);
   for (index_t i = 0; i < count; ++i) {
     if (const index_t later = i + lookahead; later < count) {
-      for (index_t at = 0; at < reach; at += cache_line) {
+      for (index_t at = 0; at < fetched; at += cache_line) {
         prefetch(from[later] + at);
         prefetch(to[later] + at);
       }
-      prefetch(from[later] + reach - 1);
-      prefetch(to[later] + reach - 1);
+      prefetch(from[later] + fetched - 1);
+      prefetch(to[later] + fetched - 1);
     }
     write_segment(to[i], forward_source(from[i], 0), bytes, 0);
   }
