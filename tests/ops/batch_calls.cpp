@@ -173,7 +173,7 @@ TEST_CASE("every call with a row for each token takes every layout") {
   line("combine with a batch", by_element(ELEMENT(y + x)))
       .writes(CALL(jagged::combine(t.dev, t.other(), x, out..., jagged::sum{})));
   line("sort", mapped(rising), {1}).writes_or_gives(CALL(jagged::sort(t.dev, single(t, x), single(t, out)...)));
-  line("argsort", mapped(sorting_order), {1}).gives(CALL(per_token(t, x, jagged::argsort(t.dev, single(t, x)))));
+  line("argsort", mapped(sorting_order), {1}).gives_tokens(CALL(jagged::argsort(t.dev, single(t, x))));
 }
 
 TEST_CASE("every call with a result for each sequence takes every layout") {

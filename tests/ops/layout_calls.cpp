@@ -240,8 +240,8 @@ TEST_CASE("every edit takes every layout") {
   rows_line("filter_indices", EACH(repeated(rows, 2)),
             ON(listed(t, jagged::filter_indices(t.dev, layout, cycling(t, layout, t.cycle(t.row_count, 2))))));
   rows_line("repeat_indices", EACH(repeated(rows, 3)),
-            ON(listed(t, jagged::repeat_indices(t.dev, layout, jagged::read_back(
-                cycling(t, layout, t.cycle(t.row_count, 3)))))));
+            ON(listed(t, jagged::repeat_indices(t.dev, layout, jagged::with_capacity(
+                cycling(t, layout, t.cycle(t.row_count, 3)), 2 * t.row_count)))));
 }
 // clang-format on
 

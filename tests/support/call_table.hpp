@@ -173,12 +173,17 @@ class line {
     return *this;
   }
 
-  /// `call(trial, x, out...)` writes a batch, or without `out` gives a row for each token.
+  /// `call(trial, x)` gives an array with a row for each token.
   template <class Call>
-  line& writes_or_gives(const Call& call) {
-    writes(call);
+  line& gives_tokens(const Call& call) {
     spans_overlap_ = false;  // the result is written in their layout
     return gives([&](const trial& t, const auto& x) { return per_token(t, x, call(t, x)); });
+  }
+
+  /// `call(trial, x, out...)` has both forms.
+  template <class Call>
+  line& writes_or_gives(const Call& call) {
+    return writes(call).gives_tokens(call);
   }
 
  private:
