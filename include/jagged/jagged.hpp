@@ -6,6 +6,7 @@
 #include <jagged/core/print.hpp>
 #include <jagged/ops/arguments/skip_none.hpp>
 #include <jagged/ops/compute/for_each.hpp>
+#include <jagged/ops/compute/gather_quantized.hpp>
 #include <jagged/ops/compute/reduce.hpp>
 #include <jagged/ops/compute/sort.hpp>
 #include <jagged/ops/compute/tokenwise.hpp>

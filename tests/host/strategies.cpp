@@ -129,8 +129,8 @@ TEST_CASE("each kind of reduction takes its own loop shape") {
   REQUIRE(shape_of(s.over(s.packed, 1)) == inside::fold_strategy::packed_tiles);
   REQUIRE(shape_of(s.over(s.catted, 3)) == inside::fold_strategy::few_columns);
   const auto groups = jagged::scatter_index_to_ptr(s.dev, ints{1, 0, 1}, 2);
-  REQUIRE(shape_of(s.over(groups, 1)) == inside::fold_strategy::few_columns);
-  REQUIRE(shape_of(s.over(groups, 40)) == inside::fold_strategy::held_rows);
+  REQUIRE(shape_of(s.over(groups, 1)) == inside::fold_strategy::bag_rows);
+  REQUIRE(shape_of(s.over(groups, 400)) == inside::fold_strategy::bag_rows);
   const auto pages = jagged::paged_from_offsets(s.dev, {0, 2}, {1, 0}, {20}, 16);
   REQUIRE(shape_of(pages.over(jagged::view(s.memory.data(), 2, 16))) == inside::fold_strategy::narrow_rows);
   REQUIRE(shape_of(pages.over(jagged::view(s.memory.data(), 2, 16, 40))) == inside::fold_strategy::held_rows);

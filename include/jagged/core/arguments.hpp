@@ -15,6 +15,10 @@ inline constexpr bool is_buffer = false;
 template <class T, int Rank, memory Space>
 inline constexpr bool is_buffer<buffer<T, Rank, Space>> = true;
 
+/// True for what `quantized` gives.
+template <class T>
+inline constexpr bool is_quantized = false;
+
 /// True for views, buffers and contiguous ranges.
 template <class T, class = void>
 inline constexpr bool is_array = false;
@@ -48,7 +52,10 @@ template <class Given>
 auto refuse_as_array() {
   constexpr bool is_number = std::is_arithmetic_v<Given> || std::is_enum_v<Given>;
   static_assert(!is_number, "jagged: this is one number, but an array is needed; pass a std::vector or a view");
-  static_assert(is_number, "jagged: expected a view, a buffer or a contiguous range");
+  static_assert(
+      !is_quantized<Given>,
+      "jagged: quantised values serve only as the table of gather and the bags, and as attention's keys and values");
+  static_assert(is_number || is_quantized<Given>, "jagged: expected a view, a buffer or a contiguous range");
 }
 
 // An object rather than a function, so that argument-dependent lookup cannot find a user's function of this name.

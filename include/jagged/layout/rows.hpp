@@ -136,6 +136,7 @@ struct token_rows : token_places {
   index_t max_length = 0;            // at least the longest length
   bool abutting = false;             // catted: each sequence's rows follow the last one's
   bool entries_abut = false;         // picks: each sequence's entries follow the last one's
+  index_t table_rows = size_limit;   // picks: how many rows they may name
   address_t table_end = INT64_MIN;   // picks and pages, if the values are contiguous: their end
 
   bool pads_front = false;
@@ -212,6 +213,7 @@ inline token_rows picked_rows(const token_rows& ids, const raw_view& table) {
   a.start_stride = 0;
   a.abutting = false;
   a.entries_abut = ids.abutting;
+  a.table_rows = table.shape[0];
   a.entry_bytes = static_cast<int>(ids.token_stride);
   a.index = ids.base;
   a.firsts = ids.start_stride != 0 ? ids.starts : nullptr;

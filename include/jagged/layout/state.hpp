@@ -249,6 +249,7 @@ inline token_rows address_rows(const layout_sizes& sizes, const layout_arrays& a
     a.kind = traits.rows;
     a.index = address_of(arrays.index);
     a.entries_abut = traits.rows == row_kind::picks;
+    a.table_rows = sizes.rows;
     if (traits.rows != row_kind::steps) a.start_stride = 0;
     if (traits.ranked) {
       a.sorted = arrays.sorted;

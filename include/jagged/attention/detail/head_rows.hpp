@@ -15,17 +15,6 @@ constexpr bool is_cpu_for_tiles() {
   return Device::space == memory::host;
 }
 
-enum class real_format { single, half, brain };
-
-template <class T>
-real_format real_format_of(const char* argument) {
-  static_assert(std::is_same_v<T, float> || may_be_float16<T>, "jagged: the elements must be float, fp16 or bf16");
-  if (std::is_same_v<T, float>) return real_format::single;
-  if (agrees_with<fp16, T>()) return real_format::half;
-  if (!agrees_with<bf16, T>()) fail(argument, "has 16-bit elements that are neither fp16 nor bf16");
-  return real_format::brain;
-}
-
 /// Floats from one widened row to the next, so that each has whole vectors.
 constexpr index_t pitch_of(index_t size) { return (size + 15) & -16; }
 

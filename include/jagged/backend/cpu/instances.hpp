@@ -52,9 +52,19 @@
 #define JAGGED_DETAIL_POOLING(each, T) \
   JAGGED_DETAIL_REDUCE(each, sum, T) \
   JAGGED_DETAIL_REDUCE(each, mean, T) \
-  JAGGED_DETAIL_REDUCE(each, jagged::max, T) \
-  JAGGED_DETAIL_SET(each, picks, reducing<sum, T, T>) \
-  JAGGED_DETAIL_SET(each, picks, reducing<mean, T, T>)
+  JAGGED_DETAIL_REDUCE(each, jagged::max, T)
+#define JAGGED_DETAIL_BAGS_WITH(each, Weight) \
+  JAGGED_DETAIL_SET(each, picks, column_op<pass::reduce, sum, float, Weight, float>) \
+  JAGGED_DETAIL_SET(each, picks, column_op<pass::reduce, sum, fp16, Weight, float>) \
+  JAGGED_DETAIL_SET(each, picks, decoding<column_op<pass::reduce, sum, float, Weight, float>, code_format::uint8>) \
+  JAGGED_DETAIL_SET(each, picks, decoding<column_op<pass::reduce, sum, float, Weight, float>, code_format::uint4>)
+
+#define JAGGED_DETAIL_BAGS(each) \
+  JAGGED_DETAIL_BAGS_WITH(each, nothing) \
+  JAGGED_DETAIL_BAGS_WITH(each, float) \
+  JAGGED_DETAIL_SET(each, picks, reducing<mean, float, float>) \
+  JAGGED_DETAIL_SET(each, picks, reducing<sum, fp16, fp16>) \
+  JAGGED_DETAIL_SET(each, picks, reducing<sum, bf16, bf16>)
 
 #define JAGGED_DETAIL_FLOAT_REDUCTIONS(each) \
   JAGGED_DETAIL_POOLING(each, float) \
@@ -65,7 +75,6 @@
   JAGGED_DETAIL_REDUCE(each, argmax, float) \
   JAGGED_DETAIL_REDUCE(each, first, float) \
   JAGGED_DETAIL_REDUCE(each, last, float) \
-  JAGGED_DETAIL_SET(each, picks, column_op<pass::reduce, sum, float, float, float>) \
   JAGGED_DETAIL_SCATTER(each, float, nothing) \
   JAGGED_DETAIL_SCATTER(each, float, float)
 
@@ -103,5 +112,6 @@ JAGGED_DETAIL_FLOAT_TOKENS(JAGGED_DETAIL_DECLARE)
 JAGGED_DETAIL_OTHER_REALS(JAGGED_DETAIL_DECLARE)
 JAGGED_DETAIL_INTEGERS(JAGGED_DETAIL_DECLARE)
 JAGGED_DETAIL_SORTS(JAGGED_DETAIL_DECLARE)
+JAGGED_DETAIL_BAGS(JAGGED_DETAIL_DECLARE)
 }  // namespace jagged::detail
 #endif

@@ -158,6 +158,13 @@ inline constexpr index_t few_columns = 4;
 /// Sums of rows of up to this many vectors stay in registers. A wider row would be read in too many passes.
 inline constexpr index_t held_vectors = 16;
 
+/// A bag prefetches from a table that is larger than a second-level cache: about so many bytes ahead, in so many rows.
+inline constexpr index_t cached_table_bytes = index_t{1} << 20;
+inline constexpr index_t picked_bytes = 8192;
+inline constexpr index_t least_picks = 8;
+inline constexpr index_t most_picks = 48;
+/// Where a row takes several walks, each covers this many bags, whose rows the next then finds in the cache.
+inline constexpr index_t walked_bags = 8;
 /// Sequences with fewer elements than this, on average, leave so many lanes unwritten that a plain loop is faster.
 inline constexpr index_t least_vector_elements = 8;
 

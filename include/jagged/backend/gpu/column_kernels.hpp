@@ -3,6 +3,7 @@
 #pragma once
 
 #include <jagged/backend/gpu/teams.hpp>
+#include <jagged/math/codes.hpp>
 
 namespace jagged::detail {
 
@@ -89,6 +90,15 @@ struct chunk_kernel {
     return mine;
   }
 
+  /// What a lane needs, besides a row, to load its columns of x.
+  JAGGED_DETAIL_DEVICE auto loader_for(const share& mine) const {
+    if constexpr (decodes<ColumnOp>) {
+      return column_decoder<ColumnOp::format>(op.table, job.row, mine.piece, mine.offset * Width);
+    } else {
+      return mine.offset;
+    }
+  }
+
   /// Calls `use(t, x, y)` on a lane's tokens in order, with several loads in flight.
   template <class Use>
   JAGGED_DETAIL_DEVICE void for_tokens(const share& mine, const Use& use) const {
@@ -97,6 +107,7 @@ struct chunk_kernel {
     if (mine.begin >= mine.end) return;
     const row_cursor x = job.cursor(job.x, mine.sequence, mine.piece);
     const row_cursor y = ColumnOp::has_y ? job.cursor(job.y, mine.sequence, mine.piece, job.y_axes) : x;
+    const auto load_x = loader_for(mine);
     JAGGED_DETAIL_NO_UNROLL
     for (index_t t = mine.begin; t < mine.end; t += in_flight * mine.step) {
       x_pack xs[in_flight];
@@ -104,7 +115,11 @@ struct chunk_kernel {
       JAGGED_DETAIL_UNROLL
       for (int k = 0; k < in_flight; ++k) {
         const index_t at = t + k * mine.step < mine.end ? t + k * mine.step : t;  // a repeated load needs no branch
-        xs[k] = pointer_to<const x_pack>(x(at))[mine.offset];
+        if constexpr (decodes<ColumnOp>) {
+          load_x.template load<Width>(x(at), xs[k].at);
+        } else {
+          xs[k] = pointer_to<const x_pack>(x(at))[load_x];
+        }
         if constexpr (ColumnOp::has_y) ys[k] = pointer_to<const y_pack>(y(at))[ColumnOp::one_y ? 0 : mine.offset];
       }
       JAGGED_DETAIL_UNROLL

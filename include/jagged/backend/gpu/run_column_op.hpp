@@ -50,8 +50,10 @@ template <class T>
 inline constexpr bool packs_by_four = sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4;
 
 template <int Width, class ColumnOp>
-bool packs_align(const column_job& job) {
+bool packs_align(const column_job& job, [[maybe_unused]] const ColumnOp& op) {
   const auto pack_bytes = [](index_t element) { return min(Width * element, 16); };
+  if constexpr (decodes<ColumnOp>)  // codes are read byte by byte
+    return op.table.block_columns % Width == 0 && aligned_to(job, job.out, pack_bytes(size_of<typename ColumnOp::out>));
   return job.columns() % Width == 0 && aligned_to(job, job.x, pack_bytes(size_of<typename ColumnOp::x>)) &&
          aligned_to(job, job.out, pack_bytes(size_of<typename ColumnOp::out>)) &&
          (!ColumnOp::has_y || ColumnOp::one_y || aligned_to(job, job.y, pack_bytes(size_of<typename ColumnOp::y>)));
@@ -77,9 +79,9 @@ void run_column_op(const gpu<Runtime>& dev, const column_job& job, const ColumnO
   if constexpr ((Reach & reach_columns) != 0 && packs_by_four<X> && packs_by_four<typename ColumnOp::y> &&
                 packs_by_four<Out> && state_bytes <= 8) {
     if constexpr (sizeof(X) == 2 && state_bytes <= 4) {
-      if (packs_align<8, ColumnOp>(job)) return run_teams<8>(dev, job, op);
+      if (packs_align<8>(job, op)) return run_teams<8>(dev, job, op);
     }
-    if (packs_align<4, ColumnOp>(job)) return run_teams<4>(dev, job, op);
+    if (packs_align<4>(job, op)) return run_teams<4>(dev, job, op);
   }
   run_teams<1>(dev, job, op);
 }

@@ -48,8 +48,9 @@ template <class Device, class Table, class Indices, class Out, class Op, class..
 void gather_reduce(const Device& dev, const Table& table, const Indices& indices, Out&& out, const Op& op,
                    const IfEmpty&... if_empty) {
   using result = detail::value_of<Out>;
-  detail::reduce_bags(dev, detail::input<Device>(table), indices, detail::nothing{}, detail::output<Device>("out", out),
-                      op, detail::empty_result<Op, detail::value_of<const Table>, result>(op, if_empty...));
+  detail::reduce_bags(dev, detail::table_input<Device>(table), indices, detail::nothing{},
+                      detail::output<Device>("out", out), op,
+                      detail::empty_result<Op, detail::table_value<Device, Table>, result>(op, if_empty...));
 }
 
 /// An embedding bag: for each sequence of the batch `indices`, the rows of `table` that it names, reduced by `op`.
@@ -58,7 +59,7 @@ template <class Result = void, class Device, class Table, class Indices, class O
           detail::when<detail::is_operator<Op>> = 0, detail::if_flat<Indices> = 0>
 [[nodiscard]] auto gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Op& op,
                                  const IfEmpty&... if_empty) {
-  using result = detail::named_result<Result, Op, detail::value_of<const Table>>;
+  using result = detail::named_result<Result, Op, detail::table_value<Device, Table>>;
   if constexpr (detail::are_bag_arguments<result, Table, Indices, IfEmpty...>()) {
     auto out = detail::buffer_of_bags<result>(dev, table, indices);
     gather_reduce(dev, table, indices, out, op, if_empty...);
@@ -72,7 +73,7 @@ template <class Device, class Table, class Indices, class Weights, class Out, cl
           detail::when<detail::is_array<Out>> = 0, detail::if_flat<Indices, Weights> = 0>
 void weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Weights& weights,
                             Out&& out, const Op& op, const IfEmpty&... if_empty) {
-  using T = detail::value_of<const Table>;
+  using T = detail::table_value<Device, Table>;
   using Weight = detail::element_in<const Weights>;
   static_assert(detail::is_real<T> && detail::is_real<Weight>,
                 "jagged: the table and weights must be floating-point numbers");
@@ -82,7 +83,7 @@ void weighted_gather_reduce(const Device& dev, const Table& table, const Indices
   detail::match_lengths(dev, detail::batch_input(dev, detail::ids_in(indices)).layout, y.layout, identity{},
                         std::nullopt, "weights");
   if (detail::may_overlap(y, detail::raw(to))) detail::fail_on_overlap("out");
-  detail::reduce_bags(dev, detail::input<Device>(table), indices, factors, to, op,
+  detail::reduce_bags(dev, detail::table_input<Device>(table), indices, factors, to, op,
                       detail::empty_result<Op, T, detail::value_of<Out>>(op, if_empty...));
 }
 
@@ -92,7 +93,7 @@ template <class Result = void, class Device, class Table, class Indices, class W
           detail::when<detail::is_operator<Op>> = 0, detail::if_flat<Indices, Weights> = 0>
 [[nodiscard]] auto weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices,
                                           const Weights& weights, const Op& op, const IfEmpty&... if_empty) {
-  using result = detail::named_result<Result, Op, detail::value_of<const Table>>;
+  using result = detail::named_result<Result, Op, detail::table_value<Device, Table>>;
   if constexpr (detail::are_bag_arguments<result, Table, Indices, IfEmpty...>()) {
     auto out = detail::buffer_of_bags<result>(dev, table, indices);
     weighted_gather_reduce(dev, table, indices, weights, out, op, if_empty...);

@@ -94,7 +94,7 @@ void copy(const Device& dev, const Values& values, Out&& out) {
 
 /// `out[i] = values[indices[i]]` along the first axis, or `fill` where the index is `none`.
 /// Any other index out of range is an error. Allocates nothing and does not synchronise.
-template <class Device, class Values, class Indices, class Out,
+template <class Device, class Values, class Indices, class Out, detail::when<!detail::is_quantized<Values>> = 0,
           detail::when<detail::is_array<Out> && !std::is_same_v<detail::bare<Out>, detail::value_of<const Values>>> = 0>
 void gather(const Device& dev, const Values& values, const Indices& indices, Out&& out,
             const detail::value_of<const Values>& fill = {}) {
@@ -114,7 +114,7 @@ void gather(const Device& dev, const Values& values, const Indices& indices, Out
 }
 
 /// The rows `values[indices[i]]`, or `fill` where the index is `none`. Any other index out of range is an error.
-template <class Device, class Values, class Indices>
+template <class Device, class Values, class Indices, detail::when<!detail::is_quantized<Values>> = 0>
 [[nodiscard]] auto gather(const Device& dev, const Values& values, const Indices& indices,
                           const detail::value_of<const Values>& fill = {}) {
   auto shape = detail::input<Device>(values).shape();

@@ -22,14 +22,12 @@ void set_vector_kernels(erased_op& op) {
   constexpr bool loop_serves = Set == kernel_set::single && has_portable_loop<ColumnOp>;
   if constexpr (!loop_serves) op.wide = wide_kernels<ColumnOp, W, lane_count<W>>();
   if constexpr (Set != kernel_set::single && holds_sums<ColumnOp>) {
-    constexpr row_kind kind = Set == kernel_set::picks   ? row_kind::picks
-                              : Set == kernel_set::pages ? row_kind::pages
-                                                         : row_kind::strided;
+    constexpr row_kind kind = Set == kernel_set::pages ? row_kind::pages : row_kind::strided;
     op.held = op.wide;
     op.held.run = held_rows<ColumnOp, W, lane_count<W>, kind>::run;
     op.held_kind = kind;
   }
-  if constexpr (Set != kernel_set::picks && ColumnOp::tokens == token_scope::all) {
+  if constexpr (ColumnOp::tokens == token_scope::all) {
     using P = lane_type<ColumnOp, true>;
     using kernel = narrow_rows<ColumnOp, P>;
     op.narrow = {kernel::template run<Set == kernel_set::pages>, kernel::merge_rows, lane_count<P>,

@@ -30,9 +30,7 @@ class few_columns : public lane_op<ColumnOp, typename ColumnOp::work, 1> {
     if constexpr (Set == kernel_set::single) {
       each<no_index>(task, op, std::integer_sequence<int, 0>{});
     } else {
-      if constexpr (Set == kernel_set::general) {
-        if (task.x.strided() && task.out.strided()) return by_width<no_index>(task, op);
-      }
+      if (task.x.strided() && task.out.strided()) return by_width<no_index>(task, op);
       if constexpr (ColumnOp::kind == pass::reduce) {
         task.x.low_halves ? by_width<std::uint32_t>(task, op) : by_width<index_t>(task, op);
       } else {

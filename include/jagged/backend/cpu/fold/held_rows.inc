@@ -44,31 +44,22 @@ class held_rows : lane_op<ColumnOp, W, N> {
   template <bool Whole, int... K>
   JAGGED_DETAIL_INLINE static void add(const column_task& task, const ColumnOp& op, index_t b, index_t n, index_t v,
                                        std::integer_sequence<int, K...> /*vectors*/) {
-    constexpr bool picked = Kind == row_kind::picks;
     const fold_type f(op.op);
     const task_rows& x = task.x;
     const index_t high = min(task.high, n);
     const index_t count = task.columns - v * N;
     const address_t limit = x.limit_of(x.origin(b), high);
     const address_t origin = x.origin(b) + v * bytes;
-    const byte_stride stride = x.token_stride;
-    const bool looks_ahead = x.last_entry != no_slack;
-    const address_t last_entry = looks_ahead ? x.last_entry : index_max;
-    const byte_stride step = picked ? x.entry_bytes : stride;
+    const byte_stride step = x.token_stride;
     [[maybe_unused]] row_walk<no_index> y(ColumnOp::has_y ? task.y : x, b, task.low);
     [[maybe_unused]] std::conditional_t<Kind == row_kind::pages, page_walk, row_walk<no_index>> pages(x, b, task.low);
     state s[] = {(static_cast<void>(K), f.identity())...};
     for (index_t left = high - task.low; left > 0;) {
       page_walk::rows part{origin + task.low * step, left, x.ahead};
-      if constexpr (picked) part = {x.entries_of(b) + task.low * step, left, looks_ahead ? 4 * x.entries_ahead : 0};
       if constexpr (Kind == row_kind::pages) part = pages.next(left), part.first += v * bytes;
       left -= part.count;
-      for (address_t at = part.first; part.count > 0; --part.count, at += step) {
-        const address_t row = picked ? origin + load<std::uint32_t>(at) * stride : at;
-        const address_t later =
-            picked ? origin + load<std::uint32_t>(min(at + part.ahead, last_entry)) * stride : at + part.ahead;
-        ((K * bytes % cache_line == 0 ? prefetch(later + K * bytes) : void()), ...);
-        if (picked) prefetch(later + (Whole ? index_t{sizeof...(K)} * bytes : count * size_of<X>)-1);
+      for (address_t row = part.first; part.count > 0; --part.count, row += step) {
+        ((K * bytes % cache_line == 0 ? prefetch(row + part.ahead + K * bytes) : void()), ...);
         value weight{};
         if constexpr (ColumnOp::has_y) weight = splat<W, N>(load_elements<Y, W, 1>(y.next()));
         const value elements[] = {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <jagged/backend/cpu/fold/task.hpp>
+#include <jagged/backend/cpu/fold/bag_walks.hpp>
 #include <jagged/backend/cpu/simd/targets.hpp>
 
 namespace jagged::detail {
@@ -20,6 +20,14 @@ inline constexpr bool holds_sums =
     vectorizes<ColumnOp>&& ColumnOp::kind == pass::reduce&& is_one_of<typename ColumnOp::operation, sum, mean>&&
                                                  std::is_floating_point_v<typename ColumnOp::work>;
 
+/// Whether it has `bag_rows`.
+template <class ColumnOp>
+inline constexpr bool holds_picks =
+    vectorizes<ColumnOp>&& ColumnOp::kind ==
+        pass::reduce&& is_one_of<typename ColumnOp::operation, sum, mean, jagged::min, jagged::max>&&
+            std::is_floating_point_v<typename ColumnOp::work> &&
+    sizeof(typename ColumnOp::out) <= sizeof(typename ColumnOp::work);
+
 /// Whether it has `few_columns` with no instruction set's help. Costlier folds are faster in vectors however few lanes
 /// they fill.
 template <class ColumnOp, class Op = typename ColumnOp::operation>
@@ -33,6 +41,10 @@ inline constexpr bool has_portable_loop =
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/simd/functions.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/states.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/simd/codes.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/bag_rows.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/held_rows.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>

@@ -10,12 +10,14 @@ namespace jagged::detail {
 
 /// One operand of a task: its places, and how far a kernel may look beyond them.
 struct task_rows : token_places {
+  index_t table_rows = 0;
   bool low_halves = false;          // the index's entries can be read as 32 bits
   address_t last_entry = no_slack;  // prefetching may read the index up to here
   byte_stride ahead = 0;            // how far to prefetch along the rows,
   byte_stride entries_ahead = 0;    // or along the index
   address_t limit = no_slack;  // see `no_slack`. If it is that and the rows are `adjacent`, the sequence's end serves
   bool adjacent = false;       // each row follows the one before it
+  bool abutting = false;       // each sequence's rows or entries follow the last one's
 
   task_rows() {}  // NOLINT(modernize-use-equals-default): as for `token_rows`
 

@@ -15,6 +15,7 @@ enum class fold_strategy {
   packed_tiles,  // all operands are one packed layout
   few_columns,   // rows of up to four columns that lie apart: a plain loop
   held_rows,     // float sums of a few vectors, which stay in registers
+  bag_rows,      // sums and extremes of picked floats, of any width
   wide_rows,     // anything else
 };
 
@@ -28,10 +29,11 @@ inline bool suits_narrow_rows(const column_job& job, const erased_op& op) {
 
 inline bool suits_held_rows(const column_job& job, const erased_op& op) {
   return op.held.run != nullptr && job.columns() <= tuning::held_vectors * op.held.lanes &&
-         job.x.kind == op.held_kind && job.y.strided() && (!job.x.indexed() || has_low_halves(job.x));
+         job.x.kind == op.held_kind && job.y.strided();
 }
 
 inline fold_strategy choose_fold(const column_job& job, const erased_op& op) {
+  if (op.held_kind == row_kind::picks) return fold_strategy::bag_rows;
   if (suits_narrow_rows(job, op)) return fold_strategy::narrow_rows;
   const bool fills_a_vector = job.columns() == op.wide.lanes && op.kind == pass::scan && job.x.kind != row_kind::steps;
   const bool few = op.few.run != nullptr && job.columns() <= tuning::few_columns && !fills_a_vector;
@@ -45,6 +47,7 @@ inline const fold_kernels& kernels_of(fold_strategy strategy, const erased_op& o
   switch (strategy) {
     case fold_strategy::narrow_rows: return op.narrow;
     case fold_strategy::few_columns: return op.few;
+    case fold_strategy::bag_rows:
     case fold_strategy::held_rows: return op.held;
     default: return op.wide;
   }
@@ -65,7 +68,7 @@ constexpr kernel_set kernel_set_for(reach allowed) {
   if constexpr (ColumnOp::kind != pass::map) {
     if (!vectorizes<ColumnOp> || is_monoid<typename ColumnOp::operation>) return kernel_set::general;
     if (allowed == 0) return kernel_set::single;
-    if (reaches(allowed, row_kind::picks)) return holds_sums<ColumnOp> ? kernel_set::picks : kernel_set::general;
+    if (reaches(allowed, row_kind::picks)) return holds_picks<ColumnOp> ? kernel_set::picks : kernel_set::general;
     if (reaches(allowed, row_kind::pages) && ColumnOp::kind == pass::reduce) return kernel_set::pages;
   }
   return kernel_set::general;
@@ -84,12 +87,30 @@ fold_kernels kernels_for_monoid(isa set, const column_job& job) {
   return portable::wide_kernels<ColumnOp, W, 1>();
 }
 
+/// One lane takes what vectors cannot: blocks that are narrower than any, ids beyond 32 bits, and unusual types.
+template <class ColumnOp>
+fold_kernels kernels_for_bags([[maybe_unused]] isa set, const column_job& job, [[maybe_unused]] const ColumnOp& op) {
+  using W = typename ColumnOp::work;
+  [[maybe_unused]] index_t width = job.columns();
+  if constexpr (decodes<ColumnOp>) width = op.table.block_columns;
+  if constexpr (holds_picks<ColumnOp> && (!decodes<ColumnOp> || std::is_same_v<W, float>)) {
+    for (int each = static_cast<int>(set); each >= 0 && has_low_halves(job.x); --each) {
+      const fold_kernels widest = JAGGED_DETAIL_DISPATCH(static_cast<isa>(each), bag_kernels<ColumnOp, W>(width));
+      if (widest.run != nullptr) return widest;
+    }
+  }
+  return portable::bag_rows<ColumnOp, W, 1>::kernels();
+}
+
 template <class ColumnOp, kernel_set Set>
 erased_op with_kernels(isa set, const column_job& job, const ColumnOp& op) {
   using Op = typename ColumnOp::operation;
   using W = typename ColumnOp::work;
   erased_op erased(op);
-  if constexpr (is_monoid<Op>) {
+  if constexpr (Set == kernel_set::picks) {
+    erased.held = kernels_for_bags(set, job, op);
+    erased.held_kind = row_kind::picks;
+  } else if constexpr (is_monoid<Op>) {
     erased.wide = kernels_for_monoid<ColumnOp>(set, job);
   } else if constexpr (vectorizes<ColumnOp>) {
     JAGGED_DETAIL_DISPATCH(set, set_vector_kernels<ColumnOp, Set>(erased));
@@ -100,9 +121,10 @@ erased_op with_kernels(isa set, const column_job& job, const ColumnOp& op) {
     erased.wide = portable::wide_kernels<ColumnOp, W, 1>();
   }
   if (ColumnOp::kind == pass::reduce && job.x.paged()) return erased;
-  if constexpr (Set != kernel_set::pages && has_portable_loop<ColumnOp>) {
+  constexpr bool loops = Set == kernel_set::single || Set == kernel_set::general;
+  if constexpr (loops && has_portable_loop<ColumnOp>) {
     erased.few = portable::few_columns<ColumnOp>::template kernels<Set>();
-  } else if constexpr (Set != kernel_set::pages && holds_sums<ColumnOp> && std::is_same_v<Op, sum>) {
+  } else if constexpr (loops && holds_sums<ColumnOp> && std::is_same_v<Op, sum>) {
     erased.few = JAGGED_DETAIL_DISPATCH(set, few_columns<ColumnOp>::template kernels<Set>());  // the set converts fp16
   }
   return erased;
@@ -193,6 +215,13 @@ void run_column_op(const cpu& dev, const column_job& job, const column_op<Kind, 
   }
   with_standard_types(op, [&](const auto& standard) {
     run_kernels<kernel_set_for<bare<decltype(standard)>>(Reach)>(dev, job, standard);
+  });
+}
+
+template <reach Reach, class ColumnOp, code_format Format>
+void run_column_op(const cpu& dev, const column_job& job, const decoding<ColumnOp, Format>& op) {
+  with_standard_types(static_cast<const ColumnOp&>(op), [&](const auto& standard) {
+    run_kernels<kernel_set::picks>(dev, job, decoding<bare<decltype(standard)>, Format>{standard, op.table});
   });
 }
 

@@ -44,6 +44,8 @@ class sequence_strips final : public strips {
     task.out.adjacent = task.out.adjacent && !in_place_;
     task.offsets = cut.offsets;
     task.columns = slab_.columns;
+    task.row = &job_.row;
+    task.piece = slab_.piece;
     task.usual_length = 3 * job_.total / (2 * job_.count());
   }
 

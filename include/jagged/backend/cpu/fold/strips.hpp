@@ -134,10 +134,9 @@ struct column_slab {
   index_t columns;
 };
 
-/// Whether the entries of an index fit 32 bits. Picks are valid, so in a table that is not huge they do.
+/// Whether the entries of an index fit 32 bits. They are valid, so in a table that is not huge they do.
 inline bool has_low_halves(const token_rows& rows) {
-  const bool modest = rows.table_end > rows.base && (rows.table_end - rows.base) >> 32 < rows.token_stride;
-  return rows.entry_bytes == 4 || (modest && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+  return rows.entry_bytes == 4 || (rows.table_rows <= UINT32_MAX && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 }
 
 /// Sets how far `side`, whose rows have `bytes` bytes, prefetches.
@@ -176,7 +175,9 @@ JAGGED_DETAIL_NOINLINE inline task_rows task_rows_of(const token_rows& rows, byt
   side.base += offset;
   side.token_stride = rows.token_stride_of(b);
   side.adjacent = side.strided() && side.token_stride == columns * bytes;
+  side.abutting = rows.abutting || rows.entries_abut;
   side.limit = rows.table_end;
+  side.table_rows = rows.table_rows;
   side.low_halves = has_low_halves(rows);
   choose_prefetching(side, rows, columns * bytes);
   return side;

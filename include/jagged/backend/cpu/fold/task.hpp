@@ -30,6 +30,8 @@ struct column_task {
   index_t begin = 0;
   index_t end = 1;
   index_t columns = 0;
+  const row_shape* row = nullptr;  // for a table of codes: the columns are all of this piece of such a row
+  index_t piece = 0;
   index_t low = 0;
   index_t high = size_limit;
   index_t y_period = 0;      // for `combine`: if not 0, y starts again after this many elements
@@ -61,12 +63,15 @@ struct fold_kernels {
   void (*merge)(const void* op, address_t to, index_t left, index_t right, index_t columns);
   index_t lanes;  // columns in a state
   index_t state_bytes;
-  bool along_tokens;           // lanes take several rows at once, so a row has one state
-  decltype(run) finish = run;  // for a task that `resumes`
+  bool along_tokens;             // lanes take several rows at once, so a row has one state
+  decltype(run) finish = run;    // for a task that `resumes`
+  bool takes_any_width = false;  // it keeps no states on the stack
 
   index_t row_bytes(index_t columns) const { return divide_up(columns, lanes) * state_bytes; }
   /// The most columns in one task.
-  index_t most_columns() const { return max(tuning::state_bytes / state_bytes, 1) * lanes; }
+  index_t most_columns() const {
+    return takes_any_width ? size_limit : max(tuning::state_bytes / state_bytes, 1) * lanes;
+  }
   /// The rows that a vector takes at once.
   index_t rows_at_once(index_t columns) const {
     index_t rows = 1;
@@ -79,7 +84,7 @@ struct fold_kernels {
 enum class kernel_set {
   single,   // one strided element a token
   general,  // anything
-  picks,    // a sum of picked rows
+  picks,    // a sum or extreme of picked floats
   pages,    // a reduction of pages
 };
 
@@ -97,7 +102,7 @@ struct erased_op {
   fold_kernels wide{};
   fold_kernels narrow{};
   fold_kernels few{};   // if the operation has a plain loop for few columns
-  fold_kernels held{};  // if it has one that keeps a row's sums in registers, for this kind of rows:
+  fold_kernels held{};  // if it has one that keeps a row's states in registers, for this kind of rows:
   row_kind held_kind = row_kind::strided;
   index_t most_narrow_columns = 0;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstring>
-#include <jagged/math/folds.hpp>
+#include <jagged/math/codes.hpp>
 
 namespace jagged {
 namespace detail {
@@ -50,6 +50,15 @@ bool agrees_with() {
   } else {
     return true;
   }
+}
+
+template <class T>
+real_format real_format_of(const char* argument) {
+  static_assert(std::is_same_v<T, float> || may_be_float16<T>, "jagged: the elements must be float, fp16 or bf16");
+  if (std::is_same_v<T, float>) return real_format::single;
+  if (agrees_with<fp16, T>()) return real_format::half;
+  if (!agrees_with<bf16, T>()) fail(argument, "has 16-bit elements that are neither fp16 nor bf16");
+  return real_format::brain;
 }
 
 /// The vector kernels read bytes in little-endian order.

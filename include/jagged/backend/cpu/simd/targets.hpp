@@ -42,6 +42,7 @@
 namespace jagged::detail::portable {
 
 inline constexpr int vector_bytes = 16;
+inline constexpr int vector_registers = 16;
 inline constexpr bool masks_words = false;  // loads of some of a vector's 4-byte words are cheap,
 inline constexpr bool masks_bytes = false;  // and so are loads and stores of any bytes
 inline constexpr bool permutes = false;     // words can be permuted by an order that is known only at run time
@@ -103,6 +104,7 @@ JAGGED_DETAIL_BEGIN_AVX2
 namespace jagged::detail::avx2 {
 
 inline constexpr int vector_bytes = 32;
+inline constexpr int vector_registers = 16;
 inline constexpr bool masks_words = true;  // but masked stores take AMD's processors 20 cycles
 inline constexpr bool masks_bytes = false;
 inline constexpr bool permutes = true;
@@ -183,6 +185,7 @@ JAGGED_DETAIL_BEGIN_AVX512
 namespace jagged::detail::avx512 {
 
 inline constexpr int vector_bytes = 64;
+inline constexpr int vector_registers = 32;
 inline constexpr bool masks_words = true;
 inline constexpr bool masks_bytes = true;
 inline constexpr bool permutes = true;

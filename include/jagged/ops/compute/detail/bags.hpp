@@ -1,13 +1,27 @@
 // The work behind the embedding bags in ops/compute/reduce.hpp.
 #pragma once
 
-#include <jagged/ops/compute/detail/reduce.hpp>
+#include <jagged/ops/compute/detail/coded_bags.hpp>
 #include <jagged/ops/detail/builds/edits.hpp>
 #include <jagged/ops/detail/jobs/marks.hpp>
 #include <jagged/ops/detail/jobs/scratch_rows.hpp>
 #include <jagged/ops/move/copy.hpp>
 
 namespace jagged::detail {
+
+/// A bag's table: a view, or a quantised table.
+template <class Device, class Table>
+auto table_input(const Table& table) {
+  if constexpr (is_quantized_table<Table>) {
+    require_space<Device, Table::space>();
+    return table;
+  } else {
+    return input<Device>(table);
+  }
+}
+
+template <class Device, class Table>
+using table_value = typename decltype(table_input<Device>(std::declval<const Table&>()))::value_type;
 
 template <class Result, class Table, class Indices, class... IfEmpty>
 constexpr bool are_bag_arguments() {
@@ -18,7 +32,8 @@ constexpr bool are_bag_arguments() {
 
 template <class Result, class Device, class Table, class Indices>
 auto buffer_of_bags(const Device& dev, const Table& table, const Indices& indices) {
-  return buffer_of_rows<Result, view_of<const Table>::rank>(dev, ids_in(indices).size(), input<Device>(table));
+  const auto rows = table_input<Device>(table);
+  return buffer_of_rows<Result, decltype(rows)::rank>(dev, ids_in(indices).size(), rows);
 }
 
 inline void require_single_elements(const char* argument, const operand& batch) {
@@ -62,16 +77,14 @@ bool surely_passes(const cpu& dev, const indices_below<Index>& test, index_t beg
   return surely_within(dev, read_at<Index>{pointer_to<const Index>(at.origin(0)), 1}, low, high, 0, test.rows);
 }
 
-template <class Weight, reach WeightReach, class Device, class Table, class Indices, class View, class Op>
+template <class Weight, class Device, class Table, class Indices, class View, class Op>
 void reduce_gathered(const Device& dev, const Table& table, const Indices& indices, const weight_rows& weights,
                      const View& out, const Op& op, const typename View::value_type& if_empty) {
   using Index = typename Indices::fill_type;
   static_assert(is_integer<Index> && sizeof(Index) >= 4, "jagged: indices are 32-bit or 64-bit integers");
   static_assert(Table::rank == View::rank, "jagged: the table and the output must have one rank");
   const operand tokens = batch_input(dev, indices);
-  const operand rows{no_layout(), raw(table)};
   require_single_elements("indices", tokens);
-  require_apart("out", out, table);
   token_rows ids = tokens.rows();
   staged<tensor_view<const Index, Indices::rank, Device::space>> in_order;
   if (batch_traits<Indices>.own_views || !ids.is_dense(size_of<Index>)) {
@@ -80,33 +93,47 @@ void reduce_gathered(const Device& dev, const Table& table, const Indices& indic
   }
   constexpr index_t grain = Device::space == memory::host ? tuning::checked_ids : 2;
   check(dev, "indices", divide_up(tokens.layout.sizes.total, grain), indices_below<Index>{ids, table.extent(0), grain});
-  constexpr reach picks = reach_of(row_kind::picks) | (Table::rank > 1 ? reach_columns : 0) | WeightReach;
-  reduce_rows<picks, typename Table::value_type, Weight>(dev, tokens, rows, picked_rows(ids, rows.values), weights, out,
-                                                         op, if_empty);
+  if constexpr (is_quantized<Table>) {
+    reduce_coded<Weight>(dev, table, tokens, ids, weights, out, op, if_empty);
+  } else {
+    require_apart("out", out, table);
+    const operand rows{no_layout(), raw(table)};
+    constexpr reach picks = reach_of(row_kind::picks) | (Table::rank > 1 ? reach_columns : 0);
+    reduce_rows<picks, typename Table::value_type, Weight>(dev, tokens, rows, picked_rows(ids, rows.values), weights,
+                                                           out, op, if_empty);
+  }
 }
 
-/// A row of weights is one number, or has the leading axes of the table's rows: one for each head.
-inline weight_rows weights_for(const operand& weights, const raw_view& table) {
-  weight_rows result{weights.rows(), 0};
+/// A row of weights is one number, or has the leading axes of the table's rows: one for each head. Returns how many.
+template <class Table>
+int weighted_axes(const operand& weights, const Table& table) {
+  int axes = 0;
   for (int axis = 0; axis < weights.row_ndim() && weights.layout.sizes.count > 0; ++axis) {
-    if (weights.row_extent(axis) != 1) result.axes = axis + 1;
+    if (weights.row_extent(axis) != 1) axes = axis + 1;
   }
-  for (int axis = 0; axis < result.axes; ++axis) {
+  for (int axis = 0; axis < axes; ++axis) {
     require_extent("weights", weights.first_row_axis() + axis, weights.row_extent(axis),
-                   axis + 1 < table.ndim ? table.shape[axis + 1] : 1);
+                   axis + 1 < Table::rank ? table.extent(axis + 1) : 1);
   }
-  return result;
+  return axes;
 }
 
-/// `weights` is a batch, or `nothing`.
+/// `weights` is a batch, or `nothing`. Kernels take only strided ones.
 template <class Device, class Table, class Indices, class Weights, class View, class Op>
 void reduce_bags(const Device& dev, const Table& table, const Indices& indices, [[maybe_unused]] const Weights& weights,
                  const View& out, const Op& op, const typename View::value_type& if_empty) {
   if constexpr (is_batch<Weights>) {
-    reduce_gathered<typename Weights::fill_type, batch_reach<Weights>>(
-        dev, table, indices, weights_for(batch_input(dev, weights), raw(table)), out, op, if_empty);
+    using Weight = typename Weights::fill_type;
+    const operand given = batch_input(dev, weights);
+    weight_rows factors{given.rows(), weighted_axes(given, table)};
+    staged<tensor_view<const Weight, Weights::rank, Device::space>> in_order;
+    if constexpr (!batch_traits<Weights>.strided()) {
+      in_order = copied_in_order<Weight, Weights::rank>(dev, given);
+      factors.rows = in_catted_order(given.layout, raw(in_order.view));
+    }
+    reduce_gathered<Weight>(dev, table, indices, factors, out, op, if_empty);
   } else {
-    reduce_gathered<nothing, 0>(dev, table, indices, {}, out, op, if_empty);
+    reduce_gathered<nothing>(dev, table, indices, {}, out, op, if_empty);
   }
 }
 
