@@ -49,7 +49,7 @@ else()
   add_executable(jagged_paged paged/main.cpp)
   target_link_libraries(jagged_paged PRIVATE ${jagged_library} jagged_warnings)
 
-  add_library(jagged_for_peers MODULE EXCLUDE_FROM_ALL peers/ours.cpp)
+  add_library(jagged_for_peers MODULE EXCLUDE_FROM_ALL peers/ours.cpp bags/ours.cpp)
   target_link_libraries(jagged_for_peers PRIVATE ${jagged_library} jagged::eigen jagged_warnings)
   set_target_properties(jagged_for_peers PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 endif()

@@ -1,19 +1,20 @@
-// Our side of the race of embedding bags, as a library for race.py. Each call builds and checks its layout, and
-// allocates its result, as PyTorch's do.
+// Our side of the races of embedding bags, as a library for widths.py and recommender.py. Each call of a bag builds and
+// checks its layout, and allocates its result, as PyTorch's do.
 #include <Eigen/Core>
 #include <chrono>
 #include <cstring>
 #include <jagged/jagged.hpp>
 #include <memory>
 
+#include "../../docs/examples/jobs/recommender.hpp"
 #include "../cells/device.hpp"
 
 namespace {
 
-using jagged::index_t;
-
 std::unique_ptr<jagged::thread_pool> pool;
 jagged::cpu dev;
+std::unique_ptr<recommender::job> job;
+recommender::with_jagged serve;
 
 struct bags {
   int bits;  // 32 and 16 are plain tables
@@ -61,4 +62,28 @@ extern "C" double seconds_per_call(const bags* given, int repeats) {
   if (given->bits == 16) return time_on(rows(Eigen::half{}), *given, repeats);
   if (given->bits == 8) return time_on(jagged::quantized_from_rowwise<8>(rows(std::uint8_t{})), *given, repeats);
   return time_on(jagged::quantized_from_rowwise<4>(rows(std::uint8_t{})), *given, repeats);
+}
+
+extern "C" void make_job(index_t samples, index_t most_rows) {
+  job = std::make_unique<recommender::job>(samples, most_rows);
+}
+
+/// The job's array `name`, of table or request `i`, and its rows and their bytes. It is null past the last request.
+extern "C" const void* job_array(const char* name, std::size_t i, index_t* shape) {
+  const auto give = [&](const auto& array, index_t rows) {
+    shape[0] = rows;
+    shape[1] = static_cast<index_t>(array.size() * sizeof(*array.data())) / rows;
+    return static_cast<const void*>(array.data());
+  };
+  const std::string_view wanted = name;
+  if (wanted == "table") return give(job->tables[i].bytes, job->tables[i].bytes.extent(0));
+  if (wanted == "pooled") return give(job->pooled, job->samples);
+  if (i >= job->requests.size()) return nullptr;
+  return give(wanted == "ids" ? job->requests[i].ids : job->requests[i].lengths, 1);
+}
+
+/// The whole job or, once that has run, only its pooling.
+extern "C" void run_job(bool whole) {
+  if (whole) return serve(dev, *job);
+  for (index_t f = 0; f < recommender::features; ++f) serve.pool(dev, *job, f);
 }

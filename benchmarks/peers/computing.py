@@ -96,6 +96,15 @@ def compute_rows(found: dict[str, Any]) -> list[Row]:
             )
         }
 
+    def coded_bag(bits: int) -> Row:
+        def calls(i: Inputs) -> dict[str, Call]:
+            ops = torch.ops.quantized
+            op = ops.embedding_bag_byte_rowwise_offsets if bits == 8 else ops.embedding_bag_4bit_rowwise_offsets
+            table = i.table8 if bits == 8 else i.table4
+            return {"PyTorch": lambda: op(table, i.ids, i.offsets, False, 0, False, i.weights, None, True)}
+
+        return Row(f"{bits}-bit embedding bag", calls, (64,))
+
     def scatter_add(i: Inputs) -> dict[str, Call]:
         x = i.x.squeeze(1)
         return {
@@ -114,5 +123,6 @@ def compute_rows(found: dict[str, Any]) -> list[Row]:
         Row("softmax", softmax),
         Row("embedding bag", bag, (64,)),
         Row("fp16 embedding bag", half_bag, (64,)),
+        *map(coded_bag, [8, 4]),
         Row("scatter_add", scatter_add),
     ]

@@ -72,6 +72,11 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
     jagged::copy(dev, source, layout.over(out));
     return out;
   };
+  const auto bag_of = [=](const auto& rows) -> call {
+    return [=](results& keep) {
+      keep(jagged::weighted_gather_reduce(dev, rows, cat().over(ids), weights, jagged::sum{}));
+    };
+  };
   const auto reducing = [=](auto op) -> call {
     return [=](results& keep) { keep(jagged::reduce(dev, cat().over(x), op)); };
   };
@@ -136,10 +141,9 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
          keep(jagged::attention(dev, part(0), part(1), part(2)));
        }},
       {"softmax", [=](results& keep) { keep(jagged::softmax(dev, cat().over(x))); }},
-      {"embedding bag",
-       [=](results& keep) {
-         keep(jagged::weighted_gather_reduce(dev, table, cat().over(ids), weights, jagged::sum{}));
-       }},
+      {"embedding bag", bag_of(table)},
+      {"8-bit embedding bag", bag_of(jagged::quantized_from_rowwise<8>(input<std::uint8_t, 2>("table8")))},
+      {"4-bit embedding bag", bag_of(jagged::quantized_from_rowwise<4>(input<std::uint8_t, 2>("table4")))},
       {"scatter_add", [=](results& keep) { keep(jagged::scatter_add(dev, x, ids, table.extent(0))); }},
   };
 }
@@ -171,8 +175,11 @@ extern "C" {
 
 void use_threads(int threads) { pool = std::make_unique<jagged::thread_pool>(threads); }
 
-void set_input(const char* name, const void* data, bool is_float, int rank, const index_t* shape) {
-  inputs[name] = {data, is_float ? jagged::dtype_of<float>() : jagged::dtype_of<index_t>(), {shape, shape + rank}};
+void set_input(const char* name, const void* data, int bytes, int rank, const index_t* shape) {
+  const auto type = bytes == 1   ? jagged::dtype_of<std::uint8_t>()
+                    : bytes == 4 ? jagged::dtype_of<float>()
+                                 : jagged::dtype_of<index_t>();
+  inputs[name] = {data, type, {shape, shape + rank}};
 }
 
 /// The call's results, one after another. They last until this is called again.

@@ -61,6 +61,9 @@ class Inputs:
         self.sequence = rnn.PackedSequence(self.packed, self.batch_sizes, self.sorted_indices, self.unsorted_indices)
         self.order = torch.randperm(self.count)
         self.table = torch.randn(self.count, columns)
+        even = pad(self.table, (0, columns % 2))
+        self.table8 = torch.ops.quantized.embedding_bag_byte_prepack(even)
+        self.table4 = torch.ops.quantized.embedding_bag_4bit_prepack(even)
         self.ids = torch.randint(self.count, (self.total,))
         self.weights = torch.rand(self.total)
 

@@ -41,7 +41,7 @@ class Ours:
             if isinstance(value, torch.Tensor) and not value.is_nested:
                 shape = (ctypes.c_int64 * value.dim())(*value.shape)
                 self.library.set_input(
-                    name.encode(), ctypes.c_void_p(value.data_ptr()), value.is_floating_point(), value.dim(), shape
+                    name.encode(), ctypes.c_void_p(value.data_ptr()), value.element_size(), value.dim(), shape
                 )
 
     def agrees(self, name: str, theirs: list[torch.Tensor]) -> bool:

@@ -12,5 +12,13 @@ for bits, columns in [(8, 5), (8, 20), (8, 37), (4, 6), (4, 22), (4, 38)]:
     offsets = lengths.cumsum(0) - lengths
     sums = [getattr(ops, f"{name}_rowwise_offsets")(table, ids, offsets, per_sample_weights=w) for w in (None, weights)]
     print(bits)
-    for array in [torch.tensor(table.shape), table, lengths, ids, weights, *sums, getattr(ops, f"{name}_unpack")(table)]:
+    for array in [
+        torch.tensor(table.shape),
+        table,
+        lengths,
+        ids,
+        weights,
+        *sums,
+        getattr(ops, f"{name}_unpack")(table),
+    ]:
         print(array.numel(), *(f"{x:.9g}" for x in array.flatten().tolist()))

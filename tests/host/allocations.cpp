@@ -64,6 +64,8 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
     auto full = jagged::full_sequences(dev, cells);
     const nested rows = model::catted(lengths);
     const ints zeros = filled(pack.total());
+    const std::vector<std::uint8_t> codes(360);
+    std::vector<float> widened(9000);
     ints firsts = filled(40 * pack.total()), seconds = firsts;
     const auto everything = [&] {
       jagged::to_catted(dev, rows, flat);
@@ -76,6 +78,8 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
       jagged::pair_indices(dev, pack, firsts, seconds, cat);
       jagged::product_indices(dev, pack, pack, firsts, seconds, cat);
       jagged::scatter(dev, lengths, lengths, c);
+      jagged::gather(dev, jagged::quantized_from_rowwise<8>(jagged::view(codes.data(), 40, 9)), lengths,
+                     jagged::view(widened.data(), 9000, 1));
       jagged::gather_reduce(dev, lengths, jagged::skip_none(pack.over(ones)), c, jagged::argmax{});
       jagged::scatter_index_to_ptr(dev, jagged::skip_none(lengths), 9000, groups);
       jagged::to_padded(dev, groups.over(lengths), square, 2, 0, jagged::align::front, jagged::truncation::back);

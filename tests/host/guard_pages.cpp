@@ -168,7 +168,39 @@ void try_fenced() {
   });
 }
 
+/// Rows of codes, each with a scale of 2 and a bias of 0 behind it, and ids that reach both ends of the table.
+template <int Bits>
+void try_fenced_table() {
+  for_seeds(60, [](const device& dev, dice& roll) {
+    const i64 rows = roll.pick({1, 3, 3, 3, 9000}), bytes = 1 + roll(roll.pick({9, 70, 300})),
+              columns = bytes * 8 / Bits;
+    const ints tail = Bits == 8 ? ints{0, 0, 0, 0x40, 0, 0, 0, 0} : ints{0, 0x40, 0, 0};
+    const auto byte_at = [](i64 row, i64 k) { return (row * 7 + k * 13) % 256; };
+    ints all;
+    for (i64 i = 0, size = bytes + Bits; i < rows * size; ++i)
+      all.push_back(i % size < bytes ? byte_at(i / size, i % size) : nth(tail, i % size - bytes));
+    const bool at_end = roll(2) == 0;
+    const fenced<std::uint8_t> table(all, bytes + Bits, at_end);
+    const fenced<std::int32_t> ids({0, rows - 1, rows - 1}, 1, at_end);
+    const fenced<float> out(filled<i64>(2 * columns, poison), columns, at_end);
+    jagged::gather_reduce(dev, jagged::quantized_from_rowwise<Bits>(table.rows()),
+                          jagged::catted_from_lengths(dev, {2, 1}).over(ids.flat()), out.rows(), jagged::sum{});
+    const auto code = [&](i64 row, i64 c) {
+      return Bits == 8 ? byte_at(row, c) : byte_at(row, c / 2) >> c % 2 * 4 & 15;
+    };
+    reals want;
+    for (i64 i = 0; i < 2 * columns; ++i)
+      want.push_back(2.0L * (code(rows - 1, i % columns) + (i < columns ? code(0, i) : 0)));
+    require_close(out.read(), want, 0);
+  });
+}
+
 }  // namespace
+
+TEST_CASE("nothing is read beside a quantised table or its ids") {
+  try_fenced_table<8>();
+  try_fenced_table<4>();
+}
 
 TEST_CASE("no kernel touches memory beside its buffers, for any element type") {
   try_fenced<float>();

@@ -30,6 +30,12 @@ void one_number(const cpu& dev, const catted<>& cat, const nested<2>& levels, sp
   (void)pack_bins(2LL, 4);                    // says: this is one number
 }
 
+void codes(const cpu& dev, const quantized_table<8>& table, const quantized_batch<catted<>>& cache, float* p) {
+  (void)reduce(dev, cache, sum{});             // says: quantised values serve only
+  (void)softmax(dev, table);                   // says: quantised values serve only
+  (void)quantized(view(p, 2, 2), view(p, 2));  // says: codes are int8 or uint8
+}
+
 void tiles(const cpu& dev, const catted<>& cat, const spans<>& parts, const paged<>& pages, float* p, double* wide,
            nested_batch<nested<2>, float>& products) {
   const auto q = cat.over(view(p, 1, 2, 8));

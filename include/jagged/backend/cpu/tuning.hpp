@@ -163,8 +163,8 @@ inline constexpr index_t cached_table_bytes = index_t{1} << 20;
 inline constexpr index_t picked_bytes = 8192;
 inline constexpr index_t least_picks = 8;
 inline constexpr index_t most_picks = 48;
-/// Where a row takes several walks, each covers this many bags, whose rows the next then finds in the cache.
-inline constexpr index_t walked_bags = 8;
+/// Where a row takes several walks, each covers bags with about so many ids, whose rows the next finds in the cache.
+inline constexpr index_t walked_ids = 48;
 /// Sequences with fewer elements than this, on average, leave so many lanes unwritten that a plain loop is faster.
 inline constexpr index_t least_vector_elements = 8;
 

@@ -14,7 +14,7 @@ class bag_rows : lane_op<ColumnOp, W, N> {
   using typename base::Y;
   using factor = pack<std::conditional_t<decodes<ColumnOp>, float, W>, N>;
 
-  static constexpr int most = N == 1 ? 4 : N < lane_count<W> ? 2 : vector_registers / 2;
+  static constexpr int most = N == 1 ? 4 : N < lane_count<W> ? 2 : vector_registers == 16 ? 12 : 16;
   static constexpr index_t bits = element_bits<ColumnOp>;
   static constexpr real_format rowwise_format = bits == 4 ? real_format::half : real_format::single;
 
@@ -45,7 +45,7 @@ class bag_rows : lane_op<ColumnOp, W, N> {
   template <int Room>
   static decltype(bag_kernel::walk) with_room_for([[maybe_unused]] index_t vectors) {
     if constexpr (Room < most) {
-      if (vectors > Room) return with_room_for<2 * Room>(vectors);
+      if (vectors > Room) return with_room_for<std::min(2 * Room, most)>(vectors);
     }
     return walk<Room, true>;
   }

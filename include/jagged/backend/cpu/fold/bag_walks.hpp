@@ -85,7 +85,8 @@ class bag_walker {
   JAGGED_DETAIL_NOINLINE void run() {
     const index_t blocks = coded_ != nullptr ? coded_->blocks : 1;
     const index_t width = coded_ != nullptr ? coded_->block_columns : task_.columns;
-    const index_t bags = blocks == 1 && walk_.columns == width ? task_.end : tuning::walked_bags;
+    const bool one_walk = blocks == 1 && walk_.columns == width;
+    const index_t bags = one_walk ? task_.end : divide_up(tuning::walked_ids, max(task_.usual_length, 1));
     for (index_t begin = task_.begin; begin < task_.end; begin += bags) {
       for (index_t block = 0; block < blocks; ++block) {
         for (index_t next = 0; next < width; next += walk_.columns) {

@@ -50,7 +50,9 @@ enum class need { batch, layout, any_batch, any_layout };
 template <need Need, class Given, class... Rest>
 constexpr auto refuse() {
   constexpr bool levels = (has_nested_layout<Given> || ... || has_nested_layout<Rest>);
-  if constexpr ((has_nested_batch<Given> || ... || has_nested_batch<Rest>)) {
+  if constexpr (is_quantized<Given>) {
+    refuse_as_array<Given>();
+  } else if constexpr ((has_nested_batch<Given> || ... || has_nested_batch<Rest>)) {
     static_assert(Need != need::batch && Need != need::any_batch, "jagged: this batch is nested; write batch.leaves()");
     static_assert(Need != need::layout, "jagged: a flat layout is needed; write batch.leaves().layout()");
     static_assert(Need != need::any_layout, "jagged: this is a batch, but a layout is needed; write batch.layout()");

@@ -42,9 +42,13 @@ def make_table(bits: int, columns: int, memory: torch.Tensor) -> torch.Tensor:
     return table.copy_(rows).flatten(0, 1)
 
 
-def theirs(bits: int, table: torch.Tensor, offsets: torch.Tensor, weights: torch.Tensor | None, ids: torch.Tensor) -> torch.Tensor:
+def theirs(
+    bits: int, table: torch.Tensor, offsets: torch.Tensor, weights: torch.Tensor | None, ids: torch.Tensor
+) -> torch.Tensor:
     if bits > 8:
-        return torch.nn.functional.embedding_bag(ids, table, offsets, mode="sum", per_sample_weights=weights, include_last_offset=True)
+        return torch.nn.functional.embedding_bag(
+            ids, table, offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
+        )
     ops = torch.ops.quantized
     op = ops.embedding_bag_byte_rowwise_offsets if bits == 8 else ops.embedding_bag_4bit_rowwise_offsets
     result: torch.Tensor = op(table, ids, offsets, False, 0, False, weights, None, True)
@@ -53,7 +57,9 @@ def theirs(bits: int, table: torch.Tensor, offsets: torch.Tensor, weights: torch
 
 def race(library: ctypes.CDLL, bits: int, table: torch.Tensor, columns: int, size: int, weighted: bool) -> float:
     """Their time over ours. Each call has new ids, so that a large table's rows come from memory."""
-    offsets = torch.nn.functional.pad(torch.randint(max(size // 2, 1), size * 3 // 2 + 1, (IDS // size,)).cumsum(0), (1, 0)).int()
+    offsets = torch.nn.functional.pad(
+        torch.randint(max(size // 2, 1), size * 3 // 2 + 1, (IDS // size,)).cumsum(0), (1, 0)
+    ).int()
     total = int(offsets[-1])
     weights = torch.rand(total).half().float() if weighted else None
     call = partial(theirs, bits, table, offsets, weights.half() if weights is not None and bits == 16 else weights)
@@ -61,7 +67,9 @@ def race(library: ctypes.CDLL, bits: int, table: torch.Tensor, columns: int, siz
 
     def ours(ids: torch.Tensor, out: int | None = None) -> float:
         factors = None if weights is None else weights.data_ptr()
-        given = Bags(bits, table.data_ptr(), *table.shape, ids.data_ptr(), factors, offsets.data_ptr(), len(result), out)
+        given = Bags(
+            bits, table.data_ptr(), *table.shape, ids.data_ptr(), factors, offsets.data_ptr(), len(result), out
+        )
         return float(library.seconds_per_call(ctypes.byref(given), 1))
 
     def timed(ids: torch.Tensor) -> float:
@@ -106,12 +114,17 @@ def main() -> None:
                 for weighted in (False, True):
                     size = round(100 ** draw.random())
                     label = f"D = {columns}, bags of {size}" + ", weighted" * weighted
-                    cells.setdefault((bits, place), []).append((race(library, bits, table, columns, size, weighted), label))
+                    cells.setdefault((bits, place), []).append(
+                        (race(library, bits, table, columns, size, weighted), label)
+                    )
     for bits, name in FORMATS.items():
         means = [statistics.geometric_mean(ratio for ratio, _ in cells[bits, place]) for place in TABLES]
         print(f"{name}: {math.sqrt(math.prod(means)):.2f}")
         for place, mean in zip(TABLES, means, strict=True):
-            print(f"  {place}: {mean:.2f}; worst", "; ".join(f"{r:.2f} ({label})" for r, label in sorted(cells[bits, place])[:3]))
+            print(
+                f"  {place}: {mean:.2f}; worst",
+                "; ".join(f"{r:.2f} ({label})" for r, label in sorted(cells[bits, place])[:3]),
+            )
 
 
 if __name__ == "__main__":
