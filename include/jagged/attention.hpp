@@ -6,6 +6,7 @@
 #include <jagged/core/begin_header.inc>
 
 #include <jagged/attention/attention.hpp>
+#include <jagged/attention/merge.hpp>
 #include <jagged/attention/products.hpp>
 
 #include <jagged/core/end_header.inc>

@@ -240,7 +240,7 @@ TEST_CASE("the scratch of attention follows the heads only where a sequence is d
     };
     REQUIRE(bytes_for(20, 128) == bytes_for(20, 1));
     REQUIRE(bytes_for(20, 128) < 75'000);
-    REQUIRE(bytes_for(1, 256) < 256 * 640 + 10'000);
+    REQUIRE(bytes_for(1, 256) < 256 * 848 + 10'000);
   });
 }
 

@@ -63,6 +63,7 @@ enum class fault_kind : index_t {
   too_many_sequences,
   too_few_pages,
   page_outside,
+  page_freed,
   written_twice,
   level_differs,
   level_starts_late,
@@ -120,6 +121,7 @@ inline const char* sentence(fault_kind kind) {
     case fault_kind::too_many_sequences: return "hold %lld sequences, above the count %lld";
     case fault_kind::too_few_pages: return "has %lld pages, but %lld are needed";
     case fault_kind::page_outside: return "names page %lld, outside the range [0, %lld)";
+    case fault_kind::page_freed: return "needs its page %lld for token %lld, but that page is freed";
     case fault_kind::written_twice: return "has row %lld, as has sequence %lld; only a source may repeat a row";
     case fault_kind::level_differs: return "has %lld sequences, but the level above it has %lld items";
     case fault_kind::level_starts_late: return "starts at %lld, but only the last level may start above %lld";

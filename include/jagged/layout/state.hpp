@@ -55,7 +55,8 @@ struct layout_sizes {
   bool has_starts = false;  // else the running lengths serve
   bool disjoint = true;     // else spans or listed views may overlap
   bool has_keys = false;
-  int own_ndim = 0;  // strides kept for each view of a list
+  bool has_freed = false;  // some pages may be `none`
+  int own_ndim = 0;        // strides kept for each view of a list
   index_t own_bits = 0;
   index_t entries = 0;  // in the index of steps, picks or pages, or a bound on that
   index_t bins = 0;

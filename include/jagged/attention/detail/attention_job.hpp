@@ -5,13 +5,56 @@
 // into chunks too. With a few rows, as in decoding, a unit is a chunk for all the groups.
 #pragma once
 
-#include <jagged/attention/detail/head_rows.hpp>
+#include <jagged/attention/detail/cached_rows.hpp>
 
 namespace jagged::detail {
 
 /// A masked score, and the peak of no scores. They are finite, so that their difference is no NaN.
 inline constexpr float hidden_score = -3e38F;
 inline constexpr float no_peak = -1e38F;
+
+/// A bias of this or less hides its key.
+inline constexpr float hiding_bias = -1e30F;
+
+/// An optional array of floats, with strides in bytes. They are 0 along an axis that serves all.
+template <int Rank>
+struct float_table {
+  bool given = false;
+  address_t address = 0;
+  byte_stride strides[Rank] = {};
+  index_t width = 0;  // the last extent
+
+  explicit float_table(const std::optional<tensor_view<const float, Rank>>& v) {
+    if (!v) return;
+    given = true;
+    address = address_of(v->data());
+    width = v->extent(Rank - 1);
+    for (int axis = 0; axis < Rank; ++axis) strides[axis] = v->extent(axis) == 1 ? 0 : v->stride(axis) * size_of<float>;
+  }
+  float at(index_t i) const { return load<float>(address + i * strides[0]); }
+};
+
+/// What a model does to its scores.
+struct score_terms {
+  float softcap;  // 0 for none
+  float_table<1> slopes;
+  float_table<2> distance_bias;
+  float_table<4> bias;
+  float_table<1> sinks;
+
+  bool any_added() const { return slopes.given || distance_bias.given || bias.given; }
+};
+
+/// Rows [first, first + count) of the group `head` of sequence b.
+struct group_rows {
+  index_t b;
+  index_t head;
+  index_t first;
+  index_t count;
+};
+
+/// How many of a block's scores the added terms hide.
+enum class hiding { none, some, all };
 
 struct key_range {
   index_t begin;
@@ -20,10 +63,12 @@ struct key_range {
 
 struct attention_job {
   const head_rows& queries;
-  const head_rows& keys;
-  const head_rows& values;
+  const cached_rows& keys;
+  const cached_rows& values;
   const head_rows& out;
   const head_rows* logs;  // or null. Its elements are the heads
+  const score_terms& terms;
+  index_t count;
   index_t group;
   float scale;
   index_t behind;  // a query sees at most this many keys before its own,
@@ -50,6 +95,11 @@ struct attention_job {
   index_t state_pitch() const { return pitch_of(values.size) + 16; }
   index_t state_floats(index_t b) const { return keys.heads * rows(b) * state_pitch(); }
 
+  /// Where the bias of one head of query t begins.
+  address_t bias_address(index_t b, index_t head, index_t t) const {
+    return terms.bias.address + b * terms.bias.strides[0] + head * terms.bias.strides[1] + t * terms.bias.strides[2];
+  }
+
   /// Where the logsumexp of a row of the group `head` goes.
   index_t log_address(index_t b, index_t head, index_t row) const {
     index_t token = 0;
@@ -60,11 +110,13 @@ struct attention_job {
 
 }  // namespace jagged::detail
 
+#define JAGGED_DETAIL_KERNELS "jagged/attention/detail/scores.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/attention/detail/results.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/attention/detail/many_queries.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
-#define JAGGED_DETAIL_KERNELS "jagged/attention/detail/cache_rows.inc"
+#define JAGGED_DETAIL_KERNELS "jagged/attention/detail/cache_reader.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/attention/detail/few_queries.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>

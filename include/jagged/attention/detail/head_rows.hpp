@@ -1,6 +1,7 @@
 // The operands of attention and the products, without their types. Kernels widen a block of them to floats at a time.
 #pragma once
 
+#include <jagged/attention/detail/read_ahead.hpp>
 #include <jagged/ops/detail/builds/results.hpp>
 #include <jagged/ops/detail/checks/misuse.hpp>
 #include <jagged/ops/detail/jobs/columns.hpp>
@@ -86,12 +87,18 @@ constexpr bool fits_tiles() {
   }
 }
 
+/// An input that takes more than `fits_tiles` does specialises this.
+template <int Axes, class Batch>
+struct tiles_from {
+  static constexpr bool fit() { return fits_tiles<Axes, Batch>(); }
+};
+
 /// The same for the device and all the inputs of a call. It stops at the first that does not fit.
 template <int Axes, class Device, class... Batches>
 struct takes_tiles : std::bool_constant<is_cpu_for_tiles<Device>()> {};
 template <int Axes, class Device, class First, class... Rest>
 struct takes_tiles<Axes, Device, First, Rest...>
-    : std::conditional_t<fits_tiles<Axes, First>(), takes_tiles<Axes, Device, Rest...>, std::false_type> {};
+    : std::conditional_t<tiles_from<Axes, First>::fit(), takes_tiles<Axes, Device, Rest...>, std::false_type> {};
 
 /// `c = a b`, or with `factors`, `c = factors[row] * c + a b`. Strides count floats, and `columns` is rounded up to
 /// whole vectors.
@@ -107,6 +114,7 @@ struct tile_product {
   index_t columns;
   index_t depth;
   const float* factors;
+  read_ahead* ahead = nullptr;  // is told of `rows * columns`
 };
 
 }  // namespace jagged::detail

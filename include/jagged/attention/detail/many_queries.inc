@@ -8,7 +8,8 @@ struct many_queries {
   /// For tiles that see up to `most_keys` keys.
   static index_t floats_for(const attention_job& job, index_t most_keys) {
     const index_t for_runs = most_keys > tuning::float_run ? 2 * tile * pitch_of(job.values.size) : 0;
-    return (tile + block) * (pitch_of(job.keys.size) + pitch_of(job.values.size)) + block * tile + for_runs;
+    const index_t for_terms = job.terms.any_added() ? block * tile : 0;
+    return (tile + block) * (pitch_of(job.keys.size) + pitch_of(job.values.size)) + block * tile + for_terms + for_runs;
   }
 
   /// Rows [first, first + tile) of the group `head`. With `states`, it takes one chunk, and leaves their states there.
@@ -44,32 +45,68 @@ struct many_queries {
     const key_range by_any = states != nullptr ? job.chunk(b, chunk) : job.seen_by(b, first_query, last_query);
     const key_range by_all{job.seen_by(b, last_query, last_query).begin, job.seen_by(b, first_query, first_query).end};
     alignas(cache_line) float factors[tile];
-    const index_t seen = by_any.end - by_any.begin;
-    const bool is_long = seen > tuning::float_run;
-    merged_tile runs(scores + block * tile, is_long ? count : 0, value_pitch);
-    for (index_t key = by_any.begin; key < by_any.end; key += block) {
-      const index_t depth = min(block, by_any.end - key);
-      widen_block(job.keys, b, head, key, depth, keys);
-      widen_block(job.values, b, head, key, depth, values);
-      multiply({scores, tile, keys, key_pitch, 1, queries, tile, depth, count, job.keys.size, nullptr});
-      const bool masked = key < by_all.begin || key + depth > by_all.end;
-      if (masked) hide(job, first, count, job.own_key(b, first_query) - key, depth, scores);
-      for (index_t r = 0; r < count; r += float_lanes) weigh(scores + r, depth, peaks + r, totals + r, factors + r);
-      const tile_product weighted{sums,
-                                  value_pitch,
-                                  scores,
-                                  1,
-                                  tile,
-                                  values,
-                                  value_pitch,
-                                  count,
-                                  job.values.size,
-                                  depth,
-                                  (key - by_any.begin) % tuning::float_run == 0 ? nullptr : factors};
-      masked && !all_finite(values, depth * value_pitch) ? multiply_seen(job, b, first, key, weighted)
-                                                         : multiply(weighted);
-      if (is_long && ends_run(key + depth - by_any.begin, seen)) runs.take(sums, peaks, totals);
+    const bool is_long = by_any.end - by_any.begin > tuning::float_run;
+    float* const terms = scores + block * tile;
+    merged_tile runs(terms + (job.terms.any_added() ? block * tile : 0), is_long ? count : 0, value_pitch);
+    bool has_sums = false;  // of this run
+    for (index_t key = by_any.begin, run_end = key + tuning::float_run, depth = 0; key < by_any.end; key += depth) {
+      // Along the diagonal, short blocks leave out the vectors of rows that lie before them.
+      const bool on_diagonal = count > 2 * float_lanes && key + block > by_all.end + tuning::diagonal_keys &&
+                               by_any.end > by_all.end + tuning::diagonal_keys;
+      const index_t whole =
+          on_diagonal ? max((by_all.end - key) & -tuning::diagonal_keys, tuning::diagonal_keys) : block;
+      depth = min(min(whole, block), min(by_any.end, run_end) - key);
+      const bool leaves_rows = on_diagonal && has_sums && key >= by_all.end;
+      const index_t skipped =
+          leaves_rows ? ((first_query + key - by_all.end + 1) * job.group - first) & -float_lanes : 0;
+      const group_rows active{b, head, first + skipped, count - skipped};
+      const hiding hidden = job.terms.any_added() ? write_terms<block>(job, active, key, depth, terms) : hiding::none;
+      if (hidden != hiding::all) {
+        const index_t next = key + depth;
+        const index_t coming = min(block, by_any.end - next);
+        address_t later[tile];
+        job.keys.kernels.widen(job.keys, b, head, key, depth, keys);
+        read_ahead ahead = ahead_of(job.keys, active, next, coming, later, active.count * depth);
+        float* const own = scores + skipped;
+        multiply({own, tile, keys, key_pitch, 1, queries + skipped, tile, depth, active.count, job.keys.size, nullptr,
+                  coming > 0 ? &ahead : nullptr});
+        if (job.terms.softcap > 0) {
+          for (index_t j = 0; j < depth; ++j) cap_scores(own + j * tile, active.count, job.terms.softcap);
+        }
+        if (job.terms.any_added()) add_terms(terms, active.count, depth, own);
+        const bool masked = key < by_all.begin || next > by_all.end;
+        if (masked) hide(job, active.first, active.count, job.own_key(b, active.first / job.group) - key, depth, own);
+        job.values.kernels.widen(job.values, b, head, key, depth, values);
+        const bool is_spoilt = (masked || hidden == hiding::some) && !all_finite(values, depth * value_pitch);
+        std::uint64_t unseen[tile];
+        if (is_spoilt) list_hidden(own, active.count, depth, unseen);
+        ahead = bias_ahead(job, active, next, coming, later);
+        for (index_t r = skipped; r < count; r += float_lanes) {
+          ahead.advance(float_lanes);
+          weigh(scores + r, depth, peaks + r, totals + r, factors + r);
+        }
+        ahead = ahead_of(job.values, active, next, coming, later, active.count * job.values.size);
+        const tile_product weighted{sums + skipped * value_pitch,
+                                    value_pitch,
+                                    own,
+                                    1,
+                                    tile,
+                                    values,
+                                    value_pitch,
+                                    active.count,
+                                    job.values.size,
+                                    depth,
+                                    has_sums ? factors + skipped : nullptr,
+                                    coming > 0 ? &ahead : nullptr};
+        is_spoilt ? multiply_seen(weighted, unseen) : multiply(weighted);
+        has_sums = true;
+      }
+      if (is_long && key + depth == min(run_end, by_any.end)) {
+        if (std::exchange(has_sums, false)) runs.take(sums, peaks, totals);
+        run_end += tuning::float_run;
+      }
     }
+    if (!is_long && !has_sums) std::fill_n(sums, count * value_pitch, 0.0F);
     if (is_long) runs.settle(sums, peaks, totals);
     if (states == nullptr) return write_attended(job, b, head, first, count, sums, value_pitch, peaks, totals);
     for (index_t r = 0; r < count; ++r) {
@@ -103,30 +140,59 @@ struct many_queries {
     index_t pitch_;
   };
 
-  /// The next head is prefetched, since that is a later unit.
-  JAGGED_DETAIL_INLINE static void widen_block(const head_rows& side, index_t b, index_t head, index_t key,
-                                               index_t count, float* to) {
-    index_t rows[block];
-    side.list(b, key, count, rows);
-    widen_rows(side.form(b), rows, head * side.head_stride(b), count, side.head_stride(b), to);
+  /// For the next block's keys or values, whose addresses go in `rows`.
+  JAGGED_DETAIL_INLINE static read_ahead ahead_of(const cached_rows& side, const group_rows& of, index_t key,
+                                                  index_t count, address_t* rows, index_t work) {
+    if (count == 0) return {};
+    side.list(of.b, key, count, rows);
+    return {rows, count, side.pieces(of.b, of.head, 1), work};
   }
 
-  static bool all_finite(const float* values, index_t count) {
-    words carries{};  // an exponent of all ones carries into the sign
-    for (index_t i = 0; i < count; i += float_lanes)
-      carries |= bits_as<words>((load_vector<vector<std::uint32_t>>(address_of(values + i)) & 0x7F800000) + 0x800000);
-    return word_bits(carries < 0) == 0;
+  /// The same for its bias, over as much work as there are rows.
+  JAGGED_DETAIL_INLINE static read_ahead bias_ahead(const attention_job& job, const group_rows& of, index_t key,
+                                                    index_t count, address_t* rows) {
+    if (count == 0 || job.terms.bias.strides[3] != size_of<float>) return {};
+    for (index_t r = 0, t = of.first / job.group, h = of.first % job.group; r < of.count; ++r) {
+      rows[r] = job.bias_address(of.b, of.head * job.group + h, t);
+      if (++h == job.group) h = 0, ++t;
+    }
+    return {rows, of.count, {key * size_of<float>, count * size_of<float>}, of.count};
+  }
+
+  template <int... I>
+  JAGGED_DETAIL_INLINE static void add_square(const float* terms, float* scores,
+                                              std::integer_sequence<int, I...> rows) {
+    words v[] = {load_vector(address_of(terms + I * block))...};
+    transpose_rows<1, 1>(v, rows);
+    (store_floats(scores + I * tile, with_term(load_floats(scores + I * tile), bits_as<floats>(v[I]))), ...);
+  }
+
+  /// `terms` are `[rows, keys]`.
+  JAGGED_DETAIL_NOINLINE static void add_terms(float* terms, index_t count, index_t depth, float* scores) {
+    std::fill(terms + count * block, terms + (count + (-count & (float_lanes - 1))) * block, 0.0F);
+    for (index_t r = 0; r < count; r += float_lanes) {
+      for (index_t j = 0; j < depth; j += float_lanes)
+        add_square(terms + r * block + j, scores + j * tile + r, all_lanes<float>{});
+    }
+  }
+
+  /// A bit for each key that a row does not see.
+  JAGGED_DETAIL_COLD static void list_hidden(const float* scores, index_t count, index_t depth, std::uint64_t* unseen) {
+    for (index_t r = 0; r < count; ++r) unseen[r] = hidden_bits(scores + r, tile, depth);
   }
 
   /// A weight of 0 does not hide a value that is not finite, so here each row takes only the keys that it sees.
-  JAGGED_DETAIL_NOINLINE static void multiply_seen(const attention_job& job, index_t b, index_t first, index_t key,
-                                                   const tile_product& all) {
-    for (index_t r = 0; r < all.rows; ++r) {
-      const key_range seen = job.seen_by(b, (first + r) / job.group, (first + r) / job.group);
-      const index_t begin = clamp(seen.begin - key, 0, all.depth);
-      multiply({all.c + r * all.c_pitch, all.c_pitch, all.a + r + begin * tile, 1, tile, all.b + begin * all.b_pitch,
-                all.b_pitch, 1, all.columns, clamp(seen.end - key, begin, all.depth) - begin,
-                all.factors != nullptr ? all.factors + r : nullptr});
+  JAGGED_DETAIL_NOINLINE static void multiply_seen(const tile_product& p, const std::uint64_t* unseen) {
+    for (index_t r = 0; r < p.rows; ++r) {
+      for (index_t i = 0; i < p.columns; i += float_lanes) {
+        floats sum{};
+        for (index_t j = 0; j < p.depth; ++j) {
+          if ((unseen[r] >> j & 1) == 0)
+            sum = mul_add(all_of(p.a[r + j * tile]), load_floats(p.b + j * p.b_pitch + i), sum);
+        }
+        float* const to = p.c + r * p.c_pitch + i;
+        store_floats(to, p.factors != nullptr ? mul_add(all_of(p.factors[r]), load_floats(to), sum) : sum);
+      }
     }
   }
 
@@ -160,11 +226,11 @@ struct many_queries {
     peak = higher(peak, other);
     floats total{};
     for (index_t j = 0; j < depth; ++j) {
-      const floats weight = exp_of<float, float_lanes>(load_floats(scores + j * tile) - peak);
+      const floats weight = weight_of(load_floats(scores + j * tile) - peak);
       store_floats(scores + j * tile, weight);
       total += weight;
     }
-    const floats factor = exp_of<float, float_lanes>(before - peak);
+    const floats factor = weight_of(before - peak);
     store_floats(peaks, peak);
     store_floats(factors, factor);
     store_floats(totals, mul_add(load_floats(totals), factor, total));

@@ -3,12 +3,27 @@
 /// Writes rows [first, first + count) of the group `head`, from their weighted sums. It overwrites `totals`.
 inline void write_attended(const attention_job& job, index_t b, index_t head, index_t first, index_t count,
                            const float* sums, index_t pitch, const float* peaks, float* totals) {
-  for (index_t r = 0; job.logs != nullptr && r < count; ++r)
-    store(job.log_address(b, head, first + r),
-          totals[r] == 0 ? extremes<float>::lowest() : peaks[r] + std::log(totals[r]));
+  const bool has_sinks = job.terms.sinks.given;
+  float sinks[tuning::tile_rows];
+  for (index_t r = 0, h = has_sinks ? first % job.group : 0; has_sinks && r < pitch_of(count); ++r) {
+    sinks[r] = job.terms.sinks.at(head * job.group + h);
+    if (++h == job.group) h = 0;
+  }
+  for (index_t r = 0; job.logs != nullptr && r < count; ++r) {
+    const float sink = has_sinks ? sinks[r] : extremes<float>::lowest();
+    float sum = totals[r] == 0 ? sink : peaks[r] + std::log(totals[r]);
+    if (has_sinks && totals[r] != 0) sum = std::max(sum, sink) + std::log1p(std::exp(-std::abs(sum - sink)));
+    store(job.log_address(b, head, first + r), sum);
+  }
   for (index_t r = 0; r < count; r += float_lanes) {
-    const floats total = load_floats(totals + r);
-    store_floats(totals + r, 1 / (total == 0 ? all_of(1) : total));
+    floats total = load_floats(totals + r);
+    floats kept = all_of(1);
+    if (has_sinks) {
+      const floats peak = higher(load_floats(peaks + r), load_floats(sinks + r));
+      kept = weight_of(load_floats(peaks + r) - peak);
+      total = mul_add(total, kept, weight_of(load_floats(sinks + r) - peak));
+    }
+    store_floats(totals + r, kept / (total == 0 ? all_of(1) : total));
   }
   index_t rows[tuning::tile_rows];
   job.out.list_groups(b, job.group, first, count, rows);

@@ -6,6 +6,13 @@ JAGGED_DETAIL_INLINE floats load_floats(const float* from) { return load_vector<
 JAGGED_DETAIL_INLINE void store_floats(float* to, floats v) { store_vector(address_of(to), v); }
 JAGGED_DETAIL_INLINE floats all_of(float x) { return splat<float, float_lanes>(x); }
 
+inline bool all_finite(const float* values, index_t count) {
+  words carries{};  // an exponent of all ones carries into the sign
+  for (index_t i = 0; i < count; i += float_lanes)
+    carries |= bits_as<words>((load_vector<vector<std::uint32_t>>(address_of(values + i)) & 0x7F800000) + 0x800000);
+  return word_bits(carries < 0) == 0;
+}
+
 template <class T>
 struct stored_rows {
   static void widen(const row_form& form, const index_t* rows, index_t offset, index_t count, index_t ahead,
@@ -99,6 +106,7 @@ JAGGED_DETAIL_INLINE void multiply_held(const tile_product& p, index_t row, inde
   const index_t b_pitch = p.b_pitch;
   const float* const a = p.a + row * a_row;
   const float* b = p.b + column;
+  if (p.ahead != nullptr) p.ahead->advance(index_t{sizeof...(I)} * N);
   floats sums[] = {(static_cast<void>(I), floats{})...};
   for (index_t k = 0, end = p.depth * a_step; k != end; k += a_step, b += b_pitch)
     ((sums[I] = mul_add(all_of((a + I / Vectors * a_row)[k]), load_floats(b + I % Vectors * N), sums[I])), ...);

@@ -205,12 +205,29 @@ inline constexpr index_t least_periodic_bytes = 256;
 inline constexpr index_t tile_rows = 64;
 inline constexpr index_t tile_keys = 48;
 
+/// A sequence with up to this many keys prefetches its next head.
+inline constexpr index_t short_keys = 256;
+
+/// Where a causal mask cuts through a tile, its blocks have this many keys.
+inline constexpr index_t diagonal_keys = 16;
+
 /// Tiles add this many tokens in floats, and such runs in doubles. The manual's error bounds follow from it.
 inline constexpr index_t float_run = 64 * tile_keys;
 
 /// A few queries meet this many keys at a time. Longer sequences are cut into chunks, which threads can share.
-inline constexpr index_t decoded_keys = 16;
-inline constexpr index_t chunk_keys = 512;
+inline constexpr index_t decoded_keys = 32;
+inline constexpr index_t chunk_keys = 1024;
+
+/// A sequence is decoded if a group has up to half a vector of rows, or up to this many vectors of rows and this many
+/// keys for each.
+inline constexpr index_t decoded_vectors = 2;
+inline constexpr index_t decoded_keys_a_row = 8;
+
+/// Adjacent heads are prefetched in pieces of this size.
+inline constexpr index_t read_ahead_bytes = 256;
+
+/// The rows that `merge_attention` takes at a time.
+inline constexpr index_t merged_rows = 16;
 
 /// The side of a tile of A^T B, and the rows in one of A B^T. Each repays the widening of its operands.
 inline constexpr index_t outer_side = 128;

@@ -12,7 +12,7 @@ struct skipping_none {
 };
 
 /// Has a bag, `grouping_from_keys` or `group_indices` leave out the ids that are `none`, which are otherwise an
-/// error.
+/// error. It lets a block table have `none` for freed pages.
 template <class Ids>
 [[nodiscard]] auto skip_none(Ids&& ids) {
   if constexpr (detail::is_array<std::remove_reference_t<Ids>>) {

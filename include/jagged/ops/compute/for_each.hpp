@@ -11,6 +11,7 @@ template <class Device, class Layout, class F, detail::if_flat<Layout> = 0>
 void for_each_token(const Device& dev, const Layout& layout, const F& f) {
   using namespace detail;
   const layout_state& state = layout_input(dev, layout);
+  require_pages<Layout>(dev, "layout", state);
   for_each_segment(dev, state.sizes.count, state.arrays.offsets, state.sizes.total,
                    visit_tokens<rows_in<Layout>, held_functor<Device, F>>{rows_in<Layout>(state), f},
                    tuning::visited_token_bytes);
@@ -22,6 +23,7 @@ template <class Device, class Layout, class F, detail::if_flat<Layout> = 0>
 void for_each_sequence(const Device& dev, const Layout& layout, const F& f) {
   using namespace detail;
   const layout_state& state = layout_input(dev, layout);
+  require_pages<Layout>(dev, "layout", state);
   for_each_whole(dev, state.sizes.count, state.arrays.offsets,
                  visit_sequence<rows_in<Layout>, held_functor<Device, F>>{rows_in<Layout>(state), f},
                  tuning::visited_token_bytes);

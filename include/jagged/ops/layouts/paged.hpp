@@ -1,6 +1,6 @@
 // Builds paged layouts, in O(count + pages). Entries that no token needs are never read. The forms with `out` rebuild
 // it. Pages on a GPU come as `with_capacity(pages, the number of pages in the cache)`. Those on the host need host
-// lengths.
+// lengths. Under `skip_none`, a page may be `none`, for one that was freed. A call that would touch it is refused.
 #pragma once
 
 #include <jagged/ops/layouts/detail/paged.hpp>
@@ -20,7 +20,7 @@ void paged_from_table(const Device& dev, const Table& table, const Lengths& leng
     require_extent("table", 0, v.extent(0), count);
     return table_rows<typename View::value_type>{v.data(), v.stride(0), v.stride(1), v.extent(1)};
   };
-  build_from_pages<View::space>(dev, "table", given.bounds, lengths, page_size, lists_on, out);
+  build_from_pages<View::space, skips_none<Table>>(dev, "table", given.bounds, lengths, page_size, lists_on, out);
 }
 
 /// The layout in which token t of sequence b is at place `t % page_size` of page `table(b, t / page_size)`.
@@ -47,7 +47,7 @@ void paged_from_offsets(const Device& dev, const Offsets& page_offsets, const Pa
     check(planner, "page_offsets", count + 1, rising{reader(offsets.view), list.size()});
     return page_lists<typename View::value_type, value_of<decltype(offsets.view)>>{reader(list), reader(offsets.view)};
   };
-  build_from_pages<View::space>(dev, "pages", given.bounds, lengths, page_size, lists_on, out);
+  build_from_pages<View::space, skips_none<Pages>>(dev, "pages", given.bounds, lengths, page_size, lists_on, out);
 }
 
 /// The layout in which token t of sequence b is at place `t % page_size` of page

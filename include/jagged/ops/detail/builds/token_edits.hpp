@@ -72,6 +72,7 @@ void with_flat_tokens(const Planner& planner, const char* name, const layout_siz
     return use(flat_tokens<T>{{values.data(), values.stride(0)}, at.offsets, sizes.count, at.starts, nullptr});
   }
   const layout_state state{sizes, at, {}};
+  require_pages(planner, "layout", state);
   const auto flat = copied_in_order<T, 1>(planner, {state, raw(values)});
   const scratch<> rows = list_rows(planner, state);
   use(flat_tokens<T>{{flat.view.data(), 1}, at.offsets, sizes.count, nullptr, rows.data()});

@@ -5,6 +5,7 @@
 
 #include <jagged/backend/cpu/backend.hpp>
 #include <jagged/layout/lengths_agree.hpp>
+#include <jagged/ops/detail/checks/freed_pages.hpp>
 #include <jagged/ops/detail/checks/misuse.hpp>
 
 namespace jagged::detail {
@@ -113,7 +114,9 @@ struct operand {
 template <bool Deferred = false, class Device, class Batch>
 operand batch_input(const Device& dev, const Batch& batch) {
   static_assert(is_batch<Batch>, "jagged: expected a batch, such as layout.over(values)");
-  return {layout_input<Deferred>(dev, batch.layout()), raw(access::values(batch))};
+  const layout_state& layout = layout_input<Deferred>(dev, batch.layout());
+  require_pages<typename Batch::layout_type>(dev, "batch", layout);
+  return {layout, raw(access::values(batch))};
 }
 
 /// How many leading axes of a row are left once those that are contiguous on this side are taken together.

@@ -84,6 +84,7 @@ void build_selection(const Device& dev, const Planner& planner, const layout_siz
   sizes.rows = parent.rows;
   sizes.width = parent.width;
   sizes.disjoint = false;
+  sizes.has_freed = parent.has_freed;
   build_paged(dev, planner, source, sizes, picked_pages<Pick>{pick, address_rows(parent, at, 0, 1, parent.width)},
               into(out, request.life));
 }

@@ -20,6 +20,7 @@ template <class... Layouts, class Device, class Out, class Map>
 void write_indices(const Device& dev, const layout_state& from, const layout_state& to, Out& out, const Map& map,
                    length_fit fit = {}) {
   const auto indices = index_output<Device>("out", out, to.sizes.slots(), from.sizes.rows - 1);
+  require_pages<Layouts...>(dev, "layout", from);
   constexpr move_set kernels = (traits<Layouts>.strided() && ...) ? move_set::strided : move_set::general;
   write_numbers<false, kernels>(dev, row_numbers(from), to, indices, map, fit);
 }
@@ -71,11 +72,25 @@ struct end_row {
   }
 };
 
+/// A functor for `check`: that token of sequence b is in no freed page.
+struct end_present {
+  pages_present pages;
+  bool last;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t b) const {
+    const index_t n = pages.length(b);
+    return last ? pages.among(b, max(n - 1, 0), n) : pages.among(b, 0, min(n, 1));
+  }
+};
+
 template <class Device, class Layout, class Out>
 void end_indices(const Device& dev, const Layout& layout, Out& out, order listing, bool last) {
   const layout_state& state = indexed_input(dev, layout);
   const index_t count = state.sizes.count;
   const auto to = index_output<Device>("out", out, count, state.sizes.rows - 1);
+  if constexpr (traits<Layout>.in_pages()) {
+    if (state.sizes.has_freed) check(dev, "layout", count, end_present{{state.sizes, state.arrays}, last});
+  }
   const index_t* sorted = listing == order::sorted ? state.arrays.sorted : nullptr;
   scratch<> memory;
   if (listing == order::sorted && !traits<Layout>.ranked) {

@@ -63,6 +63,8 @@ void list_pairs(const Device& dev, const Left& left, const Right& right, index_t
   const layout_state& y = indexed_input(dev, right);
   const index_t count = x.sizes.count;
   require_size("right", y.sizes.count, count);
+  require_pages<Left>(dev, "left", x);
+  require_pages<Right>(dev, "right", y);
   decltype(first_output(0, 0)) first;
   decltype(second_output(0, 0)) second;
   const auto target = into(layout, lifetime::result, [&](const layout_sizes& sizes) {

@@ -37,6 +37,21 @@ bool surely_passes(const cpu& dev, const position_within<T>& test, index_t begin
   return positions_surely_within(dev, p.entry.data, p.offsets, test.length.offsets, low, high, begin, end);
 }
 
+/// A functor for `check`: position i is in no freed page.
+template <class T>
+struct position_present {
+  listed_positions<T> positions;
+  pages_present pages;
+
+  JAGGED_HOST_DEVICE fault operator()(index_t i) const {
+    const index_t* const offsets = positions.offsets;
+    if (offsets != nullptr && i >= offsets[positions.count]) return {};
+    const index_t b = offsets != nullptr ? segment_of(offsets, positions.count, i) : i;
+    const index_t t = positions.entry(i);
+    return outside(t, pages.length(b)) ? fault{} : pages.among(b, t, t + 1);
+  }
+};
+
 template <class Rows, class T, class Index>
 struct write_taken {
   Rows rows;
@@ -65,6 +80,9 @@ void take_listed(const Device& dev, const layout_state& state, const listed_posi
                  write_at<Index> out) {
   static_assert(is_integer<T>, "jagged: positions are integers");
   check(dev, "positions", size, position_within<T>{positions, {state.arrays.offsets}});
+  if constexpr (traits<Layout>.in_pages()) {
+    if (state.sizes.has_freed) check(dev, "layout", size, position_present<T>{positions, {state.sizes, state.arrays}});
+  }
   const write_taken<rows_in<Layout>, T, Index> write{rows_in<Layout>(state), positions.entry, positions.offsets, out};
   if (positions.offsets == nullptr) return for_each_index(dev, size, write);
   if constexpr (Device::space == memory::host && rows_in<Layout>::adjacent) {

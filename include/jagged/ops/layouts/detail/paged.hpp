@@ -1,6 +1,7 @@
 // The work behind the calls in ops/layouts/paged.hpp.
 #pragma once
 
+#include <jagged/ops/arguments/skip_none.hpp>
 #include <jagged/ops/detail/builds/build_paged.hpp>
 
 namespace jagged::detail {
@@ -38,20 +39,22 @@ struct listed_pages {
   JAGGED_HOST_DEVICE index_t page(index_t b, index_t k) const { return lists(b)(k); }
 };
 
-/// A functor for `check`: sequence b has the pages that it needs, all below `limit`.
+/// A functor for `check`: sequence b has the pages that it needs, all below `limit` or, if they may be, freed.
 template <class Lists, class Length>
 struct pages_valid {
   Lists lists;
   Length length;
   index_t page_size;
   index_t limit;
+  bool may_be_freed;
 
   JAGGED_HOST_DEVICE index_t needed(index_t b) const { return pages_for(length(b), page_size); }
   JAGGED_HOST_DEVICE fault operator()(index_t b) const {
     const index_t n = needed(b);
     if (n > lists.size(b)) return {fault_kind::too_few_pages, b, lists.size(b), n};
     for (index_t k = 0; k < n; ++k) {
-      if (outside(lists(b)(k), limit))
+      const bool is_freed = may_be_freed && lists(b)(k) == none;
+      if (outside(lists(b)(k), limit) && !is_freed)
         return as_written<decltype(lists(b))>({fault_kind::page_outside, b, lists(b)(k), limit});
     }
     return {};
@@ -59,7 +62,7 @@ struct pages_valid {
 };
 
 /// `lists_on(planner, count)` checks the shape of the pages, which are in `Space` and within `bounds`, and gives them.
-template <memory Space, class Device, class Lengths, class ListsOn>
+template <memory Space, bool MayBeFreed, class Device, class Lengths, class ListsOn>
 void build_from_pages(const Device& dev, const char* name, const length_bounds& bounds, const Lengths& lengths,
                       index_t page_size, const ListsOn& lists_on, paged<Device::space>& out) {
   require_within("page_size", page_size, 1);
@@ -67,7 +70,7 @@ void build_from_pages(const Device& dev, const char* name, const length_bounds& 
     const auto lists = lists_on(planner, source.count);
     layout_sizes sizes = size_up(planner, layout_kind::paged, source);
     const pages_valid<bare<decltype(lists)>, bare<decltype(source.length)>> valid{
-        lists, source.length, page_size, min(bounds.total, size_limit / page_size)};
+        lists, source.length, page_size, min(bounds.total, size_limit / page_size), MayBeFreed};
     check(planner, name, source.count, valid);
     index_t pages = valid.limit;
     if (!bounds.declared) {
@@ -79,6 +82,7 @@ void build_from_pages(const Device& dev, const char* name, const length_bounds& 
     sizes.rows = pages * page_size;
     sizes.width = page_size;
     sizes.disjoint = false;
+    sizes.has_freed = MayBeFreed;
     build_paged(dev, planner, source, sizes, listed_pages<bare<decltype(lists)>>{lists}, into(out));
   };
   if constexpr (Space == memory::host) {
@@ -97,9 +101,10 @@ void build_from_pages(const Device& dev, const char* name, const length_bounds& 
 }
 
 /// The pages of a call, without their wrapper.
-template <class Device, class Array>
-auto unwrap_pages(const Device& dev, const Array& pages) {
-  auto given = unwrap(dev, pages);
+template <class Device, class Given>
+auto unwrap_pages(const Device& dev, const Given& pages) {
+  using Array = bare<decltype(ids_in(pages))>;
+  auto given = unwrap(dev, ids_in(pages));
   using View = decltype(given.array.view);
   static_assert(is_integer<typename View::value_type>, "jagged: pages are integers");
   static_assert(View::space == memory::host || !is_array<const Array>,
