@@ -46,6 +46,9 @@ else()
   target_link_libraries(jagged_attention PRIVATE jagged::eigen jagged_warnings)
   add_part(jagged_attention native attention/loops.cpp -O3 -march=native)
 
+  add_executable(jagged_top_p top_p/main.cpp)
+  target_link_libraries(jagged_top_p PRIVATE ${jagged_library} jagged_warnings)
+
   add_executable(jagged_paged paged/main.cpp)
   target_link_libraries(jagged_paged PRIVATE ${jagged_library} jagged_warnings)
 

@@ -30,19 +30,20 @@ void collapse(std::ostream& out) {
   out << kept.layout.over(text);
 }
 
-void sample(std::ostream& out) {
-  const auto chances = jagged::to_catted(dev, std::vector<std::vector<float>>{{0.1F, 0.6F, 0.3F}, {0.95F, 0.05F}});
-  const auto& cat = chances.layout();
+void sample(index_t k, std::ostream& out) {
+  const auto chances = jagged::to_catted(
+      dev,
+      std::vector<std::vector<float>>{{0.1F, 0.6F, 0.3F}, {0.95F, 0.05F}, {0.2F, 0.15F, 0.4F, 0.25F}, {0.3F, 0.7F}});
   const float p = 0.8F;
-  const float uniform[] = {0.99F, 0.99F};
-  auto tokens = jagged::make_buffer<index_t>(dev, 2);
-  const auto order = jagged::argsort(dev, chances, jagged::direction::descending);
-  const auto sorted = jagged::gather(dev, chances.values(), jagged::take_indices(dev, cat, cat.over(order)));
-  const auto mass = jagged::inclusive_scan(dev, cat.over(sorted), jagged::sum{});
-  jagged::for_each_sequence(dev, cat, [&](index_t b, jagged::row_range rows) {
-    const float* const last = std::lower_bound(&mass[rows[0]], &mass[rows[rows.size() - 1]], p);
-    tokens[b] = order[std::upper_bound(&mass[rows[0]], last, uniform[b] * *last) - mass.data()];
-  });
+  const float uniform[] = {0.99F, 0.99F, 0.99F, 0.5F};
+  auto tokens = jagged::make_buffer<index_t>(dev, 4);
+  const auto top = jagged::top_k(dev, chances, k);
+  const auto mass = jagged::inclusive_scan(dev, jagged::full_sequences(dev, top.values.view()), jagged::sum{});
+  for (index_t b = 0; b < chances.size(); ++b) {
+    const float* const first = &mass(b, 0);
+    const float* const last = std::lower_bound(first, first + k - 1, p);
+    tokens[b] = top.positions(b, std::upper_bound(first, last, uniform[b] * *last) - first);
+  }
   out << tokens;
 }
 
@@ -87,8 +88,10 @@ int main() try {
   right = shows("[5, nan, 7.5]") && right;
   collapse(out);
   right = shows("[[3, 3, 5], []]") && right;
-  sample(out);
-  right = shows("[2, 0]") && right;
+  sample(50, out);
+  right = shows("[2, 0, 0, 1]") && right;
+  sample(2, out);
+  right = shows("[2, 0, 3, 1]") && right;
   sum_across(x, out);
   right = shows("[12, 17, 1]") && right;
   gradients(x, out);
