@@ -1,30 +1,15 @@
 // A BERT encoder with no padding, on one thread. Eigen does the math of each row, and jagged all that must know where
 // the sequences end. It reads the folder that export.py writes.
 #include <chrono>
-#include <filesystem>
-#include <fstream>
 #include <jagged/attention.hpp>
 #include <map>
 #include <unsupported/Eigen/SpecialFunctions>
 
+#include "../models/arrays.hpp"
+
 namespace {
 
-using jagged::index_t;
-using matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-template <class T>
-std::vector<T> read(const std::filesystem::path& path) {
-  std::vector<T> values(static_cast<std::size_t>(std::filesystem::file_size(path)) / sizeof(T));
-  if (!std::ifstream(path, std::ios::binary)
-           .read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(values.size() * sizeof(T))))
-    throw std::runtime_error("cannot read " + path.string());
-  return values;
-}
-
-template <class Matrix>
-auto rows_of(Matrix& m) {
-  return jagged::view(m.data(), m.rows(), m.cols());
-}
+using namespace models;
 
 class encoder {
  public:
@@ -72,12 +57,7 @@ class encoder {
   /// A file of floats, as rows of this size. It is read once.
   const matrix& array(const std::string& name, index_t columns) {
     matrix& kept = arrays_[name];
-    if (kept.size() == 0) {
-      const auto values = read<float>(folder_ / name);
-      const auto size = static_cast<index_t>(values.size());
-      if (size == 0 || size % columns != 0) throw std::runtime_error(name + " does not hold whole rows");
-      kept = matrix::Map(values.data(), size / columns, columns);
-    }
+    if (kept.size() == 0) kept = read_rows(folder_ / name, columns);
     return kept;
   }
 
@@ -120,7 +100,7 @@ class encoder {
 int main(int argc, char** argv) try {
   if (argc != 2) throw std::runtime_error("usage: embeddings_program FOLDER");
   const std::filesystem::path folder = argv[1];
-  const auto lengths = read<index_t>(folder / "lengths"), tokens = read<index_t>(folder / "tokens");
+  const auto lengths = read<index_t>(folder / "tokens.lengths"), tokens = read<index_t>(folder / "tokens");
   encoder encode(folder);
   encode(lengths, tokens);  // reads the weights
   const matrix embeddings = encode(lengths, tokens);
