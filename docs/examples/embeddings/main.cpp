@@ -1,5 +1,5 @@
-// A BERT encoder with no padding, on one thread. Eigen does the math of each row, and jagged all that must know where
-// the sequences end. It reads the folder that export.py writes.
+// A BERT or MPNet encoder with no padding, on one thread. Eigen does the math of each row, and jagged all that must
+// know where the sequences end. It reads the folder that export.py writes.
 #include <chrono>
 #include <jagged/attention.hpp>
 #include <map>
@@ -31,13 +31,17 @@ class encoder {
     add_and_normalize("embeddings", y, x);
 
     const auto by_head = [&](matrix& m) { return cat.over(jagged::view(m.data(), m.rows(), heads_, width_ / heads_)); };
+    jagged::attention_options options;
+    if (!distance_bias_.empty())
+      options.distance_bias =
+          jagged::view(distance_bias_.data(), heads_, static_cast<index_t>(distance_bias_.size()) / heads_);
     matrix q, k, v, hidden;
     for (index_t layer = 0; layer < sizes_.at(0); ++layer) {
       const std::string at = "encoder.layer." + std::to_string(layer) + ".";
       linear(at + "attention.self.query", x, q);
       linear(at + "attention.self.key", x, k);
       linear(at + "attention.self.value", x, v);
-      jagged::attention(dev_, by_head(q), by_head(k), by_head(v), by_head(mixed));
+      jagged::attention(dev_, by_head(q), by_head(k), by_head(v), by_head(mixed), options);
       end_of("attention (jagged)");
       linear(at + "attention.output.dense", mixed, y);
       add_and_normalize(at + "attention.output", y, x);
@@ -91,6 +95,7 @@ class encoder {
   std::vector<index_t> sizes_ = read<index_t>(folder_ / "sizes");
   index_t heads_ = sizes_.at(1), width_ = sizes_.at(2);
   float epsilon_ = read<float>(folder_ / "epsilon").at(0);
+  std::vector<float> distance_bias_ = read<float>(folder_ / "distance_bias");  // empty for BERT
   std::map<std::string, matrix> arrays_;
   std::chrono::steady_clock::time_point last_;
 };
