@@ -49,6 +49,10 @@ else()
   add_executable(jagged_top_p top_p/main.cpp)
   target_link_libraries(jagged_top_p PRIVATE ${jagged_library} jagged_warnings)
 
+  add_executable(jagged_recurrences recurrences/main.cpp)
+  target_link_libraries(jagged_recurrences PRIVATE jagged_warnings)
+  add_part(jagged_recurrences native recurrences/loops.cpp -O3 -march=native)
+
   add_executable(jagged_paged paged/main.cpp)
   target_link_libraries(jagged_paged PRIVATE ${jagged_library} jagged_warnings)
 

@@ -7,6 +7,7 @@
 #include <jagged/ops/arguments/skip_none.hpp>
 #include <jagged/ops/compute/for_each.hpp>
 #include <jagged/ops/compute/gather_quantized.hpp>
+#include <jagged/ops/compute/recurrences.hpp>
 #include <jagged/ops/compute/reduce.hpp>
 #include <jagged/ops/compute/sort.hpp>
 #include <jagged/ops/compute/tokenwise.hpp>

@@ -65,7 +65,8 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
     const nested rows = model::catted(lengths);
     const ints zeros = filled(pack.total());
     const std::vector<std::uint8_t> codes(360);
-    std::vector<float> widened(9000);
+    std::vector<float> widened(9000), reals = filled<float>(pack.total()), taps(2);
+    const ints slots = model::iota(9000);
     ints firsts = filled(40 * pack.total()), seconds = firsts;
     const auto everything = [&] {
       jagged::to_catted(dev, rows, flat);
@@ -103,6 +104,10 @@ TEST_CASE("with a pool or workspace, every output-view call allocates nothing on
       jagged::concat(dev, std::tie(lengths), c);
       jagged::flatten_dense_tensors(dev, std::tie(lengths), c, 64);
       jagged::inclusive_scan(dev, pack.over(a), b, jagged::max{});
+      jagged::inclusive_scan(dev, pack.over(a), b, jagged::max{}, jagged::reverse{});
+      jagged::rolling_reduce(dev, pack.over(a), 5, a, jagged::max{});
+      jagged::linear_scan(dev, pack.over(reals), 0.5, reals, jagged::carry(widened, slots));
+      jagged::convolve(dev, pack.over(reals), taps, reals, jagged::carry(jagged::view(widened.data(), 9000, 1)));
       jagged::argsort(dev, pack.over(a), b);
       jagged::init_indices(dev, pack, 1, jagged::view(a.data(), shorter));
       jagged::batch_sizes_to_ptr(dev, batch_sizes, a, b, c);

@@ -49,6 +49,30 @@ TEST_CASE("runs, filters and sorts are right at the sizes where tasks begin, in 
   }
 }
 
+TEST_CASE("threads share one long recurrence or window, and change none of its bits") {
+  last_to_first backwards;
+  jagged::thread_pool pool(3);
+  for (const i64 width : {1, 3, 24, 300}) {
+    const i64 n = 600'000 / width;
+    std::vector<float> x = filled<float>(n * width), gates = x;
+    for (i64 i = 0; i < len(x); ++i) {
+      nth(x, i) = static_cast<float>(i * 7919 % 1000) / 999;
+      nth(gates, i) = i / width % 9001 == 0 ? 1.5F : 1 - nth(x, i) / 5000;
+    }
+    const auto batch = jagged::catted_from_lengths(device{}, {5, n - 5}).over(jagged::view(x.data(), n, width));
+    const auto all = [&](const device& dev) {
+      std::vector<float> state = filled<float>(2 * width, 1);
+      const auto states = jagged::carry(jagged::view(state.data(), 2, width));
+      return std::vector{
+          fetch<float>(dev, jagged::linear_scan(dev, batch, jagged::view(gates.data(), n, width), states)),
+          fetch<float>(dev, jagged::convolve(dev, batch, jagged::view(gates.data(), 5, width))),
+          fetch<float>(dev, jagged::rolling_reduce(dev, batch, 37, jagged::mean{})), state};
+    };
+    const auto alone = all(device{});
+    REQUIRE((all(device(backwards)) == alone && all(device(pool)) == alone));
+  }
+}
+
 TEST_CASE("a sort is right when its executor gains threads during the call") {
   const i64 count = 300, length = 1000;
   std::vector<std::int32_t> values;

@@ -54,6 +54,38 @@ reals rising(reals x) { return std::sort(x.begin(), x.end()), x; }
 reals sums_through(reals x) { return std::partial_sum(x.begin(), x.end(), x.begin()), x; }
 reals sums_before(reals x) { return std::exclusive_scan(x.begin(), x.end(), x.begin(), 0.0L), x; }
 
+reals sums_after(reals x) { return backwards(sums_before(backwards(std::move(x)))); }
+
+/// h = y / 4 * h + x, where the gates are at most 1.
+reals gated(reals x, const reals& y, i64 /*c*/) {
+  for (std::size_t t = 1; t < x.size(); ++t) x[t] += y[t] / 4 * x[t - 1];
+  return x;
+}
+
+/// By the taps of `trial::rows(2)`, which are c and `width + c`.
+columns two_taps(const trial& t) {
+  columns out = t.x;
+  for (i64 c = 0; c < len(out); ++c) {
+    for (i64 i = 0; i < len(nth(out, c)); ++i)
+      nth(nth(out, c), i) =
+          (t.width + c % t.width) * nth(nth(t.x, c), i) + (i > 0 ? c % t.width * nth(nth(t.x, c), i - 1) : 0);
+  }
+  return out;
+}
+
+reals pair_sums(reals x) { return std::adjacent_difference(x.begin(), x.end(), x.begin(), std::plus<>()), x; }
+
+struct quarter {
+  JAGGED_HOST_DEVICE float operator()(float x, float /*same*/) const { return x / 4; }
+};
+
+template <class Batch>
+auto quartered(const trial& t, const Batch& batch) {
+  auto gates = jagged::to_packed(t.dev, batch);
+  jagged::combine(t.dev, gates, gates, gates, quarter{});
+  return gates;
+}
+
 reals sorting_order(const reals& x) {
   ints order = model::iota(len(x));
   std::stable_sort(order.begin(), order.end(), [&](i64 a, i64 b) { return nth(x, a) < nth(x, b); });
@@ -168,6 +200,13 @@ TEST_CASE("every call with a row for each token takes every layout") {
       .writes_or_gives(CALL(jagged::inclusive_scan(t.dev, x, out..., jagged::sum{})));
   line("exclusive_scan of numbers", mapped(sums_before), {1})
       .writes_or_gives(CALL(jagged::exclusive_scan(t.dev, single(t, x), single(t, out)..., jagged::sum{})));
+  line("exclusive_scan from the back", mapped(sums_after))
+      .writes_or_gives(CALL(jagged::exclusive_scan(t.dev, x, out..., jagged::sum{}, jagged::reverse{})));
+  line("linear_scan", by_column(gated))
+      .writes_or_gives(CALL(jagged::linear_scan(t.dev, x, quartered(t, t.other()), out...)));
+  line("convolve", two_taps).writes_or_gives(CALL(jagged::convolve(t.dev, x, t.rows(2), out...)));
+  line("rolling_reduce", mapped(pair_sums))
+      .writes_or_gives(CALL(jagged::rolling_reduce(t.dev, x, 2, out..., jagged::sum{})));
   line("combine with rows", by_element(ELEMENT(x + c)))
       .writes_or_gives(CALL(jagged::combine(t.dev, x, t.rows(t.count), out..., jagged::sum{})));
   line("combine with a batch", by_element(ELEMENT(y + x)))

@@ -43,6 +43,9 @@
 //
 // Computing. The same call gives the same bits on every run, and on any number of threads.
 //   run_column_op<reach>(dev, job, op)   Runs an operation of math/column_ops.hpp on each column of each sequence.
+//   run_recurrence(dev, job, types)      h = y * h + x along each column, from and to the job's state if it has one.
+//   run_convolution(dev, job, types)     Convolves each column with the taps in y, and replaces the job's histories.
+//   run_windows(dev, job, op)            Reduces the last `job.window` tokens at each token.
 //   scatter_rows(dev, job, key, check_keys, op)
 //                                        Row r of `job.to` becomes the sum, minimum or maximum of the rows i of
 //                                        `job.from` whose `key(i)` is r. Other keys go nowhere. `check_keys()` is

@@ -65,6 +65,7 @@ enum class fault_kind : index_t {
   page_outside,
   page_freed,
   written_twice,
+  slot_repeated,
   level_differs,
   level_starts_late,
 };
@@ -123,6 +124,7 @@ inline const char* sentence(fault_kind kind) {
     case fault_kind::page_outside: return "names page %lld, outside the range [0, %lld)";
     case fault_kind::page_freed: return "needs its page %lld for token %lld, but that page is freed";
     case fault_kind::written_twice: return "has row %lld, as has sequence %lld; only a source may repeat a row";
+    case fault_kind::slot_repeated: return "is %lld, as is entry %lld; each sequence needs a slot of its own";
     case fault_kind::level_differs: return "has %lld sequences, but the level above it has %lld items";
     case fault_kind::level_starts_late: return "starts at %lld, but only the last level may start above %lld";
     case fault_kind::above_int64: return "is %llu, above the limit of int64, %lld";

@@ -53,6 +53,7 @@ class extremes {
 
  public:
   static constexpr T nan = limits::quiet_NaN();
+  static constexpr T epsilon = limits::epsilon();
 
   JAGGED_HOST_DEVICE static T highest() {
     if constexpr (limits::has_infinity) return unbounded(false);
@@ -87,6 +88,11 @@ JAGGED_HOST_DEVICE To saturated(From x) {
 template <class T>
 JAGGED_HOST_DEVICE bool is_nan(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)
+}
+
+template <class T>
+JAGGED_HOST_DEVICE bool is_finite(T x) {
+  return !is_nan(x - x);  // NOLINT(misc-redundant-expression)
 }
 
 /// Between `T` and its accumulator.

@@ -11,4 +11,6 @@
 #include <jagged/backend/cpu/move/gather_rows.hpp>
 #include <jagged/backend/cpu/move/move_rows.hpp>
 #include <jagged/backend/cpu/move/small_moves.hpp>
+#include <jagged/backend/cpu/recur/run_recurrence.hpp>
+#include <jagged/backend/cpu/recur/run_windows.hpp>
 #include <jagged/backend/cpu/sort/sort_sequences.hpp>

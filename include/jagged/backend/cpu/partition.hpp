@@ -100,6 +100,31 @@ void share_sequences(const cpu& dev, index_t count, const index_t* offsets, inde
   run_shared(*settings_of(dev).threads, parts, [&](index_t part) { visit_part(visits, parts, part, visit); });
 }
 
+/// Runs `work(part, memory)` for each of `parts`. Each thread has `bytes` of scratch memory to itself.
+template <class Work>
+void share_parts(const cpu& dev, index_t parts, index_t bytes, const Work& work) {
+  const index_t workers = parts == 1 ? 1 : min(parts, settings_of(dev).threads->concurrency());
+  const index_t each = saturating_product(divide_up(bytes, cache_line), cache_line);
+  const scratch<char> memory(dev, saturating_product(workers, each));
+  std::atomic<index_t> next{0};
+  const auto run = [&](index_t worker) {
+    for (index_t part = next++; part < parts; part = next++) work(part, address_of(memory.data()) + worker * each);
+  };
+  workers == 1 ? run(0) : run_shared(*settings_of(dev).threads, workers, run);
+}
+
+/// As `share_sequences`, and `visit` also gets the address of `bytes` of scratch memory.
+template <class Visit>
+void share_sequences(const cpu& dev, index_t count, const index_t* offsets, index_t token_bytes, index_t bytes,
+                     const Visit& visit) {
+  const visit_order visits{count, nullptr, offsets, 0, 1};
+  const index_t parts = task_count(dev, saturating_product(visits.work_before(count), token_bytes));
+  share_parts(dev, parts, bytes, [&](index_t part, address_t memory) {
+    visit_part(visits, parts, part,
+               [&](index_t begin, index_t end, index_t low, index_t high) { visit(begin, end, low, high, memory); });
+  });
+}
+
 /// Calls `whole(begin, end)` on the sequences that are one chunk at most, and `part(b, number)` on the others' chunks.
 template <class Whole, class Part>
 void share_chunks(const cpu& dev, const chunking& cut, bool any_long, index_t token_bytes, const Whole& whole,
@@ -128,8 +153,6 @@ void share_units(const cpu& dev, index_t count, index_t floats, const Units& uni
   for (index_t b = 0; shared && b < count; ++b) before[b + 1] = before[b] + cost(b) + 1;
   const double total = before[shared ? count : 0];
   const index_t parts = task_count(dev, static_cast<index_t>(std::min(total / tuning::products_a_byte, 0x1p60)));
-  const index_t workers = parts == 1 ? 1 : min(parts, settings_of(dev).threads->concurrency());
-  const scratch<float> memory(dev, saturating_product(workers, floats));
   const auto start_of = [&](index_t part) -> boundary {
     if (part == 0 || part == parts) return {part == 0 ? 0 : count, 0};
     const double at = total * static_cast<double>(part) / static_cast<double>(parts);
@@ -137,17 +160,13 @@ void share_units(const cpu& dev, index_t count, index_t floats, const Units& uni
     const double share = (at - before[b]) / (before[b + 1] - before[b]);
     return {b, min(static_cast<index_t>(share * static_cast<double>(units(b))), units(b))};
   };
-  std::atomic<index_t> next{0};
-  const auto run = [&](index_t worker) {
-    for (index_t part = next++; part < parts; part = next++) {
-      const boundary end = start_of(part + 1);
-      for (boundary at = start_of(part); at.place <= end.place && at.place < count; at = {at.place + 1, 0}) {
-        for (const index_t stop = at.place == end.place ? end.slot : units(at.place); at.slot < stop; ++at.slot)
-          work(at.place, at.slot, memory.data() + worker * floats);
-      }
+  share_parts(dev, parts, saturating_product(floats, size_of<float>), [&](index_t part, address_t memory) {
+    const boundary end = start_of(part + 1);
+    for (boundary at = start_of(part); at.place <= end.place && at.place < count; at = {at.place + 1, 0}) {
+      for (const index_t stop = at.place == end.place ? end.slot : units(at.place); at.slot < stop; ++at.slot)
+        work(at.place, at.slot, pointer_to<float>(memory));
     }
-  };
-  workers == 1 ? run(0) : run_shared(*settings_of(dev).threads, workers, run);
+  });
 }
 
 }  // namespace jagged::detail

@@ -168,6 +168,34 @@ inline constexpr index_t walked_ids = 48;
 /// Sequences with fewer elements than this, on average, leave so many lanes unwritten that a plain loop is faster.
 inline constexpr index_t least_vector_elements = 8;
 
+/// A recurrence or window keeps so many vectors of columns in registers, and a task has at most so many such groups.
+inline constexpr int group_vectors = 4;
+inline constexpr index_t slab_groups = 64;
+inline constexpr index_t slab_columns = 4096;
+/// The groups of a row take turns at about so many bytes of rows, and at least so many rows.
+inline constexpr index_t turn_bytes = 4096;
+inline constexpr index_t least_turn_rows = 4;
+/// Threads share a long recurrence by columns if it has this many, and else by chunks of so many tokens.
+inline constexpr index_t sliced_columns = 128;
+inline constexpr index_t recurrence_chunk = 4096;
+/// Composing the steps of a vector's rows repays from so many rows, in sequences of so many tokens on average.
+inline constexpr index_t composed_rows = 8;
+inline constexpr index_t composed_length = 32;
+/// Threads' columns begin at multiples of this, so that they share few cache lines.
+inline constexpr index_t slice_unit = 64;
+/// One step of rows narrower than this is taken as one wide row.
+inline constexpr index_t joined_columns = 256;
+/// With more taps than this, a convolution reuses each for more rows at once.
+inline constexpr index_t few_taps = 8;
+/// A chunk's product of gates is rid of tiny numbers after this many rows.
+inline constexpr index_t flushed_rows = 32;
+/// Windows over flat rows are staged in a tile of so many elements, from at most so many sequences.
+inline constexpr index_t tile_elements = 2048;
+inline constexpr index_t tile_stretches = 128;
+inline constexpr index_t most_flat_taps = 256;
+/// A window is built by doubling while its passes take at most so many vectors a token.
+inline constexpr index_t doubled_vectors = 3;
+
 /// Narrow rows that need no rounding take chunks this many times as long, since each costs as much as 50 vectors.
 inline constexpr index_t exact_chunk_factor = 16;
 inline constexpr index_t exact_row_bytes = 32;

@@ -52,6 +52,13 @@ inline constexpr index_t repeated_checks = 1024;
 /// In a reduction, a lane folds at most this many tokens; longer sequences are cut into chunks.
 inline constexpr int lane_tokens = 64;
 
+/// A thread takes this many tokens of a recurrence's column, unless whole sequences already occupy so many threads.
+inline constexpr index_t recurrence_tokens = 256;
+inline constexpr index_t busy_threads = 65536;
+/// It takes at least this many of a window's, and folds a long one in runs of so many.
+inline constexpr index_t window_thread_tokens = 8;
+inline constexpr index_t run_tokens = 256;
+
 /// A block stages about this much of sequences of single numbers at a time, and at most twice that.
 inline constexpr int window_bytes = 16384;
 

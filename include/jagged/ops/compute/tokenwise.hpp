@@ -66,7 +66,7 @@ template <class Device, class Batch, class Gradient, detail::when<detail::is_bat
 
 /// Token t becomes the reduction of tokens 0 to t, by any operator that `reduce` takes.
 template <class Device, class Batch, class Out, class Op, detail::when<detail::is_batch<Batch>> = 0,
-          detail::if_flat<Out> = 0>
+          detail::if_flat<Out> = 0, detail::when<!std::is_same_v<Op, reverse>> = 0>
 void inclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& op) {
   if constexpr (detail::is_in_order<Op>()) detail::scan_batch(dev, batch, out, op, false);
 }
@@ -81,7 +81,7 @@ template <class Result = void, class Device, class Batch, class Op, detail::when
 
 /// Token t becomes the reduction of the tokens before it; token 0 gets the operator's result for none.
 template <class Device, class Batch, class Out, class Op, detail::when<detail::is_batch<Batch>> = 0,
-          detail::if_flat<Out> = 0>
+          detail::if_flat<Out> = 0, detail::when<!std::is_same_v<Op, reverse>> = 0>
 void exclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& op) {
   if constexpr (detail::is_in_order<Op>()) detail::scan_batch(dev, batch, out, op, true);
 }
@@ -92,6 +92,34 @@ template <class Result = void, class Device, class Batch, class Op, detail::when
 [[nodiscard]] auto exclusive_scan(const Device& dev, const Batch& batch, const Op& op) {
   return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(
       dev, batch, [&](const auto& out) { detail::scan_batch(dev, batch, out, op, true); });
+}
+
+/// Scans from the back: as if each sequence were reversed, scanned, and reversed again.
+template <class Device, class Batch, class Out, class Op, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Out> = 0>
+void inclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& op, reverse /*direction*/) {
+  if constexpr (detail::is_in_order<Op>()) detail::scan_backward(dev, batch, out, op, false);
+}
+
+/// Scans from the back: `[a b c]` gives `[c+b+a c+b c]`, as values in the batch's layout.
+template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
+[[nodiscard]] auto inclusive_scan(const Device& dev, const Batch& batch, const Op& op, reverse /*direction*/) {
+  return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(
+      dev, batch, [&](const auto& out) { detail::scan_backward(dev, batch, out, op, false); });
+}
+
+/// Scans from the back: token t becomes the reduction of the tokens after it.
+template <class Device, class Batch, class Out, class Op, detail::when<detail::is_batch<Batch>> = 0,
+          detail::if_flat<Out> = 0>
+void exclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& op, reverse /*direction*/) {
+  if constexpr (detail::is_in_order<Op>()) detail::scan_backward(dev, batch, out, op, true);
+}
+
+/// Scans from the back: `[a b c]` gives `[c+b c 0]`, as values in the batch's layout.
+template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
+[[nodiscard]] auto exclusive_scan(const Device& dev, const Batch& batch, const Op& op, reverse /*direction*/) {
+  return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(
+      dev, batch, [&](const auto& out) { detail::scan_backward(dev, batch, out, op, true); });
 }
 
 /// Copies row b of `rows`, `[count, ...]`, to every token of sequence b of the batch `destination`.

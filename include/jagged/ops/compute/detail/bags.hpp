@@ -104,20 +104,6 @@ void reduce_gathered(const Device& dev, const Table& table, const Indices& indic
   }
 }
 
-/// A row of weights is one number, or has the leading axes of the table's rows: one for each head. Returns how many.
-template <class Table>
-int weighted_axes(const operand& weights, const Table& table) {
-  int axes = 0;
-  for (int axis = 0; axis < weights.row_ndim() && weights.layout.sizes.count > 0; ++axis) {
-    if (weights.row_extent(axis) != 1) axes = axis + 1;
-  }
-  for (int axis = 0; axis < axes; ++axis) {
-    require_extent("weights", weights.first_row_axis() + axis, weights.row_extent(axis),
-                   axis + 1 < Table::rank ? table.extent(axis + 1) : 1);
-  }
-  return axes;
-}
-
 /// `weights` is a batch, or `nothing`. Kernels take only strided ones.
 template <class Device, class Table, class Indices, class Weights, class View, class Op>
 void reduce_bags(const Device& dev, const Table& table, const Indices& indices, [[maybe_unused]] const Weights& weights,
@@ -125,7 +111,7 @@ void reduce_bags(const Device& dev, const Table& table, const Indices& indices, 
   if constexpr (is_batch<Weights>) {
     using Weight = typename Weights::fill_type;
     const operand given = batch_input(dev, weights);
-    weight_rows factors{given.rows(), weighted_axes(given, table)};
+    weight_rows factors{given.rows(), varying_axes("weights", given, table.shape())};
     staged<tensor_view<const Weight, Weights::rank, Device::space>> in_order;
     if constexpr (!batch_traits<Weights>.strided()) {
       in_order = copied_in_order<Weight, Weights::rank>(dev, given);

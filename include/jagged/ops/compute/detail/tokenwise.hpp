@@ -2,6 +2,8 @@
 #pragma once
 
 #include <jagged/ops/compute/detail/narrowing.hpp>
+#include <jagged/ops/detail/jobs/scratch_rows.hpp>
+#include <jagged/ops/move/copy.hpp>
 
 namespace jagged::detail {
 
@@ -32,6 +34,57 @@ void scan_batch(const Device& dev, const Batch& batch, Out& out, const Op& op, b
     map_batch(dev, batch, laid_out_like(dev, batch, out),
               scanning<Op, T, element_in<Out>>{scan_operator_of<T>(op), {}, exclusive});
   }
+}
+
+struct write_last_row {
+  token_rows rows;
+  index_t* lasts;
+
+  JAGGED_HOST_DEVICE void operator()(index_t b) const { lasts[b] = rows.address(b, rows.length(b) - 1) - rows.base; }
+};
+
+/// Evenly spaced `rows`, from each sequence's last token. `lasts` is memory for a number for each.
+template <class Device>
+token_rows from_the_back(const Device& dev, token_rows rows, index_t* lasts) {
+  for_each_index(dev, rows.count, write_last_row{rows, lasts});
+  rows.own_bits |= rows.sequence_stride;
+  rows.starts = lasts;
+  rows.start_stride = 1;
+  rows.sequence_stride = 0;
+  rows.token_stride = -rows.token_stride;
+  rows.abutting = false;
+  return rows;
+}
+
+/// Wide rows are walked by negative strides. Others are reversed in scratch memory, where vectors take several at once.
+template <class Device, class Batch, class Out, class Op>
+void scan_backward(const Device& dev, const Batch& batch, Out& out, const Op& op, bool exclusive) {
+  using T = typename Batch::fill_type;
+  using Result = element_in<Out>;
+  const auto destination = laid_out_like(dev, batch, out);
+  const operand x = batch_input(dev, batch);
+  const operand to = checked_destination<Batch>(dev, x, destination);
+  const auto shape = rows_shape(batch, x.layout.sizes.total);
+  if constexpr (Batch::rank > 1 && !may_not_fit<Op, T, Result>()) {
+    column_job job = job_of(x.rows(), {}, to.rows(), x, max(scattered_axes(x), scattered_axes(to)), shape[0]);
+    if (job.columns() > tuning::few_columns && is_evenly_spaced(job.x) && is_evenly_spaced(job.out)) {
+      require_positions<Op, Result>(x.layout.sizes.max_length);
+      const scratch<> lasts(dev, 2 * job.count());
+      job.x = from_the_back(dev, job.x, lasts.data());
+      job.out = from_the_back(dev, job.out, lasts.data() + job.count());
+      run_column_op<reach_columns>(dev, job, scanning<Op, T, Result>{scan_operator_of<T>(op), {}, exclusive});
+      return write_padding(dev, to, destination);
+    }
+  }
+  const catted<Device::space> layout = catted_like(dev, batch);
+  const index_t size = bytes_for<T>(shape) / size_of<T>;
+  const scratch<T> reversed(dev, size);
+  const scratch<Result> scanned(dev, size);
+  const auto tokens = layout.over(tensor_view<T, Batch::rank, Device::space>(reversed.data(), shape));
+  const auto results = layout.over(tensor_view<Result, Batch::rank, Device::space>(scanned.data(), shape));
+  jagged::copy(dev, batch, tokens, reverse{});
+  scan_batch(dev, tokens, results, op, exclusive);
+  jagged::copy(dev, results, destination, reverse{});
 }
 
 template <class Device, class Batch, class Other, class Out, class F>

@@ -120,13 +120,18 @@ void require_batches_apart(const Device& dev, const operand& from, const operand
   if (!plainly_apart(from, to) && share_rows(host_of(dev), from, to)) fail_on_overlap(argument);
 }
 
-/// Refuses an output that overlaps an input, unless it is the very same elements in the same order.
-template <class Device>
-void require_same_or_apart(const Device& dev, const operand& from, const operand& to) {
+/// Whether both are the very same elements in the same order.
+inline bool is_same_batch(const operand& from, const operand& to) {
   bool same = &from.layout == &to.layout && from.values.address == to.values.address &&
               from.values.element == to.values.element;
   for (int axis = 0; same && axis < to.values.ndim; ++axis) same = from.values.strides[axis] == to.values.strides[axis];
-  if (!same) require_batches_apart(dev, from, to);
+  return same;
+}
+
+/// Refuses an output that overlaps an input, unless they are the same.
+template <class Device>
+void require_same_or_apart(const Device& dev, const operand& from, const operand& to) {
+  if (!is_same_batch(from, to)) require_batches_apart(dev, from, to);
 }
 
 /// Refuses views whose rows differ in shape, or that overlap.

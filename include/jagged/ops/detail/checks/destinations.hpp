@@ -47,19 +47,19 @@ struct clear_of_previous_extent {
   }
 };
 
-/// True only if no page is listed twice. A bit for each shows that sooner than a sort, unless the cache is mostly
-/// unused.
-inline bool surely_in_own_pages(const cpu& dev, const layout_sizes& sizes, const index_t* pages) {
-  const index_t words = sizes.rows / sizes.width / 64 + 1;
-  if (words > 32 * sizes.entries) return false;
+/// True only if no entry but `none` is listed twice. A bit for each number below `end` shows that sooner than a sort,
+/// unless most are unused.
+inline bool surely_distinct(const cpu& dev, const index_t* entries, index_t count, index_t end) {
+  const index_t words = (end + 1) / 64 + 1;
+  if (words > 32 * count) return false;
   const quick_scratch<std::uint64_t> memory(dev, words);
   std::uint64_t* const seen = memory.data();
   std::fill_n(seen, words, 0);
   std::uint64_t twice = 0;
-  for (index_t e = 0, entries = sizes.entries; e < entries; ++e) {
-    const std::size_t page = to_size(pages[e]);
-    twice |= seen[page / 64] >> page % 64 & 1;
-    seen[page / 64] |= std::uint64_t{1} << page % 64;
+  for (index_t e = 0; e < count; ++e) {
+    const std::size_t bit = to_size(entries[e] + 1);
+    twice |= seen[bit / 64] >> bit % 64 & (bit != 0 ? 1 : 0);
+    seen[bit / 64] |= std::uint64_t{1} << bit % 64;
   }
   return twice == 0;
 }
@@ -69,7 +69,7 @@ void require_distinct_rows(const Planner& planner, const layout_sizes& sizes, co
   const index_t n = sizes.traits().in_pages() ? sizes.entries : sizes.count;
   if (n < 2) return;
   if constexpr (Planner::space == memory::host) {
-    if (sizes.traits().in_pages() && surely_in_own_pages(planner, sizes, a.index)) return;
+    if (sizes.traits().in_pages() && surely_distinct(planner, a.index, n, sizes.rows / sizes.width)) return;
   }
   const extents_of extents{address_rows(sizes, a, 0, 1, sizes.width), {a.offsets}, sizes.count, sizes.rows};
   const scratch<> order(planner, 2 * n);

@@ -24,6 +24,16 @@ inline column_job job_of(const token_rows& x, const token_rows& y, const token_r
   return {x, y, out, split_row(shaped.values.shape + shaped.first_row_axis(), shaped.row_ndim(), axes, 1), total};
 }
 
+/// The operand of a `destination` that suits `x`, a `Batch`, and is apart from it or the very same.
+template <class Batch, class Device, class Destination>
+operand checked_destination(const Device& dev, const operand& x, const Destination& destination) {
+  static_assert(Destination::rank == Batch::rank, "jagged: the input and output rows must have one rank");
+  const operand to = batch_output(dev, destination);
+  require_alike(dev, "out", x, to);
+  require_same_or_apart(dev, x, to);
+  return to;
+}
+
 /// Runs a column operation that writes a row for each token of `x`. `y_axes` are the scattered axes of `y`.
 template <reach Reach, class Device, class Destination, class ColumnOp>
 void write_tokens(const Device& dev, const operand& x, const token_rows& y, index_t y_axes, const operand& to,
@@ -58,6 +68,20 @@ void map_batches(const Device& dev, const Source& source, const char* name, cons
   require_same_rows("out", x, to);
   require_same_or_apart(dev, y, to);
   write_tokens<batch_reach<Source, Second, Destination>>(dev, x, y.rows(), scattered_axes(y), to, destination, op);
+}
+
+/// A row of factors is one number, or has the leading axes of the rows of `shape`: one for each head. Returns how many.
+template <class Shape>
+int varying_axes(const char* argument, const operand& factors, const Shape& shape) {
+  int axes = 0;
+  for (int axis = 0; axis < factors.row_ndim() && factors.layout.sizes.count > 0; ++axis) {
+    if (factors.row_extent(axis) != 1) axes = axis + 1;
+  }
+  for (int axis = 0; axis < axes; ++axis) {
+    require_extent(argument, factors.first_row_axis() + axis, factors.row_extent(axis),
+                   to_size(axis + 1) < shape.size() ? shape[to_size(axis + 1)] : 1);
+  }
+  return axes;
 }
 
 /// If `Op` gives positions or counts, refuses an output type that cannot hold them all.

@@ -34,4 +34,43 @@ staged<tensor_view<const typename Batch::fill_type, Batch::rank, Device::space>>
   return copied_in_order<typename Batch::fill_type, Batch::rank, move_set_of<Batch>>(dev, batch_input(dev, source));
 }
 
+/// Rows that are evenly spaced in each sequence, with the same strides in all.
+struct strided_rows {
+  token_rows rows;
+  int axes;  // that are scattered
+  allocation memory;
+};
+
+inline bool is_evenly_spaced(const token_rows& rows) { return rows.strided() && !rows.strides_vary(); }
+
+/// The rows of a batch of the type `Batch`: its own if they are evenly spaced, unless a `copy` is wanted.
+template <class Batch, class Device>
+strided_rows strided_input(const Device& dev, const operand& from, bool copy = false) {
+  strided_rows own{from.rows(), scattered_axes(from), {}};
+  if (own.rows.token_stride == 0 && own.rows.page_stride == 0) own.rows.kind = row_kind::strided;  // all are one row
+  if (is_evenly_spaced(own.rows) && !copy) return own;
+  auto copied = copied_in_order<typename Batch::fill_type, Batch::rank, move_set_of<Batch>>(dev, from);
+  return {in_catted_order(from.layout, raw(copied.view)), 0, std::move(copied.memory)};
+}
+
+/// Has `write(strided_rows)` write every token of `destination`, whose operand is `to`, and writes its padding.
+template <class Device, class Destination, class Write>
+void write_strided(const Device& dev, const operand& to, const Destination& destination, const Write& write) {
+  if constexpr (!batch_traits<Destination>.strided() || batch_traits<Destination>.own_views) {
+    using T = typename Destination::fill_type;
+    if (!is_evenly_spaced(to.rows())) {
+      const auto shape = rows_shape(destination, to.layout.sizes.total);
+      const scratch<char> memory(dev, bytes_for<T>(shape));
+      const raw_view rows =
+          raw(tensor_view<T, Destination::rank, Device::space>(pointer_to<T>(address_of(memory.data())), shape));
+      move_job job = batch_job({no_layout(), rows}, to, &destination.fill(), {});
+      job.from = in_catted_order(to.layout, rows);
+      write(strided_rows{job.from, 0, {}});
+      return move_rows<payload::rows, move_set_of<Destination>>(dev, job, identity{});
+    }
+  }
+  write(strided_rows{to.rows(), scattered_axes(to), {}});
+  write_padding(dev, to, destination);
+}
+
 }  // namespace jagged::detail
