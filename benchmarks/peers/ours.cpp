@@ -77,6 +77,9 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
       keep(jagged::weighted_gather_reduce(dev, rows, cat().over(ids), weights, jagged::sum{}));
     };
   };
+  const auto rolling = [=](auto op) -> call {
+    return [=](results& keep) { keep(jagged::rolling_reduce(dev, cat().over(weights), 10, op)); };
+  };
   const auto reducing = [=](auto op) -> call {
     return [=](results& keep) { keep(jagged::reduce(dev, cat().over(x), op)); };
   };
@@ -140,6 +143,20 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
          };
          keep(jagged::attention(dev, part(0), part(1), part(2)));
        }},
+      {"weighted running mean",
+       [=](results& keep) {
+         const auto layout = cat();
+         const float one = 1;
+         const auto totals = jagged::linear_scan(dev, layout.over(weights), 0.75F);
+         auto all =
+             jagged::linear_scan(dev, layout.over(jagged::expand(jagged::view(&one, 1), 0, layout.total())), 0.75F);
+         jagged::combine(dev, layout.over(totals), layout.over(all), all, std::divides<>{});
+         keep(all);
+       }},
+      {"rolling mean", rolling(jagged::mean{})},
+      {"rolling max", rolling(jagged::max{})},
+      {"rolling variance", rolling(jagged::variance{})},
+      {"convolution", [=](results& keep) { keep(jagged::convolve(dev, cat().over(x), input<float, 2>("taps"))); }},
       {"softmax", [=](results& keep) { keep(jagged::softmax(dev, cat().over(x))); }},
       {"embedding bag", bag_of(table)},
       {"8-bit embedding bag", bag_of(jagged::quantized_from_rowwise<8>(input<std::uint8_t, 2>("table8")))},

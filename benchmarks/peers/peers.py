@@ -65,6 +65,7 @@ class Inputs:
         self.table8 = torch.ops.quantized.embedding_bag_byte_prepack(even)
         self.table4 = torch.ops.quantized.embedding_bag_4bit_prepack(even)
         self.ids = torch.randint(self.count, (self.total,))
+        self.taps = torch.randn(4, columns)
         self.weights = torch.rand(self.total)
 
     @cached_property

@@ -14,6 +14,7 @@ import attending
 import computing
 import numpy
 import peers
+import recurring
 import report
 import torch
 
@@ -147,7 +148,13 @@ def main() -> None:
     print(f"PyTorch {torch.__version__}, {torch.get_num_threads()} threads\n")
     workloads = {name: lengths_of(name, arguments.folder) for name in WORKLOADS}
     table = report.Table(list(workloads))
-    families = peers.index_rows, peers.move_rows, computing.compute_rows, attending.attention_rows
+    families = (
+        peers.index_rows,
+        peers.move_rows,
+        computing.compute_rows,
+        recurring.recurrence_rows,
+        attending.attention_rows,
+    )
     for row in (row for family in families for row in family(found)):
         for columns in row.columns:
             label = f"{row.name}, D = {columns}" if columns else row.name

@@ -6,6 +6,8 @@
 #include <jagged/backend/cpu/move/gather_rows.hpp>
 #include <jagged/backend/cpu/move/move_rows.hpp>
 #include <jagged/backend/cpu/move/small_moves.hpp>
+#include <jagged/backend/cpu/recur/run_recurrence.hpp>
+#include <jagged/backend/cpu/recur/run_windows.hpp>
 #include <jagged/backend/cpu/sort/sort_sequences.hpp>
 
 #define JAGGED_DETAIL_DECLARE(...) extern template __VA_ARGS__;
@@ -87,6 +89,12 @@
   JAGGED_DETAIL_SET(each, general, combining<sum, float, float, float>) \
   JAGGED_DETAIL_SET(each, general, combining<prod, float, float, float>)
 
+#define JAGGED_DETAIL_ALONG(each, call, ...) each(void call<__VA_ARGS__>(const cpu&, const recurrence_job&, const __VA_ARGS__&))
+#define JAGGED_DETAIL_RECURRENCES(each) \
+  JAGGED_DETAIL_ALONG(each, recurrence_kernels, weighing<float, float, float>) \
+  JAGGED_DETAIL_ALONG(each, convolution_with_kernels, weighing<float, float, float>) \
+  JAGGED_DETAIL_ALONG(each, windows_with_kernels, reducing<mean, float, float>)
+
 #define JAGGED_DETAIL_OTHER_REALS(each) \
   JAGGED_DETAIL_POOLING(each, double) \
   JAGGED_DETAIL_POOLING(each, fp16) \
@@ -113,5 +121,6 @@ JAGGED_DETAIL_OTHER_REALS(JAGGED_DETAIL_DECLARE)
 JAGGED_DETAIL_INTEGERS(JAGGED_DETAIL_DECLARE)
 JAGGED_DETAIL_SORTS(JAGGED_DETAIL_DECLARE)
 JAGGED_DETAIL_BAGS(JAGGED_DETAIL_DECLARE)
+JAGGED_DETAIL_RECURRENCES(JAGGED_DETAIL_DECLARE)
 }  // namespace jagged::detail
 #endif
