@@ -160,9 +160,9 @@ class narrow_convolution : flat_rows<typename ColumnOp::work> {
     const address_t history = job_.state.of(part.sequence);
     if (history == 0) base::clear(origin + low * columns * size_of<W>, (first - low) * columns);
     for (index_t t = low; history != 0 && t < 0; ++t) {
-      const address_t row = history + group_.state + (t + before_) * job_.state.history_stride;
+      const address_t kept = history + group_.state + (t + before_) * job_.state.history_stride;
       store_vector(origin + t * columns * size_of<W>,
-                   group_lanes<W, N>(columns).template get_carried<X>(job_.state, row, 0));
+                   group_lanes<W, N>(columns).template get_carried<X>(job_.state, kept, 0));
     }
     base::template widen<X>(job_.x.origin(part.sequence) + group_.x + first * columns * size_of<X>,
                             origin + first * columns * size_of<W>, (end - first) * columns);
