@@ -136,6 +136,20 @@ TEST_CASE("each kind of reduction takes its own loop shape") {
   REQUIRE(shape_of(pages.over(jagged::view(s.memory.data(), 2, 16, 40))) == inside::fold_strategy::held_rows);
 }
 
+TEST_CASE("a scan of strided rows is swept") {
+  shapes s({}, 50, 20);
+  const auto shape_of = [&](const auto& batch) {
+    const inside::scanning<jagged::sum, float, float> op{};
+    const inside::operand x = inside::batch_input(s.dev, batch);
+    const inside::column_job job = inside::job_of(x.rows(), {}, x.rows(), x, 0, 1000);
+    return inside::choose_fold(job, inside::with_kernels<std::decay_t<decltype(op)>, inside::kernel_set::general>(
+                                        inside::isa::portable, job, op));
+  };
+  REQUIRE(shape_of(s.over(s.catted, 400)) == inside::fold_strategy::swept_scan);
+  REQUIRE(shape_of(s.over(jagged::grouping_from_keys(s.dev, ints{1, 0, 1}, 2), 400)) ==
+          inside::fold_strategy::wide_rows);
+}
+
 TEST_CASE("small batches take their shortcuts, and large ones do not") {
   for (const i64 count : {4, 500}) {
     const bool small = count == 4;

@@ -202,6 +202,8 @@ inline constexpr index_t exact_row_bytes = 32;
 
 /// A running sum is settled after this many additions to each lane. It sets the bound of 8 epsilon.
 inline constexpr index_t settle_rows = 8;
+/// A scan takes four rows at a time up to this size, and else two.
+inline constexpr index_t swept_row_bytes = 1024;
 
 /// The states of a row are kept on the stack, in at most this much: half of a first-level cache.
 inline constexpr index_t state_bytes = 16384;

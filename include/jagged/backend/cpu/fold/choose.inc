@@ -27,6 +27,10 @@ void set_vector_kernels(erased_op& op) {
     op.held.run = held_rows<ColumnOp, W, lane_count<W>, kind>::run;
     op.held_kind = kind;
   }
+  if constexpr (Set != kernel_set::single && sweeps_scan<ColumnOp>) {
+    op.held = op.wide;
+    op.held.run = swept_scan<ColumnOp, W, lane_count<W>>::run;
+  }
   if constexpr (ColumnOp::tokens == token_scope::all) {
     using P = lane_type<ColumnOp, true>;
     using kernel = narrow_rows<ColumnOp, P>;

@@ -85,8 +85,8 @@ class combiner {
   /// Elements [i, size).
   JAGGED_DETAIL_INLINE void from(index_t i, index_t size) const {
     if constexpr (ours && masks_bytes) {
-      for (; i + N < size; i += N) at<N>(i);
-      last(i, size - i);
+      for (; i + N <= size; i += N) at<N>(i);
+      if (i < size) last(i, size - i);
     } else {
       cover<N>(*this, i, size);
     }
@@ -111,6 +111,10 @@ class combiner {
           again += wrapped;
           all.y_ -= wrapped * size_of<Y>;
         }
+      }
+      if constexpr (ours && masks_bytes) {
+        const index_t unaligned = (-(all.out_ + i * size_of<Out>)&(N * size_of<Out> - 1)) / size_of<Out>;
+        if (size - i >= tuning::aligned_vectors * N) all.last(std::exchange(i, i + unaligned), unaligned);
       }
       all.from(i, size);
     }

@@ -20,6 +20,11 @@ inline constexpr bool holds_sums =
     vectorizes<ColumnOp>&& ColumnOp::kind == pass::reduce&& is_one_of<typename ColumnOp::operation, sum, mean>&&
                                                  std::is_floating_point_v<typename ColumnOp::work>;
 
+/// Whether it has `swept_scan`.
+template <class ColumnOp>
+inline constexpr bool sweeps_scan =
+    ColumnOp::kind == pass::scan&& is_one_of<typename ColumnOp::operation, running<sum>, sum, jagged::min, jagged::max>;
+
 /// Whether it has `bag_rows`.
 template <class ColumnOp>
 inline constexpr bool holds_picks =
@@ -49,6 +54,8 @@ inline constexpr bool has_portable_loop =
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/held_rows.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/wide_rows.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/swept_scan.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/row_period.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>

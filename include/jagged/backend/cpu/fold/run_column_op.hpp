@@ -16,6 +16,7 @@ enum class fold_strategy {
   few_columns,   // rows of up to four columns that lie apart: a plain loop
   held_rows,     // float sums of a few vectors, which stay in registers
   bag_rows,      // sums and extremes of picked floats, of any width
+  swept_scan,    // sums and extremes so far, of strided rows
   wide_rows,     // anything else
 };
 
@@ -40,6 +41,10 @@ inline fold_strategy choose_fold(const column_job& job, const erased_op& op) {
   const bool thin = few && job.total < 2 * job.x.max_length;  // steps that mostly hold one sequence
   if (!thin && packed_strips::suit(job, op, op.wide)) return fold_strategy::packed_tiles;
   if (few) return fold_strategy::few_columns;
+  if (op.kind == pass::scan) {
+    const bool sweeps = op.held.run != nullptr && job.x.strided() && job.out.strided();
+    return sweeps ? fold_strategy::swept_scan : fold_strategy::wide_rows;
+  }
   return suits_held_rows(job, op) ? fold_strategy::held_rows : fold_strategy::wide_rows;
 }
 
@@ -48,6 +53,7 @@ inline const fold_kernels& kernels_of(fold_strategy strategy, const erased_op& o
     case fold_strategy::narrow_rows: return op.narrow;
     case fold_strategy::few_columns: return op.few;
     case fold_strategy::bag_rows:
+    case fold_strategy::swept_scan:
     case fold_strategy::held_rows: return op.held;
     default: return op.wide;
   }

@@ -102,7 +102,7 @@ struct erased_op {
   fold_kernels wide{};
   fold_kernels narrow{};
   fold_kernels few{};   // if the operation has a plain loop for few columns
-  fold_kernels held{};  // if it has one that keeps a row's states in registers, for this kind of rows:
+  fold_kernels held{};  // if it has one of its own for this kind of rows:
   row_kind held_kind = row_kind::strided;
   index_t most_narrow_columns = 0;
 
