@@ -37,6 +37,12 @@ struct window_kernel {
 
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/group_lanes.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/summary.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/linear_narrow.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/linear_swept.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/linear.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/tiles.inc"
