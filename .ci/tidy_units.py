@@ -25,7 +25,7 @@ GROUPS = {
     "bench": Group(
         "benchmarks/dense.cpp",
         "benchmarks/main.cpp benchmarks/computations/main.cpp benchmarks/moves/main.cpp",
-        "benchmarks/*.cpp benchmarks/*/main.cpp benchmarks/peers/*.cpp benchmarks/bags/*.cpp",
+        "benchmarks/*.cpp benchmarks/*/main.cpp benchmarks/*/limits.cpp benchmarks/peers/*.cpp benchmarks/bags/*.cpp",
     ),
     "tests": Group(
         "tests/interop/executors.cpp",

@@ -45,6 +45,8 @@ else()
   add_executable(jagged_attention attention/main.cpp)
   target_link_libraries(jagged_attention PRIVATE jagged::eigen jagged_warnings)
   add_part(jagged_attention native attention/loops.cpp -O3 -march=native)
+  add_executable(jagged_attention_limits attention/limits.cpp)
+  target_link_libraries(jagged_attention_limits PRIVATE jagged_attention_native jagged::eigen jagged_warnings)
 
   add_executable(jagged_top_p top_p/main.cpp)
   target_link_libraries(jagged_top_p PRIVATE ${jagged_library} jagged_warnings)

@@ -69,7 +69,12 @@ add_operation_tests(cpu_tests cpp host/guard_pages.cpp host/overlap.cpp host/pla
                     host/skeleton.cpp host/views.cpp)
 file(GLOB dense_sources CONFIGURE_DEPENDS dense/*.cpp)
 cpu_test(dense_tests ${dense_sources})
-cpu_test(attention_tests host/attention.cpp)
+# One unit, so that attention's kernels are compiled once.
+file(GLOB attention_sources CONFIGURE_DEPENDS attention/*.cpp)
+list(TRANSFORM attention_sources REPLACE "(.+)" "#include \"\\1\"  // NOLINT\n" OUTPUT_VARIABLE attention_includes)
+string(JOIN "" attention_includes ${attention_includes})
+file(CONFIGURE OUTPUT suite_attention.cpp CONTENT "${attention_includes}")
+cpu_test(attention_tests ${CMAKE_CURRENT_BINARY_DIR}/suite_attention.cpp)
 if(JAGGED_TEST_SAMPLED OR CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   set_tests_properties(cpu_tests attention_tests PROPERTIES ENVIRONMENT JAGGED_TEST_PERCENT=25)
 endif()

@@ -1,4 +1,4 @@
-// Attention as a user of Eigen would write it, and a plain read.
+// Attention as a user of Eigen would write it, a plain read, and bare multiply-adds.
 #if !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // g++ 12, in its own AVX-512 headers
 #pragma GCC diagnostic ignored "-Wuninitialized"
@@ -41,6 +41,19 @@ void with_eigen(const problem& p) {
 
 std::uint64_t read_all(const std::uint64_t* words, i64 count) {
   return std::accumulate(words, words + count, std::uint64_t{0});
+}
+
+float multiply_add(i64 count, float factor) {
+  using vector = Eigen::internal::packet_traits<float>::type;
+  constexpr i64 chains = 12, lanes = Eigen::internal::packet_traits<float>::size;
+  const vector x = Eigen::internal::pset1<vector>(factor);
+  vector sums[chains];
+  for (i64 k = 0; k < chains; ++k) sums[k] = Eigen::internal::pset1<vector>(static_cast<float>(k));
+  for (i64 done = 0; done < count; done += chains * lanes) {
+    for (vector& sum : sums) sum = Eigen::internal::pmadd(sum, x, x);
+  }
+  return std::accumulate(sums, sums + chains, 0.0F,
+                         [](float all, vector v) { return all + Eigen::internal::predux(v); });
 }
 
 }  // namespace attending

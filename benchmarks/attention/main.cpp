@@ -4,21 +4,13 @@
 
 #include "../cells/cells.hpp"
 #include "../cells/device.hpp"
-#include "problem.hpp"
+#include "values.hpp"
 
 namespace {
 
+using attending::random_values;
 using cells::i64;
 using cells::ints;
-
-template <class T>
-jagged::buffer<T> random_values(i64 count, std::mt19937_64& random) {
-  auto values = jagged::make_buffer<T>(jagged::cpu{}, count);
-  const i64 period = std::min<i64>(count, 100'003);
-  for (i64 i = 0; i < period; ++i) values[i] = static_cast<T>(static_cast<float>(random() % 2001) / 1000 - 1);
-  for (i64 i = period; i < count; ++i) values[i] = values[i - period];
-  return values;
-}
 
 void race_eigen(const jagged::cpu& dev, const cells::options& options, std::mt19937_64& random) {
   cells::report results({"lengths", "size", "mask"});

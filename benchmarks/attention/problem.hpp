@@ -21,5 +21,7 @@ struct problem {
 /// Built at -O3 -march=native.
 void with_eigen(const problem& p);
 std::uint64_t read_all(const std::uint64_t* words, i64 count);
+/// Does at least `count` multiply-adds of floats in registers, with the widest vectors.
+float multiply_add(i64 count, float factor);
 
 }  // namespace attending

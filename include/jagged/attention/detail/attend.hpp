@@ -10,8 +10,11 @@ inline void run_attention(const cpu& dev, const attention_job& job) {
   const isa set = settings_of(dev).vectors;
   const index_t heads = job.keys.heads;
   const auto is_decoded = [&](index_t b) { return JAGGED_DETAIL_DISPATCH(set, few_queries::suits(job, b)); };
-  const auto tiles = [&](index_t b) { return divide_up(job.rows(b), tuning::tile_rows); };
-  const auto units = [&](index_t b) { return (is_decoded(b) ? 1 : heads) * tiles(b) * job.chunks(b); };
+  const index_t panel = job.panel_rows();
+  const auto panels = [&](index_t b) {
+    return job.rows(b) <= panel ? min(job.rows(b), 1) : divide_up(job.rows(b), panel);
+  };
+  const auto units = [&](index_t b) { return (is_decoded(b) ? 1 : heads) * panels(b) * job.chunks(b); };
   const auto cost = [&](index_t b) {
     const auto keys = static_cast<double>(min(job.keys.length(b), job.behind + job.beyond + job.queries.length(b)));
     const double reached = std::min(keys, static_cast<double>(job.behind + job.beyond + tuning::tile_rows));
@@ -26,19 +29,22 @@ inline void run_attention(const cpu& dev, const attention_job& job) {
   const scratch<float> states(dev, kept[count] > 0 ? kept[count] + 2 * job.state_pitch() : 0);
   float* const for_merging = states.data() + kept[count];
   index_t decoded_rows = 0;
-  index_t tile_keys = 0;
+  index_t panel_rows = 1;
+  index_t panel_keys = 0;
   for (index_t b = 0; b < count; ++b) {
     if (is_decoded(b)) decoded_rows = max(decoded_rows, job.rows(b));
-    if (tiles(b) > 1) tile_keys = max(tile_keys, min(job.keys.length(b), job.behind + job.beyond + tuning::tile_rows));
+    if (job.rows(b) <= tuning::tile_rows) continue;
+    panel_rows = max(panel_rows, min(job.rows(b), panel));
+    panel_keys = max(panel_keys, min(job.keys.length(b), job.behind + job.beyond + panel));
   }
   const index_t floats = max(JAGGED_DETAIL_DISPATCH(set, few_queries::floats_for(job, decoded_rows)),
-                             JAGGED_DETAIL_DISPATCH(set, many_queries::floats_for(job, tile_keys)));
+                             JAGGED_DETAIL_DISPATCH(set, many_queries::floats_for(job, panel_rows, panel_keys)));
   share_units(dev, count, floats, units, cost, [&](index_t b, index_t unit, float* memory) {
-    const index_t each = tiles(b) * job.chunks(b);  // one of the two is 1
+    const index_t each = panels(b) * job.chunks(b);  // one of the two is 1
     const index_t part = unit % each;
     float* const state = kept[b + 1] > kept[b] ? states.data() + kept[b] + part * job.state_floats(b) : nullptr;
     if (is_decoded(b)) return JAGGED_DETAIL_DISPATCH(set, few_queries::run(job, b, part, state, memory));
-    const index_t first = state != nullptr ? 0 : part * tuning::tile_rows;
+    const index_t first = state != nullptr ? 0 : part * panel;
     JAGGED_DETAIL_DISPATCH(set, many_queries::run(job, b, unit / each, first, part, state, memory));
   });
   for (index_t b = 0; kept[b] < kept[count]; ++b) {

@@ -1,8 +1,8 @@
 // What the kernels of attention are given, and how a sequence is cut into units of work for them.
 //
 // The heads of the queries that share a head of keys are a group. A row is one head of one query, and a group's rows go
-// token by token. With many rows, a unit is a tile of one group's rows. Where they are only one tile, the keys are cut
-// into chunks too. With a few rows, as in decoding, a unit is a chunk for all the groups.
+// token by token. With many rows, a unit is a panel: a few tiles of one group's rows. Where they are only one tile, the
+// keys are cut into chunks too. With a few rows, as in decoding, a unit is a chunk for all the groups.
 #pragma once
 
 #include <jagged/attention/detail/cached_rows.hpp>
@@ -82,6 +82,10 @@ struct attention_job {
     return {begin, clamp(own_key(b, last) + beyond + 1, begin, keys.length(b))};
   }
   key_range seen(index_t b) const { return seen_by(b, 0, queries.length(b) - 1); }
+  index_t panel_rows() const {
+    const index_t floats = max(pitch_of(keys.size) + pitch_of(values.size), 1);
+    return tuning::tile_rows * clamp(tuning::panel_floats / floats, 1, tuning::panel_tiles);
+  }
   index_t chunks(index_t b) const {
     if (rows(b) > tuning::tile_rows || keys.length(b) <= tuning::chunk_keys) return 1;
     return max(divide_up(seen(b).end - seen(b).begin, tuning::chunk_keys), 1);

@@ -97,14 +97,17 @@ class cache_kernels {
  public:
   static void dots(const cache_block& given, const float* queries, index_t pitch, float* scores) {
     const cache_block from = given;
+    const index_t step = from.ahead->step_for(from.size * keys * Rows);
     for (index_t j = 0; j < from.count; j += N) {
-      floats parts[Rows][N / keys];
+      floats parts[tuning::swept_rows][N / keys];
       for (int part = 0; part < N / keys; ++part) {
-        from.ahead->advance(from.size * keys * Rows);
-        dots_of(from, from.rows + j + index_t{part} * keys, queries, pitch, parts, part,
-                std::make_integer_sequence<int, Rows * keys>{});
+        for (index_t r = 0, at = from.offset; r < from.heads * Rows; r += Rows, at += from.head_stride) {
+          from.ahead->advance(step);
+          dots_of(from.rows + j + index_t{part} * keys, at, from.size, queries + r * pitch, pitch, parts + r, part,
+                  std::make_integer_sequence<int, Rows * keys>{});
+        }
       }
-      for (int r = 0; r < Rows; ++r) {
+      for (index_t r = 0; r < from.heads * Rows; ++r) {
         sum_each<keys, N>(parts[r], std::make_integer_sequence<int, N / keys / 2>{});
         store_floats(scores + r * block + j, parts[r][0]);
       }
@@ -113,49 +116,66 @@ class cache_kernels {
 
   /// Adds the weighted rows to each query's sums.
   static void add(const cache_block& given, const float* weights, float* sums, index_t pitch) {
-    add_from<Rows <= 2 ? std::min(4 * vectors_in_registers / Rows, 8) : vectors_in_registers>(cache_block(given),
-                                                                                              weights, sums, pitch, 0);
+    constexpr int vectors = Rows <= 2 ? std::min(4 * vectors_in_registers / Rows, 8) : vectors_in_registers;
+    const cache_block from = given;
+    const index_t step = from.ahead->step_for(tuning::swept_values * N * Rows);
+    for (index_t j = 0; j < from.count; j += from.stretch) {
+      const index_t count = min(from.stretch, from.count - j);
+      for (index_t r = 0, at = from.offset; r < from.heads * Rows; r += Rows, at += from.head_stride)
+        add_from<vectors>({from.rows + j, count, weights + r * block + j, pitch, from.ahead, step}, at, from.size,
+                          sums + r * pitch);
+    }
   }
 
  private:
   template <int... I>
-  JAGGED_DETAIL_INLINE static void dots_of(const cache_block& from, const address_t* rows, const float* queries,
+  JAGGED_DETAIL_INLINE static void dots_of(const address_t* rows, index_t offset, index_t size, const float* queries,
                                            index_t pitch, floats (*parts)[N / keys], int part,
                                            std::integer_sequence<int, I...> /*pairs*/) {
     floats sums[] = {(static_cast<void>(I), floats{})...};
-    const float* const end = queries + from.size;
-    for (index_t at = from.offset; queries != end; queries += N, at += vector_size)
+    const float* const end = queries + size;
+    for (index_t at = offset; queries != end; queries += N, at += vector_size)
       ((sums[I] = mul_add(elements::load(rows[I % keys] + at), load_floats(queries + I / keys * pitch), sums[I])), ...);
     sum_each<1, keys>(sums, std::make_integer_sequence<int, Rows * keys / 2>{});
     ((I < Rows ? void(parts[I % Rows][part] = sums[I]) : void()), ...);
   }
 
+  struct weighted_rows {
+    const address_t* rows;
+    index_t count;
+    const float* weights;
+    index_t pitch;  // of the sums
+    read_ahead* ahead;
+    index_t step;  // for each vector of `swept_values` rows
+  };
+
+  /// The `columns` that lie `at` bytes into each row.
   template <int Vectors>
-  JAGGED_DETAIL_INLINE static void add_from(const cache_block& from, const float* weights, float* sums, index_t pitch,
-                                            index_t i) {
-    for (; i + Vectors * N <= from.size; i += Vectors * N)
-      add_to<Vectors>(from, weights, sums + i, pitch, i, std::make_integer_sequence<int, Rows * Vectors>{});
-    if constexpr (Vectors > 1) add_from<Vectors / 2>(from, weights, sums, pitch, i);
+  JAGGED_DETAIL_INLINE static void add_from(const weighted_rows& from, index_t at, index_t columns, float* sums) {
+    for (; columns >= Vectors * N; columns -= Vectors * N, at += Vectors * vector_size, sums += Vectors * N)
+      add_to<Vectors>(from, at, sums, std::make_integer_sequence<int, Rows * Vectors>{});
+    if constexpr (Vectors > 1) {
+      if (columns > 0) add_from<Vectors / 2>(from, at, columns, sums);
+    }
   }
 
   template <int Vectors, int... I>
-  JAGGED_DETAIL_INLINE static void add_to(const cache_block& from, const float* weights, float* sums, index_t pitch,
-                                          index_t i, std::integer_sequence<int, I...> /*sums*/) {
-    constexpr index_t stretch = 8;
+  JAGGED_DETAIL_INLINE static void add_to(const weighted_rows& from, index_t at, float* sums,
+                                          std::integer_sequence<int, I...> /*sums*/) {
     floats held[] = {(static_cast<void>(I), floats{})...};
-    const index_t at = from.offset + i / N * vector_size;
-    for (index_t j = 0; j < from.count;) {
-      from.ahead->advance(stretch * Vectors * N * Rows);
-      const index_t end = min(j + stretch, from.count);
+    index_t j = 0;
+    do {
+      from.ahead->advance(from.step * Vectors);
+      const index_t end = min(j + tuning::swept_values, from.count);
       do {
         const address_t row = from.rows[j] + at;
-        ((held[I] = mul_add(elements::load(row + I % Vectors * vector_size), all_of(weights[I / Vectors * block + j]),
-                            held[I])),
+        ((held[I] = mul_add(elements::load(row + I % Vectors * vector_size),
+                            all_of(from.weights[I / Vectors * block + j]), held[I])),
          ...);
       } while (++j < end);
-    }
-    (store_floats(sums + I / Vectors * pitch + I % Vectors * N,
-                  load_floats(sums + I / Vectors * pitch + I % Vectors * N) + held[I]),
+    } while (j < from.count);
+    ((sums += I > 0 && I % Vectors == 0 ? from.pitch : 0,
+      store_floats(sums + I % Vectors * N, load_floats(sums + I % Vectors * N) + held[I])),
      ...);
   }
 };

@@ -7,12 +7,15 @@
 
 namespace jagged::detail {
 
-/// One head of a block of rows.
+/// Some heads of a block of rows. Each has its own queries, which follow one another.
 struct cache_block {
   const address_t* rows;  // `decoded_keys` of them, of which the last stands in for those past `count`
-  index_t offset;
+  index_t offset;         // of the first head
+  index_t heads;
+  byte_stride head_stride;
   index_t count;
-  index_t size;  // a whole number of vectors
+  index_t size;     // a whole number of vectors
+  index_t stretch;  // values are added this many at a time
   read_ahead* ahead;
 };
 

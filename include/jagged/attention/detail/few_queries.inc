@@ -6,13 +6,13 @@ class few_queries {
   static constexpr int N = float_lanes;
   static constexpr index_t most_rows = tuning::decoded_vectors * N;
   static constexpr index_t block = tuning::decoded_keys;
-  static_assert(most_rows <= tuning::tile_rows && block <= tuning::tile_keys);
+  static_assert(most_rows <= tuning::swept_rows && most_rows <= tuning::tile_rows && block <= tuning::tile_keys);
 
   /// A row has a vector of total weights, and 16 floats on, one of the weighted biases of quantised values.
   static constexpr index_t lane_floats = 32;
   /// It also has a bit for each hidden key of the block, if `careful_`, and the sum of its query.
   static constexpr index_t note_floats = 4;
-  /// In place of the bits of a group's first row, this says that the whole group skips the block.
+  /// In place of the bits of a sweep's first row, this says that all of it skips the block.
   static constexpr std::uint64_t all_hidden = ~std::uint64_t{0};
 
  public:
@@ -26,7 +26,7 @@ class few_queries {
     const index_t key_pitch = pitch_of(job.keys.size);
     const index_t rows = job.keys.heads * group_rows;
     return rows * (key_pitch + block + lane_floats + job.state_pitch()) + pitch_of(rows * note_floats) +
-           group_rows * block + (block + 1) * max(key_pitch, pitch_of(job.values.size));
+           tuning::swept_rows * block + (block + 1) * max(key_pitch, pitch_of(job.values.size));
   }
 
   /// Leaves in `states` those of all the rows of sequence b after one chunk. If that is null, it is the only chunk, and
@@ -55,11 +55,13 @@ class few_queries {
         lanes_(weights_ + all_rows_ * block),
         notes_(lanes_ + all_rows_ * lane_floats),
         terms_(notes_ + pitch_of(all_rows_ * note_floats)),
-        zeros_(terms_ + rows_ * block),
+        zeros_(terms_ + tuning::swept_rows * block),
         spare_(zeros_ + max(key_pitch_, value_pitch_)),
         states_(states != nullptr ? states : spare_ + block * max(key_pitch_, value_pitch_)),
         keys_(job.keys, b, spare_),
-        values_(job.values, b, spare_) {}
+        values_(job.values, b, spare_),
+        sweep_(rows_ <= rows_together && keys_.may_sweep() && values_.may_sweep() ? tuning::swept_rows / rows_ : 1),
+        stretch_(rows_ <= rows_together ? tuning::swept_values : block) {}
 
   address_t hidden_of(index_t row) const { return address_of(notes_ + row * note_floats); }
   float& query_sum_of(index_t row) const { return notes_[row * note_floats + 2]; }
@@ -85,20 +87,22 @@ class few_queries {
     std::fill_n(weights_, all_rows_ * (block + lane_floats), 0.0F);
     std::fill_n(states_, all_rows_ * state_pitch_, 0.0F);
     for (index_t i = 0; i < all_rows_; ++i) states_[i * state_pitch_ + value_pitch_] = no_peak;
+    const index_t heads = job_.keys.heads;
+    const bool is_swept = sweep_ > 1 && sweep_ >= heads;
     const index_t last_end = job_.seen(b_).end;
-    keys_.move_to(b_, chunk.begin, chunk.end, 1);
+    keys_.move_to(b_, chunk.begin, chunk.end);
     for (index_t key = chunk.begin; key < chunk.end; key += block) {
       const index_t count = min(block, chunk.end - key);
-      read_ahead ahead = values_.move_to(b_, key, chunk.end, all_rows_ * count * key_pitch_);
-      for (index_t head = 0; head < job_.keys.heads; ++head) score(head, key, count, ahead);
-      const index_t work = all_rows_ * count * value_pitch_;
-      const bool is_last = key + block >= last_end;
-      if (!is_last) {
-        ahead = keys_.move_to(b_, key + block, last_end, work);
-      } else if (b_ + 1 < job_.count) {
-        ahead = keys_.move_to(b_ + 1, job_.seen(b_ + 1).begin, job_.seen(b_ + 1).end, work);
+      values_.move_to(b_, key, chunk.end);
+      read_ahead ahead = values_.ahead_of(keys_, is_swept, all_rows_ * count * key_pitch_);
+      for (index_t head = 0; head < heads; head += sweep_) score(head, min(sweep_, heads - head), key, count, ahead);
+      if (key + block >= last_end && b_ + 1 < job_.count && job_.rows(b_ + 1) > 0) {
+        keys_.move_to(b_ + 1, job_.seen(b_ + 1).begin, job_.seen(b_ + 1).end);
+      } else {
+        keys_.move_to(b_, key + block, last_end);
       }
-      for (index_t head = 0; head < job_.keys.heads; ++head) add_values(head, ahead);
+      ahead = keys_.ahead_of(values_, is_swept, all_rows_ * count * value_pitch_);
+      for (index_t head = 0; head < heads; head += sweep_) add_values(head, min(sweep_, heads - head), ahead);
     }
     for (index_t i = 0; i < all_rows_; ++i) {
       float* const state = states_ + i * state_pitch_;
@@ -109,27 +113,30 @@ class few_queries {
     }
   }
 
-  /// Leaves the weights of one group for a block of keys.
-  JAGGED_DETAIL_INLINE void score(index_t head, index_t key, index_t count, read_ahead& ahead) {
-    const index_t rows = rows_;
-    const index_t first = head * rows;
+  /// Leaves the weights of the groups [head, head + heads) for a block of keys.
+  JAGGED_DETAIL_INLINE void score(index_t head, index_t heads, index_t key, index_t count, read_ahead& ahead) {
+    const index_t rows = heads * rows_;
+    const index_t first = head * rows_;
     float* const scores = weights_ + first * block;
     const bool has_terms = job_.terms.any_added();
-    const hiding hidden = has_terms ? write_terms<block>(job_, {b_, head, 0, rows}, key, count, terms_) : hiding::none;
-    store(hidden_of(first), hidden == hiding::all ? all_hidden : 0);
-    if (hidden == hiding::all) return;
-    const cache_block from = keys_.open(head, ahead);
-    for (index_t r = 0; r < rows; r += together(rows - r))
-      keys_.dots(together(rows - r))(from, queries_ + (first + r) * key_pitch_, key_pitch_, scores + r * block);
-    if (keys_.is_scaled()) scale_scores(first, scores);
-    if (job_.terms.softcap > 0) cap_scores(scores, rows * block, job_.terms.softcap);
-    for (index_t r = 0; has_terms && r < rows * block; r += block) {
-      for (index_t j = r; j < r + count; j += N)
-        store_floats(scores + j, with_term(load_floats(scores + j), load_floats(terms_ + j)));
+    bool is_skipped = has_terms;
+    for (index_t h = 0; has_terms && h < heads; ++h) {
+      const hiding hidden = write_terms<block>(job_, {b_, head + h, 0, rows_}, key, count, terms_ + h * rows_ * block);
+      is_skipped = is_skipped && hidden == hiding::all;
+      any_hidden_ = any_hidden_ || hidden != hiding::none;
     }
-    const bool masked = key < seen_[rows - 1].begin || key + block > seen_[0].end;
-    if (masked) hide(key, scores);
-    any_hidden_ = any_hidden_ || masked || hidden == hiding::some;
+    store(hidden_of(first), is_skipped ? all_hidden : 0);
+    if (is_skipped) return;
+    const cache_block from = keys_.open(head, heads, stretch_, ahead);
+    for (index_t r = 0; r < rows_; r += together(rows_ - r))
+      keys_.dots(together(rows_ - r))(from, queries_ + (first + r) * key_pitch_, key_pitch_, scores + r * block);
+    for (index_t h = head; keys_.is_scaled() && h < head + heads; ++h) scale_scores(h);
+    if (job_.terms.softcap > 0) cap_scores(scores, rows * block, job_.terms.softcap);
+    for (index_t j = 0; has_terms && j < rows * block; j += N)
+      store_floats(scores + j, with_term(load_floats(scores + j), load_floats(terms_ + j)));
+    const bool masked = key < seen_[rows_ - 1].begin || key + block > seen_[0].end;
+    for (index_t h = 0; masked && h < heads; ++h) hide(key, scores + h * rows_ * block);
+    any_hidden_ = any_hidden_ || masked;
     for (index_t r = 0; careful_ && r < rows; ++r)
       store(hidden_of(first + r), hidden_bits(scores + r * block, 1, block));
     const index_t pitch = value_pitch_;
@@ -141,12 +148,14 @@ class few_queries {
             std::make_integer_sequence<int, block / N>{});
   }
 
-  JAGGED_DETAIL_INLINE void scale_scores(index_t first, float* scores) const {
+  JAGGED_DETAIL_INLINE void scale_scores(index_t head) {
+    keys_.load_factors(head);
     const bool is_biased = keys_.is_biased();
-    for (index_t r = 0; r < rows_; ++r, scores += block) {
+    for (index_t i = head * rows_; i < (head + 1) * rows_; ++i) {
+      float* const scores = weights_ + i * block;
       for (index_t j = 0; j < block; j += N) {
         floats score = load_floats(scores + j) * load_floats(keys_.scales() + j);
-        if (is_biased) score = mul_add(load_floats(keys_.biases() + j), all_of(query_sum_of(first + r)), score);
+        if (is_biased) score = mul_add(load_floats(keys_.biases() + j), all_of(query_sum_of(i)), score);
         store_floats(scores + j, score);
       }
     }
@@ -199,23 +208,24 @@ class few_queries {
     store_floats(lanes, total + (v[J] + ...));
   }
 
-  JAGGED_DETAIL_INLINE void add_values(index_t head, read_ahead& ahead) {
-    const index_t rows = rows_;
-    const index_t first = head * rows;
+  JAGGED_DETAIL_INLINE void add_values(index_t head, index_t heads, read_ahead& ahead) {
+    const index_t first = head * rows_;
     if (load<std::uint64_t>(hidden_of(first)) == all_hidden) return;
     float* const weights = weights_ + first * block;
     float* const states = states_ + first * state_pitch_;
-    const cache_block from = values_.open(head, ahead);
-    if (values_.is_scaled()) scale_weights(first, weights);
+    const cache_block from = values_.open(head, heads, stretch_, ahead);
+    for (index_t h = head; values_.is_scaled() && h < head + heads; ++h) scale_weights(h);
     if (careful_) return add_seen(from, first);
-    for (index_t r = 0; r < rows; r += together(rows - r))
-      values_.add(together(rows - r))(from, weights + r * block, states + r * state_pitch_, state_pitch_);
+    for (index_t r = 0; r < rows_; r += together(rows_ - r))
+      values_.add(together(rows_ - r))(from, weights + r * block, states + r * state_pitch_, state_pitch_);
   }
 
-  JAGGED_DETAIL_INLINE void scale_weights(index_t first, float* weights) const {
+  JAGGED_DETAIL_INLINE void scale_weights(index_t head) {
+    values_.load_factors(head);
     const bool is_biased = values_.is_biased();
-    for (index_t r = 0; r < rows_; ++r, weights += block) {
-      float* const shifts = lanes_ + (first + r) * lane_floats + 16;
+    for (index_t i = head * rows_; i < (head + 1) * rows_; ++i) {
+      float* const weights = weights_ + i * block;
+      float* const shifts = lanes_ + i * lane_floats + 16;
       for (index_t j = 0; j < block; j += N) {
         const floats weight = load_floats(weights + j);
         store_floats(weights + j, weight == 0 ? weight : weight * load_floats(values_.scales() + j));
@@ -228,12 +238,13 @@ class few_queries {
   /// Row by row, with zeros in place of the values that it does not see.
   JAGGED_DETAIL_NOINLINE void add_seen(const cache_block& all, index_t first) const {
     std::fill_n(zeros_, value_pitch_, 0.0F);
-    for (index_t i = first; i < first + rows_; ++i) {
+    for (index_t i = first; i < first + all.heads * rows_; ++i) {
+      const index_t offset = all.offset + (i - first) / rows_ * all.head_stride;
       const auto hidden = load<std::uint64_t>(hidden_of(i));
       address_t rows[block];
-      for (index_t j = 0; j < block; ++j)
-        rows[j] = (hidden >> j & 1) != 0 ? address_of(zeros_) : all.rows[j] + all.offset;
-      values_.add(1)({rows, 0, all.count, all.size, all.ahead}, weights_ + i * block, states_ + i * state_pitch_, 0);
+      for (index_t j = 0; j < block; ++j) rows[j] = (hidden >> j & 1) != 0 ? address_of(zeros_) : all.rows[j] + offset;
+      values_.add(1)({rows, 0, 1, 0, all.count, all.size, stretch_, all.ahead}, weights_ + i * block,
+                     states_ + i * state_pitch_, 0);
     }
   }
 
@@ -254,6 +265,8 @@ class few_queries {
   float* states_;
   cache_reader keys_;
   cache_reader values_;
+  index_t sweep_;  // the heads that go by together
+  index_t stretch_;
   key_range seen_[most_rows];
   bool any_hidden_ = false;
   bool careful_ = false;

@@ -114,7 +114,8 @@ struct tile_product {
   index_t columns;
   index_t depth;
   const float* factors;
-  read_ahead* ahead = nullptr;  // is told of `rows * columns`
+  read_ahead* ahead = nullptr;  // `aheads` of them, for each of which the work is `rows * columns`
+  int aheads = 0;
 };
 
 }  // namespace jagged::detail

@@ -1,127 +1,54 @@
-// Attention for a tile of rows, compiled once for each instruction set. The keys go by in blocks, with an online
-// softmax. Scores are held as `[keys, rows]`, so that lanes go across the rows and nothing is merged within a vector.
+// Attention for a panel of rows, compiled once for each instruction set. The keys go by in blocks, with an online
+// softmax, and each block is widened once for all the panel's tiles. Scores are held as `[keys, rows]`, so that lanes
+// go across the rows and nothing is merged within a vector.
 
-struct many_queries {
+class many_queries {
   static constexpr index_t tile = tuning::tile_rows;
   static constexpr index_t block = tuning::tile_keys;
 
-  /// For tiles that see up to `most_keys` keys.
-  static index_t floats_for(const attention_job& job, index_t most_keys) {
-    const index_t for_runs = most_keys > tuning::float_run ? 2 * tile * pitch_of(job.values.size) : 0;
-    const index_t for_terms = job.terms.any_added() ? block * tile : 0;
-    return (tile + block) * (pitch_of(job.keys.size) + pitch_of(job.values.size)) + block * tile + for_terms + for_runs;
+ public:
+  /// For panels of up to `most_rows` rows that see up to `most_keys` keys.
+  static index_t floats_for(const attention_job& job, index_t most_rows, index_t most_keys) {
+    return block * (pitch_of(job.keys.size) + pitch_of(job.values.size) + (job.terms.any_added() ? 2 : 1) * tile) +
+           divide_up(most_rows, tile) * floats_of_tile(job, most_keys > tuning::float_run);
   }
 
-  /// Rows [first, first + tile) of the group `head`. With `states`, it takes one chunk, and leaves their states there.
+  /// The panel of the group `head` from row `first`. With `states`, it takes one chunk, and leaves their states there.
   static void run(const attention_job& job, index_t b, index_t head, index_t first, index_t chunk, float* states,
                   float* memory) {
-    const index_t key_pitch = pitch_of(job.keys.size);
-    const index_t value_pitch = pitch_of(job.values.size);
-    float* const queries = memory;
-    float* const keys = queries + tile * key_pitch;
-    float* const values = keys + block * key_pitch;
-    float* const sums = values + block * value_pitch;
-    float* const scores = sums + tile * value_pitch;
-    // Rows that see no key come first. A sequence with chunks has more keys than queries, and so none of them.
-    const index_t end = min(first + tile, job.rows(b));
-    const index_t blind = job.keys.length(b) == 0 ? job.queries.length(b) : max(-job.own_key(b, 0) - job.beyond, 0);
-    alignas(cache_line) float peaks[tile];
-    alignas(cache_line) float totals[tile] = {};
-    std::fill_n(peaks, tile, no_peak);
-    if (const index_t count = min(blind * job.group, end) - first; count > 0) {
-      std::fill_n(sums, value_pitch, 0.0F);
-      write_attended(job, b, head, first, count, sums, 0, peaks, totals);
-      std::fill_n(totals, tile, 0.0F);
-      if ((first += count) == end) return;
-    }
-
-    const index_t count = end - first;
-    index_t rows[tile];
-    const index_t next_group = job.group * job.queries.head_stride(b);
-    job.queries.list_groups(b, job.group, first, count, rows);
-    widen_to_columns(job.queries.form(b), rows, head * next_group, count, next_group, job.scale, keys, queries);
-    const index_t first_query = first / job.group;
-    const index_t last_query = (end - 1) / job.group;
-    const key_range by_any = states != nullptr ? job.chunk(b, chunk) : job.seen_by(b, first_query, last_query);
-    const key_range by_all{job.seen_by(b, last_query, last_query).begin, job.seen_by(b, first_query, first_query).end};
-    alignas(cache_line) float factors[tile];
-    const bool is_long = by_any.end - by_any.begin > tuning::float_run;
-    float* const terms = scores + block * tile;
-    merged_tile runs(terms + (job.terms.any_added() ? block * tile : 0), is_long ? count : 0, value_pitch);
-    bool has_sums = false;  // of this run
-    for (index_t key = by_any.begin, run_end = key + tuning::float_run, depth = 0; key < by_any.end; key += depth) {
-      // Along the diagonal, short blocks leave out the vectors of rows that lie before them.
-      const bool on_diagonal = count > 2 * float_lanes && key + block > by_all.end + tuning::diagonal_keys &&
-                               by_any.end > by_all.end + tuning::diagonal_keys;
-      const index_t whole =
-          on_diagonal ? max((by_all.end - key) & -tuning::diagonal_keys, tuning::diagonal_keys) : block;
-      depth = min(min(whole, block), min(by_any.end, run_end) - key);
-      const bool leaves_rows = on_diagonal && has_sums && key >= by_all.end;
-      const index_t skipped =
-          leaves_rows ? ((first_query + key - by_all.end + 1) * job.group - first) & -float_lanes : 0;
-      const group_rows active{b, head, first + skipped, count - skipped};
-      const hiding hidden = job.terms.any_added() ? write_terms<block>(job, active, key, depth, terms) : hiding::none;
-      if (hidden != hiding::all) {
-        const index_t next = key + depth;
-        const index_t coming = min(block, by_any.end - next);
-        address_t later[tile];
-        job.keys.kernels.widen(job.keys, b, head, key, depth, keys);
-        read_ahead ahead = ahead_of(job.keys, active, next, coming, later, active.count * depth);
-        float* const own = scores + skipped;
-        multiply({own, tile, keys, key_pitch, 1, queries + skipped, tile, depth, active.count, job.keys.size, nullptr,
-                  coming > 0 ? &ahead : nullptr});
-        if (job.terms.softcap > 0) {
-          for (index_t j = 0; j < depth; ++j) cap_scores(own + j * tile, active.count, job.terms.softcap);
-        }
-        if (job.terms.any_added()) add_terms(terms, active.count, depth, own);
-        const bool masked = key < by_all.begin || next > by_all.end;
-        if (masked) hide(job, active.first, active.count, job.own_key(b, active.first / job.group) - key, depth, own);
-        job.values.kernels.widen(job.values, b, head, key, depth, values);
-        const bool is_spoilt = (masked || hidden == hiding::some) && !all_finite(values, depth * value_pitch);
-        std::uint64_t unseen[tile];
-        if (is_spoilt) list_hidden(own, active.count, depth, unseen);
-        ahead = bias_ahead(job, active, next, coming, later);
-        for (index_t r = skipped; r < count; r += float_lanes) {
-          ahead.advance(float_lanes);
-          weigh(scores + r, depth, peaks + r, totals + r, factors + r);
-        }
-        ahead = ahead_of(job.values, active, next, coming, later, active.count * job.values.size);
-        const tile_product weighted{sums + skipped * value_pitch,
-                                    value_pitch,
-                                    own,
-                                    1,
-                                    tile,
-                                    values,
-                                    value_pitch,
-                                    active.count,
-                                    job.values.size,
-                                    depth,
-                                    has_sums ? factors + skipped : nullptr,
-                                    coming > 0 ? &ahead : nullptr};
-        is_spoilt ? multiply_seen(weighted, unseen) : multiply(weighted);
-        has_sums = true;
-      }
-      if (is_long && key + depth == min(run_end, by_any.end)) {
-        if (std::exchange(has_sums, false)) runs.take(sums, peaks, totals);
-        run_end += tuning::float_run;
+    many_queries work(job, b, head, memory);
+    const index_t end = first == 0 && job.rows(b) <= tile ? job.rows(b) : min(first + job.panel_rows(), job.rows(b));
+    first = work.write_blind(first, end);
+    if (first == end) return;
+    const key_range seen =
+        states != nullptr ? job.chunk(b, chunk) : job.seen_by(b, first / job.group, (end - 1) / job.group);
+    const bool is_long = seen.end - seen.begin > tuning::float_run;
+    work.is_brief_ = seen.end - seen.begin <= block;
+    row_tile tiles[tuning::panel_tiles];
+    const index_t count = divide_up(end - first, tile);
+    float* const own = work.terms_ + (job.terms.any_added() ? block * tile : 0);
+    for (index_t i = 0; i < count; ++i)
+      work.start(tiles[i], first + i * tile, min(end - first - i * tile, tile), is_long,
+                 own + i * floats_of_tile(job, is_long));
+    address_t errands[2][tuning::panel_tiles * tile];
+    if (!work.is_brief_ && states == nullptr) work.plan_errands(tiles, count, errands[0], errands[1]);
+    for (index_t key = seen.begin; key < seen.end; key += block) {
+      work.take_block(tiles, count, key, seen.end);
+      if (!is_long || !ends_run(work.block_.end - seen.begin, seen.end - seen.begin)) continue;
+      for (row_tile* t = tiles; t < tiles + count; ++t) {
+        if (std::exchange(t->has_sums, false)) t->runs.take(t->sums, t->peaks, t->totals);
       }
     }
-    if (!is_long && !has_sums) std::fill_n(sums, count * value_pitch, 0.0F);
-    if (is_long) runs.settle(sums, peaks, totals);
-    if (states == nullptr) return write_attended(job, b, head, first, count, sums, value_pitch, peaks, totals);
-    for (index_t r = 0; r < count; ++r) {
-      float* const state = states + (head * count + r) * job.state_pitch();
-      std::copy_n(sums + r * value_pitch, value_pitch, state);
-      state[value_pitch] = peaks[r];
-      state[value_pitch + 1] = totals[r];
-    }
+    for (index_t i = 0; i < count; ++i) work.finish(tiles[i], is_long, states);
   }
 
  private:
   /// The rows of a tile that sees more than one run of keys.
   class merged_tile {
    public:
-    merged_tile(float* memory, index_t count, index_t pitch) : count_(count), pitch_(pitch) {
+    void start(float* memory, index_t count, index_t pitch) {
+      count_ = count;
+      pitch_ = pitch;
       for (index_t r = 0; r < count; ++r) rows_[r] = {memory + 2 * r * pitch, pitch};
     }
 
@@ -140,23 +67,196 @@ struct many_queries {
     index_t pitch_;
   };
 
-  /// For the next block's keys or values, whose addresses go in `rows`.
-  JAGGED_DETAIL_INLINE static read_ahead ahead_of(const cached_rows& side, const group_rows& of, index_t key,
-                                                  index_t count, address_t* rows, index_t work) {
-    if (count == 0) return {};
-    side.list(of.b, key, count, rows);
-    return {rows, count, side.pieces(of.b, of.head, 1), work};
+  struct row_tile {
+    alignas(cache_line) float peaks[tile];
+    alignas(cache_line) float totals[tile];
+    index_t first;
+    index_t count;
+    index_t first_query;
+    key_range by_any;  // the keys that any of its rows sees,
+    key_range by_all;  // and those that all do
+    float* queries;
+    float* sums;
+    bool has_sums;  // of this run of keys
+    merged_tile runs;
+  };
+
+  static index_t floats_of_tile(const attention_job& job, bool is_long) {
+    return tile * (pitch_of(job.keys.size) + (is_long ? 3 : 1) * pitch_of(job.values.size));
   }
 
-  /// The same for its bias, over as much work as there are rows.
+  many_queries(const attention_job& job, index_t b, index_t head, float* memory)
+      : job_(job),
+        b_(b),
+        head_(head),
+        key_pitch_(pitch_of(job.keys.size)),
+        value_pitch_(pitch_of(job.values.size)),
+        keys_(memory),
+        values_(keys_ + block * key_pitch_),
+        scores_(values_ + block * value_pitch_),
+        terms_(scores_ + block * tile) {}
+
+  /// Rows that see no key come first. This writes those among [first, end), and returns the next. A sequence with
+  /// chunks has more keys than queries, and so none of them.
+  index_t write_blind(index_t first, index_t end) const {
+    const index_t queries =
+        job_.keys.length(b_) == 0 ? job_.queries.length(b_) : max(-job_.own_key(b_, 0) - job_.beyond, 0);
+    for (const index_t stop = min(queries * job_.group, end); first < stop; first = min(first + tile, stop)) {
+      float peaks[tile];
+      float totals[tile] = {};
+      std::fill_n(peaks, tile, no_peak);
+      std::fill_n(values_, value_pitch_, 0.0F);
+      write_attended(job_, b_, head_, first, min(stop - first, tile), values_, 0, peaks, totals);
+    }
+    return first;
+  }
+
+  JAGGED_DETAIL_INLINE void start(row_tile& t, index_t first, index_t count, bool is_long, float* memory) const {
+    for (index_t r = 0; r < tile; r += float_lanes) {
+      store_floats(t.peaks + r, all_of(no_peak));
+      store_floats(t.totals + r, floats{});
+    }
+    t.first = first;
+    t.count = count;
+    t.first_query = first / job_.group;
+    const index_t last_query = (first + count - 1) / job_.group;
+    const key_range by_first = job_.seen_by(b_, t.first_query, t.first_query);
+    const key_range by_last = job_.seen_by(b_, last_query, last_query);
+    t.by_any = {by_first.begin, by_last.end};
+    t.by_all = {by_last.begin, by_first.end};
+    t.queries = memory;
+    t.sums = memory + tile * key_pitch_;
+    t.has_sums = false;
+    t.runs.start(t.sums + tile * value_pitch_, is_long ? count : 0, value_pitch_);
+    address_t rows[tile];
+    const index_t next_group = job_.group * job_.queries.head_stride(b_);
+    job_.queries.list_groups(b_, job_.group, first, count, rows);
+    widen_to_columns(job_.queries.form(b_), rows, head_ * next_group, count, is_brief_ ? next_group : 0, job_.scale,
+                     keys_, t.queries);
+  }
+
+  /// Has the whole panel's work prefetch its results, and the queries of the panel that follows it.
+  void plan_errands(const row_tile* tiles, index_t count, address_t* results, address_t* queries) {
+    index_t work = 0;
+    for (index_t i = 0; i < count; ++i)
+      work += tiles[i].count * job_.values.size * max((tiles[i].by_any.end - tiles[i].by_any.begin) / block, 1);
+    const auto ahead_in = [&](const head_rows& side, index_t head, index_t first, index_t rows, address_t* list) {
+      const row_form form = side.form(b_);
+      side.list_groups(b_, job_.group, first, rows, list);
+      return read_ahead(list, rows,
+                        {head * job_.group * side.head_stride(b_), form.adjacent() ? form.size * form.element() : 0},
+                        work);
+    };
+    const index_t end = tiles[count - 1].first + tiles[count - 1].count;
+    with_sums_[0] = ahead_in(job_.out, head_, tiles[0].first, end - tiles[0].first, results);
+    const index_t next = end < job_.rows(b_) ? end : 0;
+    const index_t head = next > 0 ? head_ : head_ + 1;
+    if (head < job_.keys.heads)
+      with_sums_[1] = ahead_in(job_.queries, head, next, min(job_.rows(b_) - next, job_.panel_rows()), queries);
+  }
+
+  JAGGED_DETAIL_INLINE void finish(row_tile& t, bool is_long, float* states) const {
+    if (is_long) t.runs.settle(t.sums, t.peaks, t.totals);
+    if (!is_long && !t.has_sums) std::fill_n(t.sums, t.count * value_pitch_, 0.0F);
+    if (states == nullptr)
+      return write_attended(job_, b_, head_, t.first, t.count, t.sums, value_pitch_, t.peaks, t.totals);
+    for (index_t r = 0; r < t.count; ++r) {
+      float* const state = states + (head_ * t.count + r) * job_.state_pitch();
+      std::copy_n(t.sums + r * value_pitch_, value_pitch_, state);
+      state[value_pitch_] = t.peaks[r];
+      state[value_pitch_ + 1] = t.totals[r];
+    }
+  }
+
+  JAGGED_DETAIL_INLINE void take_block(row_tile* tiles, index_t count, index_t key, index_t end) {
+    block_ = {key, min(key + block, end)};
+    coming_ = min(block, end - block_.end);
+    is_widened_ = false;
+    is_finite_.reset();
+    address_t next_rows[2][block];
+    if (coming_ > 0) {
+      index_t rows = 0;
+      for (index_t i = 0; i < count; ++i) rows += tiles[i].by_any.end >= block_.end ? tiles[i].count : 0;
+      const key_range next{block_.end, block_.end + coming_};
+      with_scores_[0] = ahead_of(job_.keys, next, next_rows[0], rows * block);
+      with_sums_[2] = ahead_of(job_.values, next, next_rows[1], rows * job_.values.size);
+    }
+    for (row_tile* t = tiles; t < tiles + count; ++t) {
+      const index_t stop = min(block_.end, t->by_any.end);
+      const bool may_taper = t->count > 2 * float_lanes && t->by_any.end > t->by_all.end + tuning::diagonal_keys;
+      for (index_t at = max(key, t->by_any.begin), depth = 0; at < stop; at += depth) {
+        // Where a causal mask cuts through the tile, short steps leave out the vectors of rows that lie before them.
+        const bool tapers = may_taper && stop > t->by_all.end + tuning::diagonal_keys;
+        depth = tapers ? min(max(t->by_all.end - 1 - at, 0) + tuning::diagonal_keys, stop - at) : stop - at;
+        const bool skips = may_taper && t->has_sums && at >= t->by_all.end;
+        const index_t skipped = skips ? (t->first_query + at - t->by_all.end + 1) * job_.group - t->first : 0;
+        take_keys(*t, skipped & -float_lanes, at, depth);
+      }
+    }
+  }
+
+  /// Keys [key, key + depth) of the block, for the tile's rows after the `skipped`.
+  JAGGED_DETAIL_INLINE void take_keys(row_tile& t, index_t skipped, index_t key, index_t depth) {
+    const group_rows active{b_, head_, t.first + skipped, t.count - skipped};
+    const score_terms& terms = job_.terms;
+    const hiding hidden = terms.any_added() ? write_terms<block>(job_, active, key, depth, terms_) : hiding::none;
+    if (hidden == hiding::all) return;
+    if (!std::exchange(is_widened_, true)) {
+      job_.keys.kernels.widen(job_.keys, b_, head_, block_.begin, block_.end - block_.begin, keys_);
+      job_.values.kernels.widen(job_.values, b_, head_, block_.begin, block_.end - block_.begin, values_);
+    }
+    const int aheads = coming_ > 0 ? 1 : 0;
+    const bool fetches_bias = coming_ > 0 && terms.bias.strides[3] == size_of<float> && t.by_all.end > block_.end;
+    address_t bias_rows[tile];
+    if (fetches_bias) with_scores_[1] = bias_ahead(job_, active, block_.end, coming_, bias_rows, active.count * depth);
+    multiply({scores_, tile, keys_ + (key - block_.begin) * key_pitch_, key_pitch_, 1, t.queries + skipped, tile, depth,
+              active.count, job_.keys.size, nullptr, with_scores_, fetches_bias ? 2 : aheads});
+    for (index_t j = 0; terms.softcap > 0 && j < depth; ++j)
+      cap_scores(scores_ + j * tile, active.count, terms.softcap);
+    if (terms.any_added()) add_terms(terms_, active.count, depth, scores_);
+    const bool masked = key < t.by_all.begin || key + depth > t.by_all.end;
+    if (masked)
+      hide(job_, active.first, active.count, job_.own_key(b_, active.first / job_.group) - key, depth, scores_);
+    const bool hides = masked || hidden == hiding::some;
+    if (hides && !is_finite_) is_finite_ = all_finite(values_, (block_.end - block_.begin) * value_pitch_);
+    const bool is_spoilt = hides && !*is_finite_;
+    std::uint64_t unseen[tile];
+    if (is_spoilt) list_hidden(scores_, active.count, depth, unseen);
+    alignas(cache_line) float factors[tile];
+    for (index_t r = 0; r < active.count; r += float_lanes)
+      weigh(scores_ + r, depth, t.peaks + skipped + r, t.totals + skipped + r, factors + r);
+    const tile_product weighted{t.sums + skipped * value_pitch_,
+                                value_pitch_,
+                                scores_,
+                                1,
+                                tile,
+                                values_ + (key - block_.begin) * value_pitch_,
+                                value_pitch_,
+                                active.count,
+                                job_.values.size,
+                                depth,
+                                t.has_sums ? factors : nullptr,
+                                with_sums_,
+                                is_brief_ ? 0 : 2 + aheads};
+    is_spoilt ? multiply_seen(weighted, unseen) : multiply(weighted);
+    t.has_sums = true;
+  }
+
+  /// For the next block's keys or values, whose addresses go in `rows`.
+  JAGGED_DETAIL_INLINE read_ahead ahead_of(const cached_rows& side, key_range next, address_t* rows,
+                                           index_t work) const {
+    side.list(b_, next.begin, next.end - next.begin, rows);
+    return {rows, next.end - next.begin, side.pieces(b_, head_, 1), read_ahead::in_time(work)};
+  }
+
+  /// The same for its bias.
   JAGGED_DETAIL_INLINE static read_ahead bias_ahead(const attention_job& job, const group_rows& of, index_t key,
-                                                    index_t count, address_t* rows) {
-    if (count == 0 || job.terms.bias.strides[3] != size_of<float>) return {};
+                                                    index_t count, address_t* rows, index_t work) {
     for (index_t r = 0, t = of.first / job.group, h = of.first % job.group; r < of.count; ++r) {
       rows[r] = job.bias_address(of.b, of.head * job.group + h, t);
       if (++h == job.group) h = 0, ++t;
     }
-    return {rows, of.count, {key * size_of<float>, count * size_of<float>}, of.count};
+    return {rows, of.count, {key * size_of<float>, count * size_of<float>}, work};
   }
 
   template <int... I>
@@ -235,4 +335,22 @@ struct many_queries {
     store_floats(factors, factor);
     store_floats(totals, mul_add(load_floats(totals), factor, total));
   }
+
+  const attention_job& job_;
+  index_t b_;
+  index_t head_;
+  index_t key_pitch_;
+  index_t value_pitch_;
+  float* keys_;
+  float* values_;
+  float* scores_;
+  float* terms_;
+  bool is_brief_ = true;  // one block, which is too little work to prefetch over
+  // Of the present block:
+  key_range block_{};
+  index_t coming_ = 0;  // keys in the next
+  bool is_widened_ = false;
+  std::optional<bool> is_finite_;  // its values, once a mask has asked
+  read_ahead with_scores_[2];      // the next keys and bias
+  read_ahead with_sums_[3];        // the results, the next panel's queries, and the next values
 };

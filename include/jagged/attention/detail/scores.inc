@@ -72,41 +72,99 @@ JAGGED_DETAIL_INLINE floats load_clamped(address_t row, byte_stride stride, inde
   return load_floats(gathered);
 }
 
-/// Writes the sum of the slopes' term and both biases, for these rows and the keys [key, key + depth), as `[rows,
-/// Pitch]`.
+/// The same for `count` entries.
+JAGGED_DETAIL_NOINLINE inline const float* copy_clamped(address_t row, byte_stride stride, index_t width, index_t first,
+                                                        index_t count, float* to) {
+  for (index_t j = 0; j < count; j += float_lanes) store_floats(to + j, load_clamped(row, stride, width, first + j));
+  return to;
+}
+
+/// Adds a block of such entries to those at `terms`, or puts them there.
+template <bool Adds, int... J>
+JAGGED_DETAIL_INLINE void take_clamped(address_t row, byte_stride stride, index_t width, index_t first, float* terms,
+                                       std::integer_sequence<int, J...> /*vectors*/) {
+  constexpr index_t N = float_lanes;
+  constexpr index_t count = sizeof...(J) * N;
+  float copied[count];
+  const float* from = pointer_to<const float>(row + first * stride);
+  index_t step = N;
+  if (first + count <= 1 || first >= width - 1) {
+    store_floats(copied, all_of(load<float>(row + (first < 0 ? 0 : width - 1) * stride)));
+    from = copied;
+    step = 0;
+  } else if (stride != size_of<float> || first < 0 || first + count > width) {
+    from = copy_clamped(row, stride, width, first, count, copied);
+  }
+  (store_floats(terms + J * N,
+                Adds ? load_floats(terms + J * N) + load_floats(from + J * step) : load_floats(from + J * step)),
+   ...);
+}
+
+template <int... J>
+JAGGED_DETAIL_INLINE hiding write_terms_in(const attention_job& job, const group_rows& rows, index_t key, float* to,
+                                           std::integer_sequence<int, J...> vectors) {
+  constexpr index_t N = float_lanes;
+  constexpr index_t pitch = sizeof...(J) * N;
+  const index_t group = job.group;
+  const index_t count = rows.count;
+  const index_t first_head = rows.head * group;
+  const index_t first_query = rows.first == 0 ? 0 : rows.first / group;
+  const index_t start = first_head + rows.first - first_query * group;
+  const index_t first_distance = key - job.own_key(rows.b, 0);
+  const auto next_row = [=](index_t& t, index_t& head) {
+    if (++head == first_head + group) head = first_head, ++t;
+  };
+  bool adds = false;
+  if (job.terms.bias.given) {
+    const float_table<4> bias = job.terms.bias;
+    const index_t keys = job.keys.length(rows.b);
+    const address_t origin = job.bias_address(rows.b, 0, 0);
+    for (index_t r = 0, t = first_query, head = start; r < count; ++r, next_row(t, head)) {
+      const address_t row = origin + head * bias.strides[1] + t * bias.strides[2];
+      if constexpr (pitch == tuning::decoded_keys) (prefetch(row + (key + pitch + J * N) * bias.strides[3]), ...);
+      take_clamped<false>(row, bias.strides[3], keys, key, to + r * pitch, vectors);
+    }
+    adds = true;
+  }
+  if (job.terms.distance_bias.given) {
+    const float_table<2> table = job.terms.distance_bias;
+    for (index_t r = 0, t = first_query, head = start; r < count; ++r, next_row(t, head)) {
+      const address_t row = table.address + head * table.strides[0];
+      const index_t first = (table.width >> 1) + first_distance - t;
+      adds ? take_clamped<true>(row, table.strides[1], table.width, first, to + r * pitch, vectors)
+           : take_clamped<false>(row, table.strides[1], table.width, first, to + r * pitch, vectors);
+    }
+    adds = true;
+  }
+  if (job.terms.slopes.given) {
+    const float_table<1> slopes = job.terms.slopes;
+    const floats lanes = convert<float, std::int32_t, float_lanes>(lane_numbers());
+    for (index_t r = 0, t = first_query, head = start; r < count; ++r, next_row(t, head)) {
+      const floats distances = lanes + static_cast<float>(first_distance - t);
+      const floats slope = all_of(slopes.at(head));
+      float* const terms = to + r * pitch;
+      (store_floats(terms + J * N, mul_add(bits_as<floats>(bits_as<words>(distances + float{J * N}) | INT32_MIN), slope,
+                                           adds ? load_floats(terms + J * N) : floats{})),
+       ...);
+    }
+  }
+  if (!adds) return hiding::none;
+  floats least[] = {(static_cast<void>(J), floats{})...};
+  for (index_t i = 0; i < count * pitch; i += pitch) ((least[J] = lower(load_floats(to + i + J * N), least[J])), ...);
+  return (word_bits(bits_as<words>(least[J] <= hiding_bias)) | ...) == 0 ? hiding::none : hiding::some;
+}
+
+/// Writes the sum of the slopes' term and both biases as `[rows, Pitch]`, for the keys from `key`, of which `depth`
+/// count.
 template <index_t Pitch>
 JAGGED_DETAIL_NOINLINE hiding write_terms(const attention_job& job, const group_rows& rows, index_t key, index_t depth,
                                           float* to) {
-  const score_terms terms = job.terms;
-  const index_t group = job.group;
-  const index_t keys = job.keys.length(rows.b);
-  const index_t first_distance = key - job.own_key(rows.b, 0);
-  const floats lanes = convert<float, std::int32_t, float_lanes>(lane_numbers());
-  floats least{};
-  floats most = all_of(hidden_score);
-  index_t t = rows.first == 0 ? 0 : rows.first / group;
-  for (index_t r = 0, h = rows.first - t * group; r < rows.count; ++r, to += Pitch) {
-    const index_t head = rows.head * group + h;
-    const index_t distance = first_distance - t;
-    const address_t bias = job.bias_address(rows.b, head, t);
-    const address_t by_distance = terms.distance_bias.address + head * terms.distance_bias.strides[0];
+  const hiding hidden = write_terms_in(job, rows, key, to, std::make_integer_sequence<int, Pitch / float_lanes>{});
+  for (index_t r = 0; hidden == hiding::some && r < rows.count; ++r) {
     for (index_t j = 0; j < depth; j += float_lanes) {
-      floats term{};
-      if (terms.bias.given) term = load_clamped(bias, terms.bias.strides[3], keys, key + j);
-      if (terms.distance_bias.given) {
-        const index_t width = terms.distance_bias.width;
-        term += load_clamped(by_distance, terms.distance_bias.strides[1], width, (width >> 1) + distance + j);
-      }
-      if (terms.slopes.given) {
-        const auto far = bits_as<floats>(bits_as<words>(lanes + static_cast<float>(distance + j)) | INT32_MIN);
-        term = mul_add(far, all_of(terms.slopes.at(head)), term);
-      }
-      store_floats(to + j, term);
-      least = lower(term, least);
-      most = term <= hiding_bias ? most : floats{};
+      if (word_bits(bits_as<words>(load_floats(to + r * Pitch + j) <= hiding_bias)) != (1U << float_lanes) - 1)
+        return hidden;
     }
-    if (++h == group) h = 0, ++t;
   }
-  if (word_bits(bits_as<words>(least <= hiding_bias)) == 0) return hiding::none;
-  return word_bits(bits_as<words>(most == 0)) == 0 ? hiding::all : hiding::some;
+  return hidden == hiding::some ? hiding::all : hidden;
 }

@@ -97,6 +97,10 @@ inline void widen_to_columns(const row_form& form, const index_t* rows, index_t 
 inline constexpr int rows_in_registers = 6;
 inline constexpr int vectors_in_registers = masks_bytes ? 4 : 2;
 
+JAGGED_DETAIL_NOINLINE inline void advance_all(read_ahead* ahead, int count, index_t work) {
+  for (int i = 0; i < count; ++i) ahead[i].advance(ahead[i].step_for(work));
+}
+
 template <int Vectors, int... I>
 JAGGED_DETAIL_INLINE void multiply_held(const tile_product& p, index_t row, index_t column,
                                         std::integer_sequence<int, I...> /*sums*/) {
@@ -106,18 +110,20 @@ JAGGED_DETAIL_INLINE void multiply_held(const tile_product& p, index_t row, inde
   const index_t b_pitch = p.b_pitch;
   const float* const a = p.a + row * a_row;
   const float* b = p.b + column;
-  if (p.ahead != nullptr) p.ahead->advance(index_t{sizeof...(I)} * N);
+  if (p.aheads > 0) advance_all(p.ahead, p.aheads, index_t{sizeof...(I)} * N);
   floats sums[] = {(static_cast<void>(I), floats{})...};
   for (index_t k = 0, end = p.depth * a_step; k != end; k += a_step, b += b_pitch)
     ((sums[I] = mul_add(all_of((a + I / Vectors * a_row)[k]), load_floats(b + I % Vectors * N), sums[I])), ...);
   const index_t c_pitch = p.c_pitch;
-  float* const c = p.c + row * c_pitch + column;
+  float* c = p.c + row * c_pitch + column;
   if (const float* const factors = p.factors; factors != nullptr) {
-    ((sums[I] = mul_add(all_of(factors[row + I / Vectors]), load_floats(c + I / Vectors * c_pitch + I % Vectors * N),
-                        sums[I])),
+    ((c += I > 0 && I % Vectors == 0 ? c_pitch : 0,
+      store_floats(c + I % Vectors * N,
+                   mul_add(all_of(factors[row + I / Vectors]), load_floats(c + I % Vectors * N), sums[I]))),
      ...);
+  } else {
+    ((c += I > 0 && I % Vectors == 0 ? c_pitch : 0, store_floats(c + I % Vectors * N, sums[I])), ...);
   }
-  (store_floats(c + I / Vectors * c_pitch + I % Vectors * N, sums[I]), ...);
 }
 
 /// All the rows of `Vectors` vectors of columns.

@@ -235,8 +235,13 @@ inline constexpr index_t least_periodic_bytes = 256;
 inline constexpr index_t tile_rows = 64;
 inline constexpr index_t tile_keys = 48;
 
-/// A sequence with up to this many keys prefetches its next head.
-inline constexpr index_t short_keys = 256;
+/// Up to this many tiles share the widening of each block, as long as a row of each has no more than these floats in
+/// all.
+inline constexpr index_t panel_tiles = 4;
+inline constexpr index_t panel_floats = 1024;
+
+/// A sequence with up to this many keys prefetches its next head as it widens one.
+inline constexpr index_t short_keys = 2 * tile_keys;
 
 /// Where a causal mask cuts through a tile, its blocks have this many keys.
 inline constexpr index_t diagonal_keys = 16;
@@ -253,8 +258,16 @@ inline constexpr index_t chunk_keys = 1024;
 inline constexpr index_t decoded_vectors = 2;
 inline constexpr index_t decoded_keys_a_row = 8;
 
-/// Adjacent heads are prefetched in pieces of this size.
-inline constexpr index_t read_ahead_bytes = 256;
+/// Where one pass serves a group, reading is the limit, and memory is fastest in its own order. So several heads, with
+/// up to this many rows of queries in all, go by together, this many values at a time.
+inline constexpr index_t swept_rows = 32;
+inline constexpr index_t swept_values = 8;
+
+/// Prefetches go out in bursts of this many bytes. A processor drops those that it has no room for.
+inline constexpr index_t read_ahead_burst = 256;
+
+/// Heads that go by together are prefetched about this far ahead, so that they stay in the first-level cache.
+inline constexpr index_t swept_lead_bytes = 16 << 10;
 
 /// The rows that `merge_attention` takes at a time.
 inline constexpr index_t merged_rows = 16;
