@@ -16,7 +16,9 @@ namespace jagged {
 class allocator {
  public:
   virtual ~allocator() = default;
+  /// Returns `bytes` of memory, or throws.
   virtual void* allocate(std::size_t bytes) = 0;
+  /// Takes back what `allocate` gave for these `bytes`.
   virtual void deallocate(void* data, std::size_t bytes) noexcept = 0;
 };
 

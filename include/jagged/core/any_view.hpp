@@ -14,11 +14,14 @@ namespace jagged {
 struct dtype {
   /// "bool", "int8" to "uint64", "float16", "bfloat16", "float32", "float64", or else the compiler's name for it.
   std::string_view name;
+  /// The bytes of one element.
   index_t size = 1;
 
+  /// Whether they are one type.
   friend bool operator==(const dtype& a, const dtype& b) {
     return a.size == b.size && (a.name.data() == b.name.data() || a.name == b.name);
   }
+  /// Whether they differ.
   friend bool operator!=(const dtype& a, const dtype& b) { return !(a == b); }
 };
 
@@ -60,6 +63,7 @@ class any_view {
   /// No elements.
   any_view() : any_view(tensor_view<const std::uint8_t>()) {}
 
+  /// The same elements, on the GPU numbered `device` if they are in device memory.
   template <class T, int Rank, memory Space>
   any_view(const tensor_view<T, Rank, Space>& v, int device = 0)
       : any_view(detail::raw(v), dtype_of<T>(), Space, device, !std::is_const_v<T>) {}
@@ -79,21 +83,32 @@ class any_view {
   any_view(const detail::raw_view& v, dtype type, memory space, int device, bool writable)
       : raw_(v), type_(type), space_(detail::view_space(space)), device_(device), writable_(writable) {}
 
+  /// The address of the first element.
   const void* data() const { return detail::pointer_to(raw_.address); }
   /// An error if the view is read-only.
   void* mutable_data() const {
     if (!writable_) detail::fail("view", "is read-only");
     return detail::pointer_to(raw_.address);
   }
+  /// The element type.
   dtype type() const { return type_; }
+  /// Host or device memory.
   memory space() const { return space_; }
+  /// The number of the GPU.
   int device() const { return device_; }
+  /// Whether `mutable_data()` and a view of non-const elements can be had.
   bool is_writable() const { return writable_; }
+  /// The number of axes.
   int rank() const { return raw_.ndim; }
+  /// The entries along `axis`.
   index_t extent(int axis) const { return raw_.shape[valid(axis)]; }
+  /// The elements from one entry of `axis` to the next.
   index_t stride(int axis) const { return raw_.strides[valid(axis)] / type_.size; }
+  /// The number of elements.
   index_t size() const { return raw_.size(); }
+  /// The size of all elements, without gaps.
   index_t bytes() const { return size() * type_.size; }
+  /// Whether the elements lie in row-major order with no gaps.
   bool is_contiguous() const { return detail::is_contiguous(raw_); }
 
   /// The typed view. Another type, rank or memory space is an error, as is casting away const.
@@ -152,6 +167,7 @@ class any_view {
 /// Owns the elements of an `any_view`. It moves but does not copy.
 class any_buffer {
  public:
+  /// No elements.
   any_buffer() = default;
   any_buffer(detail::allocation storage, const any_view& v) : storage_(std::move(storage)), view_(v) {}
   any_buffer(any_buffer&& other) noexcept { *this = std::move(other); }
@@ -161,6 +177,7 @@ class any_buffer {
     return *this;
   }
 
+  /// The view of its elements, which is read-only if the buffer is const.
   any_view view() & { return view_; }
   any_view view() const& { return {raw_of(view_), view_.type(), view_.space(), view_.device(), false}; }
   void view() const&& = delete;

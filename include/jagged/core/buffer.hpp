@@ -15,10 +15,14 @@ class buffer {
   static constexpr memory seen_as = detail::view_space(Space);
 
  public:
+  /// The type of the elements, without const.
   using value_type = std::remove_cv_t<T>;
+  /// The number of axes.
   static constexpr int rank = Rank;
+  /// The memory that its data is in.
   static constexpr memory space = Space;
 
+  /// No elements.
   buffer() = default;
   buffer(detail::allocation storage, const dims<Rank>& shape)
       : storage_(std::move(storage)), view_(storage_.template data<T>(), shape) {}
@@ -29,24 +33,33 @@ class buffer {
     return *this;
   }
 
+  /// The view of its elements, which is read-only if the buffer is const.
   tensor_view<T, Rank, seen_as> view() & { return view_; }
   tensor_view<const T, Rank, seen_as> view() const& { return view_; }
   void view() const&& = delete;
 
+  /// The address of the first element.
   T* data() { return view_.data(); }
   const T* data() const { return view_.data(); }
   /// The number of elements; unsigned, as in a standard container.
   std::size_t size() const { return detail::to_size(view_.size()); }
+  /// Whether it has no elements.
   bool empty() const { return view_.empty(); }
+  /// The entries along `axis`.
   index_t extent(int axis) const { return view_.extent(axis); }
+  /// The extent of each axis.
   dims<Rank> shape() const { return view_.shape(); }
 
   /// All elements in row-major order.
   T* begin() { return on_host().data(); }
+  /// Past the last element.
   T* end() { return begin() + size(); }
+  /// The first element, read-only.
   const T* begin() const { return on_host().data(); }
+  /// Past the last element, read-only.
   const T* end() const { return begin() + size(); }
 
+  /// One element in host memory, by an index for each axis, unchecked.
   template <class... Index>
   T& operator()(Index... index) {
     return on_host()(index...);
@@ -55,6 +68,7 @@ class buffer {
   const T& operator()(Index... index) const {
     return on_host()(index...);
   }
+  /// One element of a rank-1 buffer in host memory, unchecked.
   template <class Index>
   T& operator[](Index index) {
     return on_host()(index);

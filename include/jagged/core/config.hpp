@@ -9,8 +9,11 @@
 #include <cstdint>
 #include <type_traits>
 
+/// 1 in version 1.2.3.
 #define JAGGED_VERSION_MAJOR 0
+/// 2 in version 1.2.3.
 #define JAGGED_VERSION_MINOR 2
+/// 3 in version 1.2.3.
 #define JAGGED_VERSION_PATCH 0
 /// For comparisons: 10203 is version 1.2.3.
 #define JAGGED_VERSION (JAGGED_VERSION_MAJOR * 10000 + JAGGED_VERSION_MINOR * 100 + JAGGED_VERSION_PATCH)
@@ -59,7 +62,11 @@ using index_t = std::int64_t;
 inline constexpr std::int32_t none = -1;
 
 /// Where data lives. Pinned memory is host memory, and views of it are host views.
-enum class memory { host, pinned, device };
+enum class memory {
+  host,    ///< the CPU's
+  pinned,  ///< the CPU's, and page-locked for a GPU's transfers
+  device,  ///< a GPU's
+};
 
 namespace detail {
 

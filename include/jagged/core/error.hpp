@@ -13,6 +13,7 @@ namespace jagged {
 /// Bad input. `what()` is a sentence; the accessors give its parts.
 class JAGGED_DETAIL_EXPORT error : public std::runtime_error {
  public:
+  /// `what()` is "jagged: " and the message. `argument` is not copied, so it must outlive the error.
   explicit error(const std::string& message, const char* argument = "", index_t position = none, index_t value = 0,
                  index_t limit = 0)
       : std::runtime_error("jagged: " + message),
@@ -21,10 +22,13 @@ class JAGGED_DETAIL_EXPORT error : public std::runtime_error {
         value_(value),
         limit_(limit) {}
 
+  /// The name of the offending argument.
   const char* argument() const noexcept { return argument_; }
   /// The offending entry of the argument, or `none` if the fault is not in one entry.
   index_t position() const noexcept { return position_; }
+  /// The offending number.
   index_t value() const noexcept { return value_; }
+  /// The bound that it broke, or the number that was expected.
   index_t limit() const noexcept { return limit_; }
 
  private:

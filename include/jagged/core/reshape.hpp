@@ -180,13 +180,14 @@ tensor_view<T, static_cast<int>(NewRank), Space> reshape(const tensor_view<T, Ra
   return {detail::unchecked{}, v.data(), extents, strides};
 }
 
-/// NumPy broadcasting to a braced shape: `broadcast_to(v, {rows, columns})`.
+/// NumPy broadcasting to a braced shape: `broadcast_to(v, {rows, columns})`. Returns a `tensor_view`.
 template <class T, int Rank, memory Space, std::size_t NewRank>
 auto broadcast_to(const tensor_view<T, Rank, Space>& v, const detail::braced<NewRank>& shape) {
   return broadcast_to(v, detail::to_dims(shape));
 }
 
 /// The same elements in a braced shape, of which one extent may be -1. An error where it would need a copy.
+/// Returns a `tensor_view`.
 template <class T, int Rank, memory Space, std::size_t NewRank>
 auto reshape(const tensor_view<T, Rank, Space>& v, const detail::braced<NewRank>& shape) {
   return reshape(v, detail::to_dims(shape));

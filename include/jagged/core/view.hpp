@@ -92,11 +92,16 @@ class tensor_view {
   static_assert(Space != memory::pinned, "jagged: pinned memory is viewed as memory::host");
 
  public:
+  /// The type of the elements, which is const if they are read-only.
   using element_type = T;
+  /// The type of the elements, without const.
   using value_type = std::remove_cv_t<T>;
+  /// The number of axes.
   static constexpr int rank = Rank;
+  /// The memory that its data is in.
   static constexpr memory space = Space;
 
+  /// No elements.
   tensor_view() = default;
 
   /// Row-major.
@@ -105,6 +110,7 @@ class tensor_view {
     detail::require_data(data != nullptr, size());
   }
 
+  /// With these strides.
   tensor_view(T* data, const dims<Rank>& shape, const dims<Rank>& strides)
       : tensor_view(detail::unchecked{}, data, shape, strides) {
     detail::dense_strides(shape, detail::size_of<T>);
@@ -133,10 +139,15 @@ class tensor_view {
   JAGGED_HOST_DEVICE tensor_view(const tensor_view<U, Rank, Space>& other)
       : tensor_view(detail::unchecked{}, other.data(), other) {}
 
+  /// The address of the element whose indices are all 0.
   JAGGED_HOST_DEVICE T* data() const { return data_; }
+  /// The entries along `axis`.
   JAGGED_HOST_DEVICE index_t extent(int axis) const { return shape_[axis]; }
+  /// The elements from one entry of `axis` to the next.
   JAGGED_HOST_DEVICE index_t stride(int axis) const { return strides_[axis]; }
+  /// The extent of each axis.
   dims<Rank> shape() const { return to_dims(shape_); }
+  /// The stride of each axis.
   dims<Rank> strides() const { return to_dims(strides_); }
 
   /// The number of elements.
@@ -145,6 +156,7 @@ class tensor_view {
     for (int axis = 0; axis < Rank; ++axis) product *= shape_[axis];
     return product;
   }
+  /// Whether it has no elements.
   JAGGED_HOST_DEVICE bool empty() const { return size() == 0; }
 
   /// Whether the elements lie in row-major order with no gaps.
@@ -167,12 +179,15 @@ class tensor_view {
     return data_[offset];
   }
 
+  /// One element of a rank-1 view, unchecked.
   template <class Index>
   JAGGED_HOST_DEVICE T& operator[](Index index) const {
     return (*this)(index);
   }
 
+  /// Returns a random-access iterator at the first element of a rank-1 host view.
   auto begin() const { return iterator_at(0); }
+  /// Returns the iterator past the last.
   auto end() const { return iterator_at(shape_[0]); }
 
  private:

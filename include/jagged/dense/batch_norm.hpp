@@ -6,15 +6,20 @@
 namespace jagged {
 namespace dense {
 
+/// The result of `batch_norm`.
 template <class T, int Rank>
 struct normalized {
+  /// The input's shape, normalised.
   buffer<T, Rank> values;
+  /// Of each channel.
   buffer<T> mean;
+  /// Of each channel.
   buffer<T> variance;
 };
 
-/// Normalises each channel, an entry of the last axis, over all the other axes: `(x - mean) / sqrt(variance + epsilon)
-/// * scale + shift`. The variance divides by the count, and both statistics are NaN if that is 0. `out` may be `x`.
+/// Normalises each channel, an entry of the last axis, over all the other axes:
+/// `(x - mean) / sqrt(variance + epsilon) * scale + shift`.
+/// The variance divides by the count, and both statistics are NaN if that is 0. `out` may be `x`.
 template <class Device, class X, class Scale, class Shift, class Out, class Mean, class Variance>
 void batch_norm(const Device& dev, const X& x, const Scale& scales, const Shift& shifts, Out&& out, Mean&& mean,
                 Variance&& variance, double epsilon = 1e-5) {
@@ -77,8 +82,8 @@ void batch_norm(const Device& dev, const X& x, const Scale& scales, const Shift&
   });
 }
 
-/// Normalises each channel, an entry of the last axis, and returns the `values` with each channel's `mean` and
-/// `variance`.
+/// Normalises each channel, an entry of the last axis, and returns a `normalized`: the `values`, with each channel's
+/// `mean` and `variance`.
 template <class Device, class X, class Scale, class Shift>
 [[nodiscard]] auto batch_norm(const Device& dev, const X& x, const Scale& scales, const Shift& shifts,
                               double epsilon = 1e-5) {

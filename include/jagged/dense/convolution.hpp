@@ -6,12 +6,19 @@
 namespace jagged {
 namespace dense {
 
+/// How `conv2d` moves its filters, and the zeros that it puts around each image.
 struct conv_options {
+  /// Rows from one window to the next.
   index_t stride_height = 1;
+  /// Columns from one window to the next.
   index_t stride_width = 1;
+  /// Rows of zeros above.
   index_t pad_top = 0;
+  /// Rows of zeros below.
   index_t pad_bottom = 0;
+  /// Columns of zeros on the left.
   index_t pad_left = 0;
+  /// Columns of zeros on the right.
   index_t pad_right = 0;
 };
 
@@ -88,6 +95,7 @@ void conv2d(const Device& dev, const X& x, const Filters& filters, Out&& out, co
 }
 
 /// The cross-correlation of `x`, `[images, height, width, in]`, with `filters`, `[out, height, width, in]`.
+/// Returns a buffer.
 template <class Device, class X, class Filters>
 [[nodiscard]] auto conv2d(const Device& dev, const X& x, const Filters& filters, const conv_options& options = {}) {
   using T = detail::value_of<const X>;

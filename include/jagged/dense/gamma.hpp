@@ -56,6 +56,7 @@ void sample_gamma(const Device& dev, const Shapes& shapes, Out&& out, std::uint6
 }
 
 /// A sample of the gamma distribution with scale 1 for each of `shapes`, which must be positive and finite.
+/// Returns a buffer.
 template <class Device, class Shapes>
 [[nodiscard]] auto sample_gamma(const Device& dev, const Shapes& shapes, std::uint64_t seed) {
   auto out = make_buffer<detail::value_of<const Shapes>>(detail::cpu_only(dev), detail::input<cpu>(shapes).shape());

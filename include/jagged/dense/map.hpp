@@ -189,7 +189,7 @@ void map(const Device& dev, const X& x, Out&& out, const F& f) {
   detail::map_into(detail::cpu_only(dev), out, f, x);
 }
 
-/// A buffer of `f(x)`, where `f` is elementwise, and takes and returns Eigen array expressions.
+/// Returns a buffer of `f(x)`, where `f` is elementwise, and takes and returns Eigen array expressions.
 template <class Device, class X, class F>
 [[nodiscard]] auto map(const Device& dev, const X& x, const F& f) {
   return detail::mapped(detail::cpu_only(dev), f, x);
@@ -201,7 +201,7 @@ void zip(const Device& dev, const A& a, const B& b, Out&& out, const F& f) {
   detail::map_into(detail::cpu_only(dev), out, f, a, b);
 }
 
-/// A buffer of `f(a, b)`, where `f` is elementwise on Eigen array expressions. The operands broadcast.
+/// Returns a buffer of `f(a, b)`, where `f` is elementwise on Eigen array expressions. The operands broadcast.
 template <class Device, class A, class B, class F>
 [[nodiscard]] auto zip(const Device& dev, const A& a, const B& b, const F& f) {
   return detail::mapped(detail::cpu_only(dev), f, a, b);

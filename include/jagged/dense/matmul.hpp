@@ -105,7 +105,7 @@ void matmul(const Device& dev, const A& a, const B& b, Out&& out) {
 }
 
 /// The product `[A..., B..., C...] x [A..., C..., D...]`, where C has `Contracted` axes and A has `Batch`: by default
-/// as many as leave one each for B and D, or none.
+/// as many as leave one each for B and D, or none. Returns a buffer.
 template <int Contracted = 1, int Batch = -1, class Device, class A, class B>
 [[nodiscard]] auto matmul(const Device& dev, const A& a, const B& b) {
   using namespace detail;
@@ -124,7 +124,7 @@ void outer(const Device& dev, const A& a, const B& b, Out&& out) {
   matmul<0>(dev, a, b, out);
 }
 
-/// The outer product: `[B...] x [D...] -> [B..., D...]`.
+/// The outer product: `[B...] x [D...] -> [B..., D...]`. Returns a buffer.
 template <class Device, class A, class B>
 [[nodiscard]] auto outer(const Device& dev, const A& a, const B& b) {
   return matmul<0, 0>(dev, a, b);
@@ -156,6 +156,7 @@ void matmul_sequences(const Device& dev, const Batch& batch, const Matrices& mat
 }
 
 /// Each sequence `[length, K]` times its own one of `matrices`, `[count, K, N]`, as values in the batch's layout.
+/// Returns a buffer.
 template <class Device, class Batch, class Matrices>
 [[nodiscard]] auto matmul_sequences(const Device& dev, const Batch& batch, const Matrices& matrices) {
   const auto multiply = [&](const auto& out) { matmul_sequences(dev, batch, matrices, out); };

@@ -6,9 +6,12 @@
 namespace jagged {
 namespace dense {
 
+/// The result of `max_pool`.
 template <class T, class Index>
 struct pooled {
+  /// Each window's maximum.
   buffer<T, 4> values;
+  /// Where that is in its image: `row * width + column`.
   buffer<Index, 4> positions;
 };
 
@@ -84,7 +87,7 @@ void average_pool(const Device& dev, const X& x, Out&& out, index_t pool_height,
             });
 }
 
-/// The mean of each window of `x`, `[images, height, width, channels]`. Windows must tile the image.
+/// The mean of each window of `x`, `[images, height, width, channels]`. Windows must tile the image. Returns a buffer.
 template <class Device, class X>
 [[nodiscard]] auto average_pool(const Device& dev, const X& x, index_t pool_height, index_t pool_width) {
   auto out = make_buffer<detail::value_of<const X>>(
@@ -110,6 +113,7 @@ void average_pool_gradient(const Device& dev, const Gradient& gradient, Out&& ou
 }
 
 /// The gradient at the input of `average_pool`: each entry of `gradient`, shared evenly over its window.
+/// Returns a buffer.
 template <class Device, class Gradient>
 [[nodiscard]] auto average_pool_gradient(const Device& dev, const Gradient& gradient, index_t pool_height,
                                          index_t pool_width) {

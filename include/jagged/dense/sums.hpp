@@ -133,7 +133,7 @@ void sum(const Device& dev, const X& x, Out&& out, const int (&axes)[Count]) {
   sum_axes<T>(cpu_only(dev), from, spread);
 }
 
-/// The sum over `axes`, which `keep_axes{}` leaves in with extent 1.
+/// The sum over `axes`, which `keep_axes{}` leaves in with extent 1. Returns a buffer.
 template <class Device, class X, std::size_t Count, class Keep = detail::nothing>
 [[nodiscard]] auto sum(const Device& dev, const X& x, const int (&axes)[Count], Keep /*keep_axes*/ = {}) {
   using namespace detail;
@@ -161,7 +161,7 @@ void log_softmax(const Device& dev, const X& x, Out&& out, int axis) {
   jagged::log_softmax(dev, batch_of<const T>(layout, views[0]), batch_of<T>(layout, views[1]));
 }
 
-/// The logarithm of the softmax along `axis`.
+/// The logarithm of the softmax along `axis`. Returns a buffer.
 template <class Device, class X>
 [[nodiscard]] auto log_softmax(const Device& dev, const X& x, int axis) {
   auto out = make_buffer<detail::value_of<const X>>(detail::cpu_only(dev), detail::input<cpu>(x).shape());
@@ -186,6 +186,7 @@ void log_softmax_gradient(const Device& dev, const Result& result, const Gradien
 }
 
 /// The gradient at the input of `log_softmax` along `axis`, from its `result` and the `gradient` there.
+/// Returns a buffer.
 template <class Device, class Result, class Gradient>
 [[nodiscard]] auto log_softmax_gradient(const Device& dev, const Result& result, const Gradient& gradient, int axis) {
   auto out = make_buffer<detail::value_of<const Result>>(detail::cpu_only(dev), detail::input<cpu>(result).shape());

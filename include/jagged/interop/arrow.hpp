@@ -11,7 +11,10 @@ namespace jagged {
 
 /// What a null list is read as. A null among the values of a list that is read is an error, unless the call
 /// is given a mask to note it in.
-enum class null_lists { refuse, as_empty };
+enum class null_lists {
+  refuse,    ///< an error
+  as_empty,  ///< an empty sequence
+};
 
 namespace detail {
 

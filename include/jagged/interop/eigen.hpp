@@ -39,7 +39,7 @@ View reversed_axes(const View& v) {
 
 }  // namespace detail
 
-/// The view of a matrix, array, block, map or tensor, in either storage order. A type of vectors gives rank 1.
+/// Returns the view of a matrix, array, block, map or tensor, in either storage order. A type of vectors gives rank 1.
 template <class Object>
 auto from_eigen(Object&& x) {
   using type = detail::bare<Object>;
@@ -65,7 +65,7 @@ auto from_eigen(Object&& x) {
   }
 }
 
-/// The `Eigen::Map` of a view of rank 2, such as one sequence of a batch, or a column vector for rank 1.
+/// Returns the `Eigen::Map` of a view of rank 2, such as one sequence of a batch, or a column vector for rank 1.
 /// Elements must be adjacent in the storage order `Order`, unless `InnerStride` is `Eigen::Dynamic`, which is slower.
 template <int Order = Eigen::RowMajor, int InnerStride = 1, class T, int Rank>
 auto to_eigen(const tensor_view<T, Rank>& v) {
@@ -87,7 +87,7 @@ auto to_eigen(const tensor_view<T, Rank>& v) {
       stride(Rank == 1 ? 0 : v.stride(Rank - 1 - inner), InnerStride == 1 ? 1 : v.stride(inner)));
 }
 
-/// The `Eigen::TensorMap` of a view that is contiguous in the storage order `Order`.
+/// Returns the `Eigen::TensorMap` of a view that is contiguous in the storage order `Order`.
 template <int Order = Eigen::RowMajor, class T, int Rank>
 auto to_eigen_tensor(const tensor_view<T, Rank>& v) {
   if (!(Order == Eigen::RowMajor ? v : detail::reversed_axes(v)).is_contiguous()) {
@@ -98,13 +98,17 @@ auto to_eigen_tensor(const tensor_view<T, Rank>& v) {
   return Eigen::TensorMap<detail::const_as<T, Eigen::Tensor<std::remove_cv_t<T>, Rank, Order>>>(v.data(), shape);
 }
 
+/// The result of `catted_from_eigen`: two batches with a sequence for each row of the matrix.
 template <class T, class Index>
 struct sparse_batch {
+  /// The stored values.
   batch<catted<>, T, 1> values;
+  /// The column of each.
   batch<catted<>, const Index, 1> columns;
 };
 
 /// A sequence for each row of a compressed, row-major sparse matrix: its stored values, and their columns.
+/// Returns a `sparse_batch`.
 template <class Sparse>
 auto catted_from_eigen(const cpu& dev, Sparse& matrix) {
   static_assert(Sparse::IsRowMajor, "jagged: rows are sequences only in a row-major sparse matrix");
@@ -120,6 +124,7 @@ auto catted_from_eigen(const cpu& dev, Sparse& matrix) {
 /// begun, so calls from the pool's own threads are safe.
 class eigen_executor final : public executor {
  public:
+  /// Refers to `pool`.
   explicit eigen_executor(Eigen::ThreadPoolInterface& pool) : pool_(pool) {}
 
   int concurrency() const override { return pool_.NumThreads() + 1; }

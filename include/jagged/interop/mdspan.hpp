@@ -83,7 +83,7 @@ Mdspan mdspan_of(const View& v, std::index_sequence<Axis...>) {
 
 }  // namespace detail
 
-/// The view of an mdspan with a strided layout, whose elements are in `Space`.
+/// Returns the view of an mdspan with a strided layout, whose elements are in `Space`.
 template <memory Space = memory::host, class Mdspan>
 auto from_mdspan(const Mdspan& m) {
   using element = typename Mdspan::element_type;

@@ -48,11 +48,14 @@ const layout_state& state_of(const Layout& layout) {
 template <class T, int Rank, memory Space>
 class step_range {
  public:
+  /// No steps.
   step_range() = default;
   step_range(detail::layout_handle layout, const tensor_view<T, Rank, Space>& values)
       : layout_(std::move(layout)), values_(values) {}
 
+  /// The number of steps, which is the longest length.
   index_t size() const { return layout_.state(detail::layout_kind::packed).sizes.max_length; }
+  /// Token t of each sequence that is still running, longest first.
   tensor_view<T, Rank, Space> operator[](index_t t) const {
     detail::require_index("step", t, size());
     const index_t* steps = detail::host_arrays(layout_.state(detail::layout_kind::packed), "a step's view").index;
@@ -60,7 +63,9 @@ class step_range {
     shape[0] = steps[t + 1] - steps[t];
     return {detail::unchecked{}, detail::advanced(values_, 0, shape[0] > 0 ? steps[t] : 0), shape, values_.strides()};
   }
+  /// A random-access iterator at step 0.
   detail::position_iterator<step_range> begin() const { return {*this, 0}; }
+  /// Past the last step.
   detail::position_iterator<step_range> end() const { return {*this, size()}; }
 
  private:
@@ -78,12 +83,18 @@ class batch {
   using values_view = tensor_view<T, Rank + token_axis, Layout::space>;
 
  public:
+  /// The type of the elements, which is const if they are read-only.
   using element_type = T;
+  /// The type of the elements, without const.
   using fill_type = std::remove_cv_t<T>;
+  /// The type of its layout.
   using layout_type = Layout;
+  /// The axes of one sequence, `[length, ...]`.
   static constexpr int rank = Rank;
+  /// The memory that its data is in.
   static constexpr memory space = Layout::space;
 
+  /// No sequences.
   batch() = default;
   batch(detail::unchecked, Layout layout, const values_view& values, const fill_type& fill)
       : layout_(std::move(layout)), values_(values), fill_(fill) {}
@@ -95,11 +106,12 @@ class batch {
         fill_(other.fill()),
         memory_(detail::access::memory_of(other)) {}
 
+  /// Its layout.
   const Layout& layout() const& { return layout_; }
   Layout layout() const&& { return layout_; }
   /// What a destination gets in its padding, and in rows that a truncated source does not reach.
   const fill_type& fill() const { return fill_; }
-  /// The view that was given to `over`.
+  /// The view that was given to `over`. It has one axis more than a sequence if the layout is padded or paged.
   values_view values() const {
     static_assert(!traits.own_views, "jagged: a list has a view for each sequence");
     return values_;
@@ -125,7 +137,9 @@ class batch {
     }
     return {detail::unchecked{}, detail::pointer_to<T>(at.origin(b)), shape, strides};
   }
+  /// A random-access iterator at the view of sequence 0.
   detail::position_iterator<batch> begin() const { return {*this, 0}; }
+  /// Past the last sequence.
   detail::position_iterator<batch> end() const { return {*this, size()}; }
 
   /// A range of views, one for each time step of a packed batch.
@@ -150,6 +164,7 @@ class owned_batch : public batch<Layout, T, Rank> {
   using base = batch<Layout, T, Rank>;
 
  public:
+  /// No sequences. Pass it as an output, and later calls reuse its memory.
   owned_batch() = default;
   owned_batch(const owned_batch&) = default;
   owned_batch(owned_batch&& other) noexcept : base(std::exchange<base>(other, {})) {}
@@ -159,8 +174,11 @@ class owned_batch : public batch<Layout, T, Rank> {
   }
   ~owned_batch() = default;
 
+  /// Returns the view of all its values.
   auto values() const& { return base::values(); }
+  /// Returns the view of sequence b, without its padding.
   auto operator[](index_t b) const& { return base::operator[](b); }
+  /// Returns the `step_range` of a packed batch.
   auto steps() const& { return base::steps(); }
   void values() const&& = delete;
   void operator[](index_t) const&& = delete;

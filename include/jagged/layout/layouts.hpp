@@ -28,7 +28,9 @@ class basic_layout {
   static_assert(Space != memory::pinned, "jagged: a layout is in host or device memory");
 
  public:
+  /// Differs for each class of layout.
   static constexpr layout_kind kind = Kind;
+  /// The memory that its data is in.
   static constexpr memory space = Space;
 
   /// The number of sequences.
@@ -44,14 +46,15 @@ class basic_layout {
   /// The same as `slot_count()`, which also compiles where Qt has made `slots` a macro.
   index_t slots() const { return slot_count(); }
 
+  /// The length of sequence b. An error if only a GPU has the lengths.
   index_t length(index_t b) const {
     require_index("sequence", b, count());
     const index_t* offsets = host_arrays(handle_.state(Kind), "length()").offsets;
     return offsets[b + 1] - offsets[b];
   }
 
-  /// The batch of sequences in `values`: `[rows, ...]`; `[count, width, ...]` if the layout is padded, and `[pages,
-  /// page_size, ...]` if it is paged.
+  /// Returns the batch of sequences in `values`: `[rows, ...]`; `[count, width, ...]` if the layout is padded, and
+  /// `[pages, page_size, ...]` if it is paged.
   template <class Values>
   auto over(Values&& values, const value_of<Values>& fill = {}) const {
     static_assert(!traits_of(Kind).own_views, "jagged: a list has its values already; see list_from_views");
@@ -93,6 +96,7 @@ inline constexpr bool is_layout = decltype(derives_from_layout(std::declval<cons
 template <memory Space = memory::host>
 class catted : public detail::basic_layout<catted<Space>, detail::layout_kind::catted, Space> {
  public:
+  /// Returns a view of the `count() + 1` offsets.
   auto offsets() const& { return this->array(&detail::layout_arrays::starts, this->count() + 1); }
   void offsets() const&& = delete;
 };
@@ -101,11 +105,11 @@ class catted : public detail::basic_layout<catted<Space>, detail::layout_kind::c
 template <memory Space = memory::host>
 class packed : public detail::basic_layout<packed<Space>, detail::layout_kind::packed, Space> {
  public:
-  /// For each step t, the number of sequences longer than t.
+  /// Returns a view of how many sequences are longer than t, for each step t.
   auto batch_sizes() const& { return this->array(&detail::layout_arrays::batch_sizes, this->max_length()); }
-  /// The sequences by falling length.
+  /// Returns a view of the sequences by falling length.
   auto sorted_indices() const& { return this->array(&detail::layout_arrays::sorted, this->count()); }
-  /// Each sequence's place in `sorted_indices()`.
+  /// Returns a view of each sequence's place in `sorted_indices()`.
   auto unsorted_indices() const& { return this->array(&detail::layout_arrays::starts, this->count()); }
   void batch_sizes() const&& = delete;
   void sorted_indices() const&& = delete;
@@ -116,7 +120,9 @@ class packed : public detail::basic_layout<packed<Space>, detail::layout_kind::p
 template <memory Space = memory::host>
 class padded : public detail::basic_layout<padded<Space>, detail::layout_kind::padded, Space> {
  public:
+  /// The cells of each sequence, padding included.
   index_t width() const { return this->sizes().width; }
+  /// The end at which the tokens lie.
   align alignment() const { return this->sizes().alignment; }
 };
 
@@ -124,6 +130,7 @@ class padded : public detail::basic_layout<padded<Space>, detail::layout_kind::p
 template <memory Space = memory::host>
 class spans : public detail::basic_layout<spans<Space>, detail::layout_kind::spans, Space> {
  public:
+  /// Returns a view of each sequence's first row.
   auto starts() const& { return this->array(&detail::layout_arrays::starts, this->count()); }
   void starts() const&& = delete;
 };
@@ -137,6 +144,7 @@ class packed_spans : public detail::basic_layout<packed_spans<Space>, detail::la
 template <memory Space = memory::host>
 class paged : public detail::basic_layout<paged<Space>, detail::layout_kind::paged, Space> {
  public:
+  /// The rows of one page.
   index_t page_size() const { return this->sizes().width; }
 };
 
@@ -151,7 +159,9 @@ using selection_of = std::conditional_t<
 template <memory Space = memory::host>
 class binned : public detail::basic_layout<binned<Space>, detail::layout_kind::binned, Space> {
  public:
+  /// The number of bins.
   index_t bins() const { return this->sizes().bins; }
+  /// Returns a view of each sequence's first row.
   auto starts() const& { return this->array(&detail::layout_arrays::starts, this->count()); }
   void starts() const&& = delete;
 };
@@ -198,7 +208,9 @@ inline constexpr bool is_view<held_view<Space, Extra>> = true;
 template <memory Space = memory::host>
 class grouping : public detail::basic_layout<grouping<Space>, detail::layout_kind::grouped, Space> {
  public:
+  /// The rows of each group in turn. A copy of this view keeps them alive.
   detail::held_view<Space, 0> sorted_indices{};
+  /// Where each group starts in `sorted_indices`, and where the last ends.
   detail::held_view<Space, 1> offsets{};
 };
 

@@ -10,13 +10,17 @@ namespace jagged {
 
 /// `[a b c]` stays `[a b c]`.
 struct identity {
+  /// The length that a sequence of n tokens gets.
   JAGGED_HOST_DEVICE static index_t length(index_t n) { return n; }
+  /// The old position of the new token t, in a sequence that had n.
   JAGGED_HOST_DEVICE static index_t source(index_t t, index_t /*n*/) { return t; }
 };
 
 /// `[a b c]` becomes `[c b a]`.
 struct reverse {
+  /// The length that a sequence of n tokens gets.
   JAGGED_HOST_DEVICE static index_t length(index_t n) { return n; }
+  /// The old position of the new token t, in a sequence that had n.
   JAGGED_HOST_DEVICE static index_t source(index_t t, index_t n) { return n - 1 - t; }
 };
 
@@ -34,11 +38,15 @@ JAGGED_HOST_DEVICE inline index_t wrap(index_t shift, index_t n) {
 
 /// `roll{1}` turns `[a b c]` into `[c a b]`. Any shift is valid.
 struct roll {
+  /// How many places each token moves towards the end.
   index_t shift;
 
+  /// Takes a shift of any integer type.
   template <class Integer, detail::when<detail::is_integer<Integer>> = 0>
   JAGGED_HOST_DEVICE constexpr explicit roll(Integer by) : shift(static_cast<index_t>(by)) {}
+  /// The length that a sequence of n tokens gets.
   JAGGED_HOST_DEVICE static index_t length(index_t n) { return n; }
+  /// The old position of the new token t, in a sequence that had n.
   JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const {
     const index_t moved = t - detail::wrap(shift, n);
     return moved + (moved < 0 ? n : 0);
@@ -47,23 +55,32 @@ struct roll {
 
 /// The map that `slice(begin, end)` gives.
 struct sliced {
+  /// The first token that is kept; if negative, counted from the end.
   index_t begin;
+  /// The token after the last that is kept, in the same way.
   index_t end;
 
+  /// The position in [0, n] that the bound `at` means for n tokens.
   JAGGED_HOST_DEVICE static index_t resolve(index_t at, index_t n) {
     return detail::clamp(at + (at < 0 ? n : 0), 0, n);
   }
+  /// The length that a sequence of n tokens gets.
   JAGGED_HOST_DEVICE index_t length(index_t n) const { return detail::max(resolve(end, n) - resolve(begin, n), 0); }
+  /// The old position of the new token t, in a sequence that had n.
   JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const { return resolve(begin, n) + t; }
 };
 
 /// The map that `compose` gives.
 template <class First, class Second>
 struct composed {
+  /// Applied first.
   First first;
+  /// Applied to the result of `first`.
   Second second;
 
+  /// The length that a sequence of n tokens gets.
   JAGGED_HOST_DEVICE index_t length(index_t n) const { return second.length(first.length(n)); }
+  /// The old position of the new token t, in a sequence that had n.
   JAGGED_HOST_DEVICE index_t source(index_t t, index_t n) const {
     const index_t between = first.length(n);
     const index_t at = second.source(t, between);
@@ -183,7 +200,7 @@ struct map_traits<composed<First, Second>> {
 /// `slice(1)` drops the first token, `slice(0, -1)` the last, and `slice(-8)` keeps the last eight.
 constexpr sliced slice(index_t begin, index_t end = detail::index_max) { return {begin, end}; }
 
-/// Applies the maps from left to right, in one pass.
+/// Applies the maps from left to right, in one pass. Returns a `composed`, or a lone map itself.
 template <class First, class... Rest>
 constexpr auto compose(First first, Rest... rest) {
   static_assert(detail::is_map<First>, "jagged: a token map needs members length(n) and source(t, n)");

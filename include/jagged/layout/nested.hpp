@@ -19,9 +19,12 @@ class nested {
                 "jagged: the last level of a nested layout is catted, spans or paged");
 
  public:
+  /// The layout of the last level.
   using leaves_type = Leaves;
+  /// The memory that its data is in.
   static constexpr memory space = Leaves::space;
 
+  /// The number of levels.
   static constexpr int depth() { return Depth; }
   /// The number of sequences of level 0.
   index_t count() const { return upper_[0].count(); }
@@ -43,7 +46,7 @@ class nested {
   const Leaves& leaves() const& { return leaves_; }
   Leaves leaves() const&& { return leaves_; }
 
-  /// The nested batch of `values`, which are as the leaves need them.
+  /// Returns the nested batch of `values`, which are as the leaves need them.
   template <class Values>
   auto over(Values&& values, const detail::value_of<Values>& fill = {}) const {
     auto tokens = leaves_.over(std::forward<Values>(values), fill);
@@ -68,9 +71,12 @@ class nested_batch {
   using leaves_batch = batch<typename Layout::leaves_type, T, Rank>;
 
  public:
+  /// The type of the elements, which is const if they are read-only.
   using element_type = T;
+  /// The type of its layout.
   using layout_type = Layout;
 
+  /// Its nested layout.
   Layout layout() const {
     Layout result;
     detail::access::upper(result) = upper_;
@@ -80,6 +86,7 @@ class nested_batch {
   /// The batch of the last level.
   const leaves_batch& leaves() const& { return leaves_; }
   leaves_batch leaves() const&& { return leaves_; }
+  /// Returns the view of the leaves' values.
   auto values() const& { return leaves_.values(); }
   void values() const&& = delete;
   /// The number of sequences of level 0.

@@ -12,6 +12,7 @@ class rows_in;
 /// The rows of one sequence's tokens. A list has no rows, so its tokens are numbered as if it were catted.
 class row_range {
  public:
+  /// The length of the sequence.
   JAGGED_HOST_DEVICE index_t size() const { return size_; }
   /// The row of token t, which is not checked.
   JAGGED_HOST_DEVICE index_t operator[](index_t t) const { return rows_(t); }

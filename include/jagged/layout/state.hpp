@@ -11,13 +11,23 @@
 namespace jagged {
 
 /// Which end of a padded row the tokens touch.
-enum class align { front, back };
+enum class align {
+  front,  ///< the padding follows the tokens
+  back,   ///< the padding comes first
+};
 
 /// Which end of a sequence loses the tokens that do not fit.
-enum class truncation { never, front, back };
+enum class truncation {
+  never,  ///< tokens that do not fit are an error
+  front,  ///< the first tokens are lost
+  back,   ///< the last tokens are lost
+};
 
 /// The order of results that there is one of for each sequence.
-enum class order { caller, sorted };
+enum class order {
+  caller,  ///< as the sequences were given
+  sorted,  ///< by falling length
+};
 
 namespace detail {
 

@@ -12,6 +12,7 @@ namespace jagged {
 /// fp16 and bf16, gets float. Specialise it for another number type; `static_cast` converts both ways.
 template <class T>
 struct accumulator {
+  /// float for a two-byte class that converts to and from float, and else `T`.
   using type = std::conditional_t<detail::is_half<T>, float, T>;
 };
 

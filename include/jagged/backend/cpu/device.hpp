@@ -27,14 +27,18 @@ struct cpu_settings {
 /// Runs operations on the CPU. A small value that refers to its executor and allocator, which must outlive it.
 class cpu {
  public:
+  /// The memory that its data is in.
   static constexpr memory space = memory::host;
 
   /// Serial, with scratch memory from the heap.
   cpu() = default;
   /// The pool's threads and its workspace.
   explicit cpu(thread_pool& pool) : cpu(pool, pool.scratch_) {}
+  /// Your own threads, with scratch memory from the heap.
   explicit cpu(executor& threads) : settings_{&threads, nullptr} {}
+  /// Serial, with scratch memory from a `workspace` or your own allocator.
   explicit cpu(allocator& scratch) : settings_{nullptr, &scratch} {}
+  /// These threads, with scratch memory from `scratch`.
   cpu(executor& threads, allocator& scratch) : settings_{&threads, &scratch} {}
   explicit cpu(const detail::cpu_settings& settings) : settings_(settings) {}
 

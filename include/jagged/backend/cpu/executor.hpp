@@ -8,10 +8,12 @@ namespace jagged {
 /// Refers to a function object that takes a task number, and must outlive it. Meant as a parameter.
 class task_ref {
  public:
+  /// Refers to `f`.
   template <class F, detail::when<!std::is_same_v<F, task_ref>> = 0>
   task_ref(const F& f)
       : callable_(&f), call_([](const void* callable, index_t i) { (*static_cast<const F*>(callable))(i); }) {}
 
+  /// Runs task i.
   void operator()(index_t i) const { call_(callable_, i); }
 
  private:

@@ -37,6 +37,7 @@ class thread_pool final : public executor {
   /// One thread for each hardware thread.
   thread_pool() : thread_pool(static_cast<int>(detail::max(std::thread::hardware_concurrency(), 1))) {}
 
+  /// `threads` in all, the caller included.
   explicit thread_pool(int threads) : thread_pool(no_workers{}) {
     detail::require_within("threads", threads, 1);
     workers_.reserve(detail::to_size(threads - 1));

@@ -11,6 +11,7 @@ namespace jagged {
 /// It keeps one block for each that was ever in use at the same time, until it is destroyed.
 class workspace final : public allocator {
  public:
+  /// Holds no memory yet.
   workspace() = default;
   workspace(const workspace&) = delete;
   workspace& operator=(const workspace&) = delete;

@@ -12,8 +12,10 @@ class cuda : public detail::gpu<detail::cuda_runtime> {
  public:
   /// Scratch memory comes from `cudaMallocAsync`.
   explicit cuda(cudaStream_t stream) : gpu({stream, nullptr}) {}
+  /// Scratch memory comes from `scratch`.
   cuda(cudaStream_t stream, cuda_allocator& scratch) : gpu({stream, &scratch}) {}
 
+  /// The stream on which calls queue their work.
   cudaStream_t stream() const { return runtime_of(*this).stream(); }
 };
 

@@ -27,7 +27,9 @@ namespace jagged {
 class cuda_allocator {
  public:
   virtual ~cuda_allocator() = default;
+  /// Returns `bytes` of device memory that work on `stream` may use, or throws.
   virtual void* allocate(std::size_t bytes, cudaStream_t stream) = 0;
+  /// Takes back what `allocate` gave.
   virtual void deallocate(void* data, std::size_t bytes, cudaStream_t stream) noexcept = 0;
 };
 

@@ -25,6 +25,7 @@ struct gpu_status {
 template <class Runtime>
 class gpu {
  public:
+  /// The memory that its data is in.
   static constexpr memory space = memory::device;
 
   /// Waits for all work, and throws the first fault that a kernel has found since the last wait.

@@ -10,8 +10,11 @@ namespace jagged {
 template <int Bits = 8, class Code = std::uint8_t, int Rank = 2, memory Space = memory::host>
 class quantized_table {
  public:
+  /// The type in which elements are worked out.
   using value_type = float;
+  /// The number of axes.
   static constexpr int rank = Rank;
+  /// The memory that its data is in.
   static constexpr memory space = Space;
 
   /// A table of no rows.
@@ -20,6 +23,7 @@ class quantized_table {
 
   /// In elements, of which a byte has two if `Bits` is 4.
   index_t extent(int axis) const { return values_.codes.shape[axis] * (axis == Rank - 1 ? 8 / Bits : 1); }
+  /// The extent of each axis, in elements.
   dims<Rank> shape() const {
     dims<Rank> extents{};
     for (int axis = 0; axis < Rank; ++axis) extents[detail::to_size(axis)] = extent(axis);
@@ -36,13 +40,18 @@ class quantized_table {
 template <class Layout, class Code = std::int8_t, int Bits = 8, int Rank = 3>
 class quantized_batch {
  public:
+  /// The type of its layout.
   using layout_type = Layout;
+  /// The axes of one sequence.
   static constexpr int rank = Rank;
+  /// The memory that its data is in.
   static constexpr memory space = Layout::space;
 
+  /// No sequences.
   quantized_batch() : values_(detail::no_codes(Rank + detail::traits<Layout>.token_axis())) {}
   quantized_batch(Layout layout, const detail::coded_values& values) : layout_(std::move(layout)), values_(values) {}
 
+  /// Its layout.
   const Layout& layout() const& { return layout_; }
   Layout layout() const&& { return layout_; }
   /// The number of sequences.
@@ -74,8 +83,8 @@ inline constexpr bool is_quantized_table<quantized_table<Bits, Code, Rank, Space
 
 }  // namespace detail
 
-/// The elements `scale * code + bias`. `codes` are int8 or uint8: an array, which gives a `quantized_table`, or a
-/// batch, which gives a `quantized_batch`. With `quantized<4>`, each uint8 has two codes, the low half first.
+/// The elements `scale * code + bias`. `codes` are int8 or uint8. It returns a `quantized_table` for an array of them,
+/// and a `quantized_batch` for a batch. With `quantized<4>`, each uint8 has two codes, the low half first.
 ///
 /// `scales` and the optional `biases` are float, fp16 or bf16, with any strides. They are shaped like the codes less
 /// the last axis, or have a last axis of their own for equal blocks of it.
@@ -102,6 +111,7 @@ template <int Bits = 8, class Codes, class Scales, class... Biases>
 
 /// The table in `bytes`, uint8 `[rows, bytes of a row]`, as PyTorch's `embedding_bag_byte_prepack` (8 bits) or
 /// `embedding_bag_4bit_prepack` (4) wrote it: each row's codes, and then its scale and bias, as floats or as fp16.
+/// Returns a `quantized_table`.
 template <int Bits, class Bytes>
 [[nodiscard]] auto quantized_from_rowwise(Bytes&& bytes) {
   const auto rows = detail::lasting_view(std::forward<Bytes>(bytes));

@@ -8,11 +8,12 @@ namespace jagged {
 /// Ids of which those that are `none` are left out, from `skip_none`.
 template <class Ids>
 struct skipping_none {
+  /// The view or batch of ids.
   Ids ids;
 };
 
 /// Has a bag, `grouping_from_keys` or `group_indices` leave out the ids that are `none`, which are otherwise an
-/// error. It lets a block table have `none` for freed pages.
+/// error. It lets a block table have `none` for freed pages. Returns a `skipping_none`.
 template <class Ids>
 [[nodiscard]] auto skip_none(Ids&& ids) {
   if constexpr (detail::is_array<std::remove_reference_t<Ids>>) {

@@ -19,7 +19,7 @@ void linear_scan(const Device& dev, const Batch& batch, const Gates& gates, Out&
   detail::scan_linearly(dev, batch, gates, detail::laid_out_like(dev, batch, out), options...);
 }
 
-/// The same, as a buffer of values in the batch's layout, of type `Result` if that is named.
+/// Returns the same, as a buffer of values in the batch's layout, of type `Result` if that is named.
 template <class Result = void, class Device, class Batch, class Gates, class... Options,
           detail::when<detail::is_batch<Batch> && (detail::is_step_option<Options> && ...)> = 0,
           detail::if_flat<Gates> = 0>
@@ -41,7 +41,7 @@ void convolve(const Device& dev, const Batch& batch, const Taps& taps, Out&& out
   detail::convolve_batch(dev, batch, detail::input<Device>(taps), detail::laid_out_like(dev, batch, out), options...);
 }
 
-/// The same, as a buffer of values in the batch's layout, of type `Result` if that is named.
+/// Returns the same, as a buffer of values in the batch's layout, of type `Result` if that is named.
 template <class Result = void, class Device, class Batch, class Taps, class... Options,
           detail::when<detail::is_batch<Batch> && (detail::is_step_option<Options> && ...)> = 0>
 [[nodiscard]] auto convolve(const Device& dev, const Batch& batch, const Taps& taps, const Options&... options) {
@@ -59,8 +59,8 @@ void rolling_reduce(const Device& dev, const Batch& batch, index_t window, Out&&
   if constexpr (detail::is_in_order<Op>()) detail::reduce_windows(dev, batch, window, out, op);
 }
 
-/// The same, as a buffer of values in the batch's layout, of the type that `reduce` gives or of `Result` if that is
-/// named.
+/// Returns the same, as a buffer of values in the batch's layout, of the type that `reduce` gives or of `Result` if
+/// that is named.
 template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto rolling_reduce(const Device& dev, const Batch& batch, index_t window, const Op& op) {
   return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(

@@ -29,7 +29,7 @@ void reduce(const Device& dev, const Batch& batch, Out&& out, const Op& op) {
 }
 
 /// One row for each sequence, `[count, ...]`: its tokens reduced by `op`, column by column. An empty sequence gives
-/// `if_empty`, or else what the operator defines. `reduce<std::int64_t>` names the result's type.
+/// `if_empty`, or else what the operator defines. `reduce<std::int64_t>` names the result's type. Returns a buffer.
 template <class Result = void, class Device, class Batch, class Op, class... IfEmpty,
           detail::when<detail::is_batch<Batch> && detail::is_operator<Op>> = 0>
 [[nodiscard]] auto reduce(const Device& dev, const Batch& batch, const Op& op, const IfEmpty&... if_empty) {
@@ -54,7 +54,7 @@ void gather_reduce(const Device& dev, const Table& table, const Indices& indices
 }
 
 /// An embedding bag: for each sequence of the batch `indices`, the rows of `table` that it names, reduced by `op`.
-/// `gather_reduce<float>` names the result's type.
+/// `gather_reduce<float>` names the result's type. Returns a buffer, `[count, ...]`.
 template <class Result = void, class Device, class Table, class Indices, class Op, class... IfEmpty,
           detail::when<detail::is_operator<Op>> = 0, detail::if_flat<Indices> = 0>
 [[nodiscard]] auto gather_reduce(const Device& dev, const Table& table, const Indices& indices, const Op& op,
@@ -88,7 +88,7 @@ void weighted_gather_reduce(const Device& dev, const Table& table, const Indices
 }
 
 /// An embedding bag whose rows are first multiplied by their tokens' `weights`: one row for each sequence.
-/// `weighted_gather_reduce<float>` names the result's type.
+/// `weighted_gather_reduce<float>` names the result's type. Returns a buffer, `[count, ...]`.
 template <class Result = void, class Device, class Table, class Indices, class Weights, class Op, class... IfEmpty,
           detail::when<detail::is_operator<Op>> = 0, detail::if_flat<Indices, Weights> = 0>
 [[nodiscard]] auto weighted_gather_reduce(const Device& dev, const Table& table, const Indices& indices,
@@ -111,7 +111,7 @@ void scatter_add(const Device& dev, const Values& values, const Indices& indices
 }
 
 /// `rows` rows, of which row r is the sum of the `values[i]` whose `indices[i]` is r, or 0. `none` goes nowhere.
-/// `scatter_add<float>` names the result's type.
+/// `scatter_add<float>` names the result's type. Returns a buffer.
 template <class Result = void, class Device, class Values, class Indices>
 [[nodiscard]] auto scatter_add(const Device& dev, const Values& values, const Indices& indices, index_t rows) {
   using result = detail::named_result<Result, sum, detail::value_of<const Values>>;
@@ -138,7 +138,7 @@ void weighted_scatter_add(const Device& dev, const Values& values, const Indices
 }
 
 /// `rows` rows, of which row r is the sum of `weights[i] * values[i]` where `indices[i]` is r, or 0.
-/// `weighted_scatter_add<float>` names the result's type.
+/// `weighted_scatter_add<float>` names the result's type. Returns a buffer.
 template <class Result = void, class Device, class Values, class Indices, class Weights>
 [[nodiscard]] auto weighted_scatter_add(const Device& dev, const Values& values, const Indices& indices,
                                         const Weights& weights, index_t rows) {

@@ -5,9 +5,12 @@
 
 namespace jagged {
 
+/// The result of `top_k`.
 template <class T, class Index, memory Space>
 struct top_tokens {
+  /// `[count, k]`: the first k of each sorted sequence, and the fill past its end.
   buffer<T, 2, Space> values;
+  /// `[count, k]`: where each is in its sequence, and `none` past its end.
   buffer<Index, 2, Space> positions;
 };
 
@@ -23,6 +26,7 @@ void sort(const Device& dev, const Batch& batch, Out&& out, direction way = dire
 }
 
 /// Each sequence of single numbers in stable sorted order, as values in the batch's layout. NaN is largest.
+/// Returns a buffer.
 template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto sort(const Device& dev, const Batch& batch, direction way = direction::ascending) {
   return detail::result_like<typename Batch::fill_type>(dev, batch,
@@ -39,6 +43,7 @@ void argsort(const Device& dev, const Batch& batch, Out&& out, direction way = d
 }
 
 /// For each place in each sorted sequence, the position that its token had, as values in the batch's layout.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto argsort(const Device& dev, const Batch& batch, direction way = direction::ascending) {
   return detail::result_like<Index>(
@@ -75,7 +80,7 @@ void top_k(const Device& dev, const Batch& batch, Values&& values, Positions&& p
 
 /// The `values` of the k largest tokens of each sequence, in order, and their `positions` in it, both `[count, k]`.
 /// Past the end of a short sequence, they are `fill` and `none`. For log-probabilities, pass a `fill` of minus
-/// infinity.
+/// infinity. Returns a `top_tokens`.
 template <class Index = index_t, class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto top_k(const Device& dev, const Batch& batch, index_t k, direction way = direction::descending,
                          const typename Batch::fill_type& fill = {}) {

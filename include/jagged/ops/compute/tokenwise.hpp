@@ -13,7 +13,7 @@ void softmax(const Device& dev, const Batch& batch, Out&& out) {
   detail::normalize<false>(dev, batch, out);
 }
 
-/// Each sequence's softmax, column by column, as values in the batch's layout.
+/// Each sequence's softmax, column by column, as values in the batch's layout. Returns a buffer.
 template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto softmax(const Device& dev, const Batch& batch) {
   return detail::result_like<typename Batch::fill_type>(dev, batch, [&](const auto& out) { softmax(dev, batch, out); });
@@ -25,7 +25,7 @@ void log_softmax(const Device& dev, const Batch& batch, Out&& out) {
   detail::normalize<true>(dev, batch, out);
 }
 
-/// The logarithm of each sequence's softmax, column by column, as values in the batch's layout.
+/// The logarithm of each sequence's softmax, column by column, as values in the batch's layout. Returns a buffer.
 template <class Device, class Batch, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto log_softmax(const Device& dev, const Batch& batch) {
   return detail::result_like<typename Batch::fill_type>(dev, batch,
@@ -40,7 +40,7 @@ void softmax_gradient(const Device& dev, const Batch& result, const Gradient& gr
 }
 
 /// The gradient at the input of `softmax`, from its `result` and the `gradient` there, as values in the result's
-/// layout.
+/// layout. Returns a buffer.
 template <class Device, class Batch, class Gradient, detail::when<detail::is_batch<Batch>> = 0,
           detail::if_flat<Gradient> = 0>
 [[nodiscard]] auto softmax_gradient(const Device& dev, const Batch& result, const Gradient& gradient) {
@@ -56,7 +56,7 @@ void log_softmax_gradient(const Device& dev, const Batch& result, const Gradient
 }
 
 /// The gradient at the input of `log_softmax`, from its `result` and the `gradient` there, as values in the result's
-/// layout.
+/// layout. Returns a buffer.
 template <class Device, class Batch, class Gradient, detail::when<detail::is_batch<Batch>> = 0,
           detail::if_flat<Gradient> = 0>
 [[nodiscard]] auto log_softmax_gradient(const Device& dev, const Batch& result, const Gradient& gradient) {
@@ -72,7 +72,7 @@ void inclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
 }
 
 /// For each token, the reduction of the tokens up to it: `[a b c]` gives `[a a+b a+b+c]`. Values in the batch's layout,
-/// of type `Result` if that is named.
+/// of type `Result` if that is named. Returns a buffer.
 template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto inclusive_scan(const Device& dev, const Batch& batch, const Op& op) {
   return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(
@@ -87,7 +87,7 @@ void exclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
 }
 
 /// For each token, the reduction of the tokens before it: `[a b c]` gives `[0 a a+b]`. Values in the batch's layout,
-/// of type `Result` if that is named.
+/// of type `Result` if that is named. Returns a buffer.
 template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto exclusive_scan(const Device& dev, const Batch& batch, const Op& op) {
   return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(
@@ -101,7 +101,7 @@ void inclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
   if constexpr (detail::is_in_order<Op>()) detail::scan_backward(dev, batch, out, op, false);
 }
 
-/// Scans from the back: `[a b c]` gives `[c+b+a c+b c]`, as values in the batch's layout.
+/// Scans from the back: `[a b c]` gives `[c+b+a c+b c]`, as values in the batch's layout. Returns a buffer.
 template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto inclusive_scan(const Device& dev, const Batch& batch, const Op& op, reverse /*direction*/) {
   return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(
@@ -115,7 +115,7 @@ void exclusive_scan(const Device& dev, const Batch& batch, Out&& out, const Op& 
   if constexpr (detail::is_in_order<Op>()) detail::scan_backward(dev, batch, out, op, true);
 }
 
-/// Scans from the back: `[a b c]` gives `[c+b c 0]`, as values in the batch's layout.
+/// Scans from the back: `[a b c]` gives `[c+b c 0]`, as values in the batch's layout. Returns a buffer.
 template <class Result = void, class Device, class Batch, class Op, detail::when<detail::is_batch<Batch>> = 0>
 [[nodiscard]] auto exclusive_scan(const Device& dev, const Batch& batch, const Op& op, reverse /*direction*/) {
   return detail::result_like<detail::named_result<Result, Op, typename Batch::fill_type>>(
@@ -145,6 +145,7 @@ void combine(const Device& dev, const Batch& a, const Other& b, Out&& out, const
 }
 
 /// `f(a, b)` for each element, as values in the layout of `a`. `b` is a batch, or has a row for each sequence.
+/// Returns a buffer.
 template <class Device, class Batch, class Other, class F, detail::when<detail::is_batch<Batch>> = 0,
           detail::if_flat<Other> = 0>
 [[nodiscard]] auto combine(const Device& dev, const Batch& a, const Other& b, const F& f) {

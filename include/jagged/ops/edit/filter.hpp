@@ -1,4 +1,5 @@
-// Filters tokens by a mask. See token_edits.hpp for the form of the result.
+// Filters tokens by a mask.
+// The result is a gather, and the catted layout of its rows. An `out` that is longer than needed ends in `none`.
 #pragma once
 
 #include <jagged/ops/edit/detail/filter.hpp>

@@ -1,4 +1,5 @@
-// Groups rows by key into whole blocks. See token_edits.hpp for the form of the result.
+// Groups rows by key into whole blocks.
+// The result is a gather, and the catted layout of its rows. An `out` that is longer than needed ends in `none`.
 #pragma once
 
 #include <jagged/ops/edit/detail/group.hpp>

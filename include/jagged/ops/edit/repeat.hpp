@@ -1,4 +1,5 @@
-// Repeats tokens by counts. See token_edits.hpp for the form of the result.
+// Repeats tokens by counts.
+// The result is a gather, and the catted layout of its rows. An `out` that is longer than needed ends in `none`.
 #pragma once
 
 #include <jagged/ops/edit/detail/repeat.hpp>

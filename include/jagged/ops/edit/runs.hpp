@@ -1,4 +1,5 @@
-// Finds runs: of equal tokens, and of rising position ids. See token_edits.hpp for the form of the result.
+// Finds runs: of equal tokens, and of rising position ids.
+// The result is a gather, and the catted layout of its rows. An `out` that is longer than needed ends in `none`.
 #pragma once
 
 #include <jagged/ops/edit/detail/runs.hpp>
@@ -8,8 +9,11 @@ namespace jagged {
 /// The gather of each run's first token, the layout of its result, and each run's number of tokens.
 template <class Index = index_t, memory Space = memory::host>
 struct token_runs {
+  /// The row of each run's first token.
   buffer<Index, 1, Space> indices;
+  /// The tokens of each run.
   buffer<Index, 1, Space> lengths;
+  /// Sequence b has a token for each run of the source's sequence b.
   catted<Space> layout;
 };
 

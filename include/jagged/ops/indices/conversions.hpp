@@ -9,7 +9,9 @@ namespace jagged {
 /// A gather, and the layout of its result.
 template <class Index, class Layout>
 struct conversion {
+  /// For `gather`: the source's row for each slot of `layout`, or `none`.
   buffer<Index, 1, Layout::space> indices;
+  /// The layout of the gathered rows.
   Layout layout;
 };
 
@@ -20,6 +22,7 @@ void pack_catted_indices(const Device& dev, const Source& source, Out&& out, pac
 }
 
 /// The gather `indices` from a catted layout, or its lengths, to packed order, and that packed `layout`.
+/// Returns a `conversion`.
 template <class Index = index_t, class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] auto pack_catted_indices(const Device& dev, const Source& source) {
   conversion<Index, packed<Device::space>> result;
@@ -33,7 +36,7 @@ void pack_padded_indices(const Device& dev, const Source& source, Out&& out, pac
   detail::convert<detail::layout_kind::padded>(dev, source, detail::given_output<Device>(out, false), layout);
 }
 
-/// The gather `indices` from a padded layout's cells to packed order, and that packed `layout`.
+/// The gather `indices` from a padded layout's cells to packed order, and that packed `layout`. Returns a `conversion`.
 template <class Index = index_t, class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] auto pack_padded_indices(const Device& dev, const Source& source) {
   conversion<Index, packed<Device::space>> result;
@@ -47,7 +50,7 @@ void cat_packed_indices(const Device& dev, const Source& source, Out&& out, catt
   detail::convert<detail::layout_kind::packed>(dev, source, detail::given_output<Device>(out, false), layout);
 }
 
-/// The gather `indices` from a packed layout to catted order, and that catted `layout`.
+/// The gather `indices` from a packed layout to catted order, and that catted `layout`. Returns a `conversion`.
 template <class Index = index_t, class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] auto cat_packed_indices(const Device& dev, const Source& source) {
   conversion<Index, catted<Device::space>> result;
@@ -61,7 +64,7 @@ void cat_padded_indices(const Device& dev, const Source& source, Out&& out, catt
   detail::convert<detail::layout_kind::padded>(dev, source, detail::given_output<Device>(out, false), layout);
 }
 
-/// The gather `indices` from a padded layout's cells to catted order, and that catted `layout`.
+/// The gather `indices` from a padded layout's cells to catted order, and that catted `layout`. Returns a `conversion`.
 template <class Index = index_t, class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] auto cat_padded_indices(const Device& dev, const Source& source) {
   conversion<Index, catted<Device::space>> result;
@@ -79,6 +82,7 @@ void pad_catted_indices(const Device& dev, const Source& source, index_t width, 
 }
 
 /// The gather `indices` from a catted layout, or its lengths, to `width` cells each, and that padded `layout`.
+/// Returns a `conversion`.
 template <class Index = index_t, class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] auto pad_catted_indices(const Device& dev, const Source& source, index_t width,
                                       align alignment = align::front) {
@@ -96,7 +100,7 @@ void pad_packed_indices(const Device& dev, const Source& source, index_t width, 
                                                {width, alignment});
 }
 
-/// The gather `indices` from a packed layout to `width` cells each, and that padded `layout`.
+/// The gather `indices` from a packed layout to `width` cells each, and that padded `layout`. Returns a `conversion`.
 template <class Index = index_t, class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] auto pad_packed_indices(const Device& dev, const Source& source, index_t width,
                                       align alignment = align::front) {

@@ -18,6 +18,7 @@ void gather_indices(const Device& dev, const Source& source, const Destination& 
 }
 
 /// The gather that `copy` makes from `source` to `destination`: one entry for each slot of the latter.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Source, class Destination, class Map = identity,
           detail::when<detail::is_map<Map>> = 0, detail::if_flat<Source, Destination> = 0>
 [[nodiscard]] auto gather_indices(const Device& dev, const Source& source, const Destination& destination,
@@ -36,6 +37,7 @@ void gather_indices(const Device& dev, const Source& source, const Destination& 
 }
 
 /// The gather that `copy` makes from `source` to `destination` when it truncates at the end `cut`.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Source, class Destination,
           detail::if_flat<Source, Destination> = 0>
 [[nodiscard]] auto gather_indices(const Device& dev, const Source& source, const Destination& destination,
@@ -50,6 +52,7 @@ void reversed_indices(const Device& dev, const Layout& layout, Out&& out) {
 }
 
 /// Gather indices that reverse each sequence: `[a b c]` becomes `[c b a]`. One entry for each slot of `layout`.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto reversed_indices(const Device& dev, const Layout& layout) {
   return gather_indices<Index>(dev, layout, layout, reverse{});
@@ -62,6 +65,7 @@ void rolled_indices(const Device& dev, const Layout& layout, index_t shift, Out&
 }
 
 /// Gather indices that roll each sequence: by 1, `[a b c]` becomes `[c a b]`. One entry for each slot of `layout`.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto rolled_indices(const Device& dev, const Layout& layout, index_t shift) {
   return gather_indices<Index>(dev, layout, layout, roll{shift});
@@ -75,6 +79,7 @@ void init_indices(const Device& dev, const Layout& layout, index_t k, Out&& out)
 }
 
 /// Gather indices that drop the last k tokens of each sequence: for k = 1, `[a b c]` becomes `[a b]`.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto init_indices(const Device& dev, const Layout& layout, index_t k) {
   return detail::slice_indices<Index>(dev, layout, detail::dropping(k, false));
@@ -87,6 +92,7 @@ void tail_indices(const Device& dev, const Layout& layout, index_t k, Out&& out)
 }
 
 /// Gather indices that drop the first k tokens of each sequence: for k = 1, `[a b c]` becomes `[b c]`.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto tail_indices(const Device& dev, const Layout& layout, index_t k) {
   return detail::slice_indices<Index>(dev, layout, detail::dropping(k, true));
@@ -98,7 +104,7 @@ void head_indices(const Device& dev, const Layout& layout, Out&& out, order list
   detail::end_indices(dev, layout, out, listing, false);
 }
 
-/// The row of each sequence's first token, or `none` if it is empty.
+/// The row of each sequence's first token, or `none` if it is empty. Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto head_indices(const Device& dev, const Layout& layout, order listing = order::caller) {
   auto out = make_buffer<Index>(dev, layout.count());
@@ -112,7 +118,7 @@ void last_indices(const Device& dev, const Layout& layout, Out&& out, order list
   detail::end_indices(dev, layout, out, listing, true);
 }
 
-/// The row of each sequence's last token, or `none` if it is empty.
+/// The row of each sequence's last token, or `none` if it is empty. Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto last_indices(const Device& dev, const Layout& layout, order listing = order::caller) {
   auto out = make_buffer<Index>(dev, layout.count());
@@ -129,6 +135,7 @@ void row_ids(const Device& dev, const Layout& layout, Out&& out) {
 }
 
 /// The sequence that each slot belongs to: lengths `[2 1]` give `[0 0 1]`. Padding gets `none`.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto row_ids(const Device& dev, const Layout& layout) {
   auto out = detail::index_buffer<Index>(dev, layout.slots(), layout.count());
@@ -145,6 +152,7 @@ void positions(const Device& dev, const Layout& layout, Out&& out) {
 }
 
 /// Each slot's position within its sequence: lengths `[2 1]` give `[0 1 0]`. Padding gets `none`.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto positions(const Device& dev, const Layout& layout) {
   auto out = detail::index_buffer<Index>(dev, layout.slots(), layout.max_length());

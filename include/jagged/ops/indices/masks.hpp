@@ -42,6 +42,7 @@ void mask_to_lengths(const Device& dev, const Mask& mask, Out&& out, align align
 }
 
 /// How many cells of each row of a `[count, width]` mask are not `off`. A hole is an error.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Mask>
 [[nodiscard]] auto mask_to_lengths(const Device& dev, const Mask& mask, align alignment = align::front,
                                    detail::cell_of<Mask> off = {}) {

@@ -11,7 +11,7 @@ void accumulate_sizes(const Device& dev, const Lengths& lengths, Out&& out) {
   detail::running_sums(dev, lengths, out, 0, 1);
 }
 
-/// The start of each sequence, in the lengths' type: `[5 2 3]` gives `[0 5 7]`.
+/// The start of each sequence, in the lengths' type: `[5 2 3]` gives `[0 5 7]`. Returns a buffer.
 template <class Device, class Lengths = detail::braced_integers>
 [[nodiscard]] auto accumulate_sizes(const Device& dev, const Lengths& lengths) {
   auto out = make_buffer<detail::value_of<const Lengths>>(dev, detail::integers(lengths).size());
@@ -26,6 +26,7 @@ void lengths_to_offsets(const Device& dev, const Lengths& lengths, Out&& out, in
 }
 
 /// `[5 2 3]` gives `[0 5 7 10]`, in the lengths' type, with each length first rounded up to a `multiple`.
+/// Returns a buffer.
 template <class Device, class Lengths = detail::braced_integers>
 [[nodiscard]] auto lengths_to_offsets(const Device& dev, const Lengths& lengths, index_t multiple = 1) {
   auto out = make_buffer<detail::value_of<const Lengths>>(dev, detail::integers(lengths).size() + 1);
@@ -49,7 +50,7 @@ void offsets_to_lengths(const Device& dev, const Offsets& offsets, Out&& out) {
   for_each_index(dev, count, assign{length, writer(to)});
 }
 
-/// `[0 5 7 10]` gives `[5 2 3]`, in the offsets' type.
+/// `[0 5 7 10]` gives `[5 2 3]`, in the offsets' type. Returns a buffer.
 template <class Device, class Offsets = detail::braced_integers>
 [[nodiscard]] auto offsets_to_lengths(const Device& dev, const Offsets& offsets) {
   auto out = make_buffer<detail::value_of<const Offsets>>(dev, detail::count_of_offsets(detail::integers(offsets)));
@@ -66,7 +67,7 @@ void lengths_of(const Device& dev, const Layout& layout, Out&& out) {
                  assign{length, writer(integer_output<Device>("out", out, layout.count(), layout.max_length()))});
 }
 
-/// The length of each sequence of any layout.
+/// The length of each sequence of any layout. Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto lengths_of(const Device& dev, const Layout& layout) {
   auto out = make_buffer<Index>(dev, layout.count());
@@ -83,6 +84,7 @@ void offsets_of(const Device& dev, const Layout& layout, Out&& out) {
 }
 
 /// The count + 1 running lengths of any layout, from 0: the `cu_seqlens` of variable-length attention.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Layout, detail::if_flat<Layout> = 0>
 [[nodiscard]] auto offsets_of(const Device& dev, const Layout& layout) {
   auto out = make_buffer<Index>(dev, layout.count() + 1);
@@ -103,6 +105,7 @@ void row_ids_to_offsets(const Device& dev, const Ids& row_ids, index_t count, Ou
 }
 
 /// The count + 1 offsets of sequences whose tokens have these sorted ids: `[0 0 2]` and 3 give `[0 2 2 3]`.
+/// Returns a buffer of the ids' type.
 template <class Device, class Ids>
 [[nodiscard]] auto row_ids_to_offsets(const Device& dev, const Ids& row_ids, index_t count) {
   detail::require_within("count", count, 0);

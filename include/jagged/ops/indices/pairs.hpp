@@ -9,8 +9,11 @@ namespace jagged {
 /// The row of each pair's first token and of its second, and how many pairs each sequence has.
 template <class Index = index_t, memory Space = memory::host>
 struct token_pairs {
+  /// The row of each pair's first token.
   buffer<Index, 1, Space> first;
+  /// The row of each pair's second token.
   buffer<Index, 1, Space> second;
+  /// Sequence b has a token for each of its pairs.
   catted<Space> layout;
 };
 

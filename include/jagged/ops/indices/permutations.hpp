@@ -5,9 +5,12 @@
 
 namespace jagged {
 
+/// The result of `sizes_to_sorting_indices`.
 template <class Index, memory Space>
 struct sorting {
+  /// The sequences by falling size.
   buffer<Index, 1, Space> sorted_indices;
+  /// Each sequence's place in `sorted_indices`.
   buffer<Index, 1, Space> unsorted_indices;
 };
 
@@ -51,7 +54,7 @@ void invert_permutation(const Device& dev, const Permutation& permutation, Out&&
   for_each_index(dev, n, assign{reader(inverse.data()), writer(to)});
 }
 
-/// The inverse permutation, in the input's type: `[1 2 0]` gives `[2 0 1]`.
+/// The inverse permutation, in the input's type: `[1 2 0]` gives `[2 0 1]`. Returns a buffer.
 template <class Device, class Permutation>
 [[nodiscard]] auto invert_permutation(const Device& dev, const Permutation& permutation) {
   auto out = make_buffer<detail::value_of<const Permutation>>(dev, detail::integers(permutation).size());

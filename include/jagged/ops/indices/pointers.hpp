@@ -6,17 +6,25 @@
 
 namespace jagged {
 
+/// The result of `batch_sizes_to_ptr`.
 template <class Index, memory Space>
 struct batch_size_pointers {
+  /// The step of each token.
   buffer<Index, 1, Space> token_ptr;
+  /// The place of each token within its step.
   buffer<Index, 1, Space> batch_ptr;
+  /// The lengths, longest first.
   buffer<Index, 1, Space> sorted_token_sizes;
 };
 
+/// The result of `token_sizes_to_ptr`.
 template <class Index, memory Space>
 struct token_size_pointers {
+  /// The step of each token.
   buffer<Index, 1, Space> token_ptr;
+  /// The sequence of each token.
   buffer<Index, 1, Space> batch_ptr;
+  /// The tokens of each step.
   buffer<Index, 1, Space> batch_sizes;
 };
 
@@ -31,6 +39,7 @@ void batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes, TokenPtr&& 
 }
 
 /// For each i and each j < `batch_sizes[i]`: `token_ptr` = i and `batch_ptr` = j. Also the `sorted_token_sizes`.
+/// Returns a `batch_size_pointers`.
 template <class Index = index_t, class Device, class Sizes = detail::braced_integers>
 [[nodiscard]] auto batch_sizes_to_ptr(const Device& dev, const Sizes& batch_sizes) {
   const auto sizes = detail::passing_packed(dev, "batch_sizes", batch_sizes);
@@ -47,6 +56,7 @@ void token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes, TokenPtr&& 
 }
 
 /// For each t and each b with `token_sizes[b]` > t: `token_ptr` = t and `batch_ptr` = b. Also the `batch_sizes`.
+/// Returns a `token_size_pointers`.
 template <class Index = index_t, class Device, class Sizes = detail::braced_integers>
 [[nodiscard]] auto token_sizes_to_ptr(const Device& dev, const Sizes& token_sizes) {
   const auto sizes = detail::passing_packed(dev, "token_sizes", token_sizes);
@@ -62,7 +72,7 @@ void batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes, Out
       out);
 }
 
-/// The lengths, longest first, that have these batch sizes: `[2 1 1]` gives `[3 1]`.
+/// The lengths, longest first, that have these batch sizes: `[2 1 1]` gives `[3 1]`. Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Sizes = detail::braced_integers>
 [[nodiscard]] auto batch_sizes_to_token_sizes(const Device& dev, const Sizes& batch_sizes) {
   return detail::counts_of<Index>(dev, detail::state_of(detail::passing_packed(dev, "batch_sizes", batch_sizes)));
@@ -77,7 +87,7 @@ void token_sizes_to_batch_sizes(const Device& dev, const Sizes& token_sizes, Out
       out);
 }
 
-/// For each step, the number of sequences that are longer: `[1 3]` gives `[2 1 1]`.
+/// For each step, the number of sequences that are longer: `[1 3]` gives `[2 1 1]`. Returns a buffer of `Index`.
 template <class Index = index_t, class Device, class Sizes = detail::braced_integers>
 [[nodiscard]] auto token_sizes_to_batch_sizes(const Device& dev, const Sizes& token_sizes) {
   return detail::counts_of<Index>(dev, detail::state_of(detail::passing_packed(dev, "token_sizes", token_sizes)));

@@ -16,12 +16,17 @@ class tree_plan {
   using index_view = tensor_view<const Index, 1, Space>;
 
  public:
+  /// The nodes that one level combines.
   struct pairs {
+    /// The left node of each pair.
     index_view xs;
+    /// The right node of each pair.
     index_view ys;
+    /// The node that gets each result.
     index_view zs;
   };
 
+  /// The plan for no sequences. A plan moves but does not copy.
   tree_plan() = default;
   tree_plan(tree_plan&& other) noexcept { *this = std::move(other); }
   tree_plan& operator=(tree_plan&& other) noexcept {
@@ -30,7 +35,9 @@ class tree_plan {
     return *this;
   }
 
+  /// The number of levels.
   index_t level_count() const { return sizes_.levels; }
+  /// The number of nodes, leaves included.
   index_t node_count() const { return sizes_.nodes; }
 
   /// Level 0 is the deepest.

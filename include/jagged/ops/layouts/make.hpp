@@ -1,6 +1,6 @@
 // Makes layouts. Each function checks its input once and copies what it needs, so the input may go afterwards.
 // The form with `out` rebuilds that layout in its own memory, unless it is too small or a copy or batch shares it.
-// "Lengths" are a range of integers, another layout, or one of the wrappers in sources.hpp.
+// "Lengths" are a range of integers, another layout, or one of the wrappers in arguments/lengths.hpp.
 #pragma once
 
 #include <jagged/ops/arguments/lengths.hpp>

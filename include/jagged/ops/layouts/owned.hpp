@@ -19,7 +19,7 @@ void to_catted(const Device& dev, const Source& source, owned_batch<catted<Devic
   }
 }
 
-/// A catted copy of a batch or of a range of ranges, transformed by `map`.
+/// A catted copy of a batch or of a range of ranges, transformed by `map`. Returns an `owned_batch`.
 template <class Device, class Source, class Map = identity, detail::when<detail::is_map<Map>> = 0,
           detail::if_flat<Source> = 0>
 [[nodiscard]] auto to_catted(const Device& dev, const Source& source, const Map& map = {}) {
@@ -37,7 +37,7 @@ void to_packed(const Device& dev, const Source& source, owned_batch<packed<Devic
   });
 }
 
-/// A packed copy of a batch or of a range of ranges, transformed by `map`.
+/// A packed copy of a batch or of a range of ranges, transformed by `map`. Returns an `owned_batch`.
 template <class Device, class Source, class Map = identity, detail::when<detail::is_map<Map>> = 0,
           detail::if_flat<Source> = 0>
 [[nodiscard]] auto to_packed(const Device& dev, const Source& source, const Map& map = {}) {
@@ -49,10 +49,14 @@ template <class Device, class Source, class Map = identity, detail::when<detail:
 /// How `to_padded` lays out its rows of cells.
 template <class T>
 struct pad_options {
-  index_t width = none;                                       // by default the longest length
-  T fill{};                                                   // of the cells that hold no token
-  align alignment = align::front;                             // the end at which the tokens lie
-  jagged::truncation truncation = jagged::truncation::never;  // the end that a longer sequence loses, or else an error
+  /// The cells of each sequence; by default the longest length.
+  index_t width = none;
+  /// The value of the cells that hold no token.
+  T fill{};
+  /// The end at which the tokens lie.
+  align alignment = align::front;
+  /// The end that a longer sequence loses. By default that is an error.
+  jagged::truncation truncation = jagged::truncation::never;
 };
 
 /// Rebuilds `out` with the sequences of `source`, transformed by `map`, in rows of cells.
@@ -74,6 +78,7 @@ void to_padded(const Device& dev, const Source& source, owned_batch<padded<Devic
 }
 
 /// A padded copy of a batch or of a range of ranges, transformed by `map`. Its values are `[count, width, ...]`.
+/// Returns an `owned_batch`.
 template <class Device, class Source, class Map, detail::when<detail::is_map<Map>> = 0, detail::if_flat<Source> = 0>
 [[nodiscard]] auto to_padded(const Device& dev, const Source& source, const Map& map,
                              const pad_options<detail::source_value<Source>>& options) {
@@ -83,6 +88,7 @@ template <class Device, class Source, class Map, detail::when<detail::is_map<Map
 }
 
 /// A padded copy of a batch or of a range of ranges: with a fill of -1, `[[1 2] [3]]` gives `[[1 2] [3 -1]]`.
+/// Returns an `owned_batch`.
 template <class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] auto to_padded(const Device& dev, const Source& source,
                              const pad_options<detail::source_value<Source>>& options) {
@@ -107,6 +113,7 @@ void to_padded(const Device& dev, const Source& source, owned_batch<padded<Devic
 }
 
 /// A padded copy, transformed by `map`, of this `width`, or of the longest length if that is `none`.
+/// Returns an `owned_batch`.
 template <class Device, class Source, class Map, detail::when<detail::is_map<Map>> = 0, detail::if_flat<Source> = 0>
 [[nodiscard]] auto to_padded(const Device& dev, const Source& source, const Map& map, index_t width = none,
                              const detail::source_value<Source>& fill = {}, align alignment = align::front,
@@ -115,6 +122,7 @@ template <class Device, class Source, class Map, detail::when<detail::is_map<Map
 }
 
 /// A padded copy of this `width`, or of the longest length if that is `none`. To name the fill, pass `pad_options`.
+/// Returns an `owned_batch`.
 template <class Device, class Source, detail::if_flat<Source> = 0>
 [[nodiscard]] auto to_padded(const Device& dev, const Source& source, index_t width = none,
                              const detail::source_value<Source>& fill = {}, align alignment = align::front,
@@ -123,12 +131,14 @@ template <class Device, class Source, detail::if_flat<Source> = 0>
 }
 
 /// A copy of a batch, layout included, in the memory of `dev`. It is catted unless the batch is packed or padded.
+/// Returns an `owned_batch`.
 template <class Device, class Layout, class T, int Rank>
 [[nodiscard]] auto to_device(const Device& dev, const batch<Layout, T, Rank>& sequences) {
   return detail::batch_in<Device::space>(dev, sequences);
 }
 
 /// A copy of a batch in host memory, catted unless it is packed or padded. Reading from a GPU is an explicit wait.
+/// Returns an `owned_batch`.
 template <class Device, class Layout, class T, int Rank>
 [[nodiscard]] auto to_host(const Device& dev, const batch<Layout, T, Rank>& sequences) {
   return detail::batch_in<memory::host>(dev, sequences);

@@ -114,6 +114,7 @@ void gather(const Device& dev, const Values& values, const Indices& indices, Out
 }
 
 /// The rows `values[indices[i]]`, or `fill` where the index is `none`. Any other index out of range is an error.
+/// Returns a buffer.
 template <class Device, class Values, class Indices, detail::when<!detail::is_quantized<Values>> = 0>
 [[nodiscard]] auto gather(const Device& dev, const Values& values, const Indices& indices,
                           const detail::value_of<const Values>& fill = {}) {

@@ -9,7 +9,7 @@ namespace jagged {
 
 /// The nested layout of these levels, from the outside in, which it shares. Each has a sequence for each item of the
 /// one before it; if that has a capacity, the surplus is empty. All are catted but the last, which may also be spans
-/// or paged, and alone may start above row 0.
+/// or paged, and alone may start above row 0. Returns a `nested`.
 template <class Device, class... Level>
 [[nodiscard]] auto nest(const Device& dev, const Level&... levels) {
   using namespace detail;
@@ -57,6 +57,7 @@ void row_ids(const Device& dev, const nested<Depth, Leaves>& layout, Out&& out, 
 }
 
 /// For each token, the sequence of `level` that it is in: `[[[a b] [c]] [[d]]]` gives `[0 0 0 1]`, or `[0 0 1 2]` at 1.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device, int Depth, class Leaves, class Level = int,
           detail::when<detail::is_integer<Level>> = 0>
 [[nodiscard]] auto row_ids(const Device& dev, const nested<Depth, Leaves>& layout, Level level = 0) {

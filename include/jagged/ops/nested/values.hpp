@@ -22,7 +22,7 @@ void to_catted(const Device& dev, const nested_batch<Layout, U, Rank>& source,
   guard.done();
 }
 
-/// A copy of a nested batch that owns its values, with every level catted.
+/// A copy of a nested batch that owns its values, with every level catted. Returns a `nested_batch`.
 template <class Device, class Layout, class T, int Rank>
 [[nodiscard]] auto to_catted(const Device& dev, const nested_batch<Layout, T, Rank>& source) {
   detail::owned_nested<nested_batch<Layout, T, Rank>> out;
@@ -43,7 +43,7 @@ void join_batches(const Device& dev, const Parts& parts,
 
 /// Puts together the sequences of `level` of batches, a range or a tuple: at 0 one part after another, and deeper
 /// within each sequence of the level before it. At the depth itself, which is 1 if they are flat, that is their tokens.
-/// The result is catted, and owns its values.
+/// The result is catted, and owns its values. Returns an `owned_batch`, or a `nested_batch` of nested parts.
 template <class Device, class Parts, class Level = int, detail::when<detail::is_integer<Level>> = 0>
 [[nodiscard]] auto join_batches(const Device& dev, const Parts& parts, Level level = 0) {
   using namespace detail;
@@ -87,7 +87,7 @@ void copy(const Device& dev, const Values& values, const nested_batch<Layout, T,
 
 /// A padded copy of a nested batch, whose values are `[count, widths..., ...]` and whose layout is that of level 0.
 /// A width of `none` is that level's longest length. A longer sequence is an error, unless `cut` says which end to
-/// drop.
+/// drop. Returns an `owned_batch`.
 template <class Device, class Layout, class T, int Rank>
 [[nodiscard]] auto to_padded(const Device& dev, const nested_batch<Layout, T, Rank>& source,
                              const dims<Layout::depth()>& widths, const std::remove_const_t<T>& fill = {},
@@ -111,7 +111,7 @@ template <class Device, class Layout, class T, int Rank>
   return out;
 }
 
-/// A copy of a nested batch, padded with its fill to the longest length of each level.
+/// A copy of a nested batch, padded with its fill to the longest length of each level. Returns an `owned_batch`.
 template <class Device, class Layout, class T, int Rank>
 [[nodiscard]] auto to_padded(const Device& dev, const nested_batch<Layout, T, Rank>& source) {
   dims<Layout::depth()> widths;
@@ -119,7 +119,7 @@ template <class Device, class Layout, class T, int Rank>
   return to_padded(dev, source, widths, source.leaves().fill());
 }
 
-/// A catted copy of a nested batch, levels included, in the memory of `dev`.
+/// A catted copy of a nested batch, levels included, in the memory of `dev`. Returns a `nested_batch`.
 template <class Device, class Layout, class T, int Rank>
 [[nodiscard]] auto to_device(const Device& dev, const nested_batch<Layout, T, Rank>& sequences) {
   const auto flat = to_catted(detail::planner_in<Layout::space>(dev), sequences);
@@ -130,7 +130,7 @@ template <class Device, class Layout, class T, int Rank>
 }
 
 /// A catted copy of a nested batch in host memory, without the surplus of a capacity. Reading from a GPU is an explicit
-/// wait.
+/// wait. Returns a `nested_batch`.
 template <class Device, class Layout, class T, int Rank>
 [[nodiscard]] auto to_host(const Device& dev, const nested_batch<Layout, T, Rank>& sequences) {
   using namespace detail;

@@ -7,9 +7,13 @@ namespace jagged {
 
 /// Batch k is sequences `order[offsets[k]]` to `order[offsets[k + 1] - 1]`, padded to `widths[k]`.
 struct batch_plan {
+  /// The number of batches.
   index_t count = 0;
+  /// The sequences of each batch in turn.
   buffer<index_t> order;
+  /// Where each batch starts in `order`, and where the last ends.
   std::vector<index_t> offsets{0};
+  /// The longest length of each batch.
   std::vector<index_t> widths;
   /// The cells of all batches that hold no token.
   index_t padding = 0;
@@ -74,9 +78,13 @@ template <class Lengths = detail::braced_integers, detail::if_flat<Lengths> = 0>
 /// elements from `displacements[w]`, counted from the first token.
 template <class Index = index_t>
 struct shard_plan {
+  /// How many sequences each worker gets.
   std::vector<Index> sequence_counts;
+  /// Each worker's first sequence.
   std::vector<Index> sequence_displacements;
+  /// How many elements each worker gets.
   std::vector<Index> counts;
+  /// Each worker's first element.
   std::vector<Index> displacements;
 };
 

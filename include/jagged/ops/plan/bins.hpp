@@ -7,10 +7,15 @@ namespace jagged {
 
 /// Sequence b takes `lengths[b]` cells of bin `bin_of[b]`, from cell `start_of[b]`.
 struct bin_plan {
+  /// The number of bins.
   index_t count = 0;
+  /// The cells of one bin.
   index_t capacity = 0;
+  /// The bin of each sequence.
   buffer<index_t> bin_of;
+  /// Each sequence's first cell in its bin.
   buffer<index_t> start_of;
+  /// The length of each sequence.
   buffer<index_t> lengths;
 };
 
@@ -100,6 +105,7 @@ void segment_offsets(const Device& dev, const binned<Device::space>& layout, Out
 }
 
 /// Where each sequence and each bin's padding starts, in row order, and then the row count.
+/// Returns a buffer of `Index`.
 template <class Index = index_t, class Device>
 [[nodiscard]] auto segment_offsets(const Device& dev, const binned<Device::space>& layout) {
   auto out = make_buffer<Index>(dev, layout.count() + layout.bins() + 1);

@@ -6,10 +6,13 @@
 
 namespace jagged {
 
+/// One bucket of `take_tensors`.
 struct tensor_group {
+  /// What its members share.
   tensor_type type;
   /// The members' places in the list, in rising order.
   std::vector<index_t> indices;
+  /// The size of its members together.
   index_t bytes = 0;
 };
 
@@ -54,6 +57,7 @@ template <class Tensors>
 }
 
 /// Entry i of the result is the first unused one of `tensors` with the `type_id` of `order[i]`.
+/// Returns a `std::vector`.
 template <class Tensors, class Order>
 [[nodiscard]] auto reorder_tensors_like(const Tensors& tensors, const Order& order) {
   using tensor = detail::bare<decltype(*std::begin(tensors))>;

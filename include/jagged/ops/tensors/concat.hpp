@@ -15,7 +15,7 @@ void concat(const Device& dev, const Parts& parts, Out&& out, int axis = 0) {
   detail::move_along_axis(dev, parts, describe, detail::raw(detail::output<Device>("out", out)), axis, true);
 }
 
-/// The parts, a range or tuple of arrays, one after another along `axis`.
+/// The parts, a range or tuple of arrays, one after another along `axis`. Returns a buffer.
 template <class Device, class Parts>
 [[nodiscard]] auto concat(const Device& dev, const Parts& parts, int axis = 0) {
   using namespace detail;

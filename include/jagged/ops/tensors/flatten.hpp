@@ -9,7 +9,9 @@ namespace jagged {
 
 /// The two flat arrays of some sparse tensors.
 struct flat_sparse {
+  /// The indices of each tensor in turn.
   any_buffer indices;
+  /// The values of each tensor in turn.
   any_buffer values;
 };
 

@@ -6,9 +6,12 @@
 
 namespace jagged {
 
+/// The result of `scatter_sparse`.
 template <class Index, class T, int Rank, memory Space>
 struct sparse_rows {
+  /// The distinct rows, rising.
   buffer<Index, 1, Space> ids;
+  /// The sum of the values that were sent to each.
   buffer<T, Rank, Space> sums;
 };
 
@@ -28,7 +31,7 @@ void gather_along(const Device& dev, const Values& values, const Indices& indice
   gather_rows(dev, job, checked_indices(dev, picks, from.extent(axis), padding_index, none));
 }
 
-/// Entries `indices` of `axis` of `values`, with zeros for `none` and for `padding_index`.
+/// Entries `indices` of `axis` of `values`, with zeros for `none` and for `padding_index`. Returns a buffer.
 template <class Device, class Values, class Indices>
 [[nodiscard]] auto gather_along(const Device& dev, const Values& values, const Indices& indices, int axis,
                                 index_t padding_index = none) {
@@ -52,7 +55,7 @@ void scatter_along(const Device& dev, const Values& values, const Indices& indic
                 axis_first(to, axis));
 }
 
-/// The adjoint of `gather_along`, with `extent` entries along `axis`: repeated indices add up.
+/// The adjoint of `gather_along`, with `extent` entries along `axis`: repeated indices add up. Returns a buffer.
 template <class Device, class Values, class Indices>
 [[nodiscard]] auto scatter_along(const Device& dev, const Values& values, const Indices& indices, index_t extent,
                                  int axis, index_t padding_index = none) {
@@ -89,7 +92,7 @@ void gather_at(const Device& dev, const Values& values, const Indices& indices, 
   gather_rows(dev, view_job(rows, raw(to), &unused), key);
 }
 
-/// The entries `values[indices[i][0], indices[i][1], ...]`, for tuples of `Axes` indices.
+/// The entries `values[indices[i][0], indices[i][1], ...]`, for tuples of `Axes` indices. Returns a buffer.
 template <int Axes, class Device, class Values, class Indices>
 [[nodiscard]] auto gather_at(const Device& dev, const Values& values, const Indices& indices) {
   const auto from = detail::input<Device>(values);
@@ -120,7 +123,7 @@ void scatter_at(const Device& dev, const Values& values, const Indices& indices,
   });
 }
 
-/// The adjoint of `gather_at`, where the indexed axes have these `extents`: repeated tuples add up.
+/// The adjoint of `gather_at`, where the indexed axes have these `extents`: repeated tuples add up. Returns a buffer.
 template <class Device, class Values, class Indices, std::size_t Axes>
 [[nodiscard]] auto scatter_at(const Device& dev, const Values& values, const Indices& indices,
                               const detail::braced<Axes>& extents) {
@@ -147,6 +150,7 @@ void scatter_sparse(const Device& dev, const Values& values, const Indices& indi
 
 /// The distinct rows that `indices` name, as rising `ids`, and the `sums` of the values sent to each.
 /// The result has no surplus on the CPU. A GPU does not wait, so there it has `min(indices.size(), rows)` rows.
+/// Returns a `sparse_rows`.
 template <class Index = index_t, class Device, class Values, class Indices>
 [[nodiscard]] auto scatter_sparse(const Device& dev, const Values& values, const Indices& indices, index_t rows,
                                   index_t padding_index = none) {

@@ -9,25 +9,36 @@ namespace jagged {
 template <class T, int Rank = 2, memory Space = memory::host>
 class packed_sequence {
  public:
+  /// The type of the elements, without const.
   using value_type = T;
+  /// `packed`, in host memory if the values are pinned.
   using layout_type = packed<detail::view_space(Space)>;
+  /// The number of axes.
   static constexpr int rank = Rank;
+  /// The memory that its data is in.
   static constexpr memory space = Space;
 
+  /// No sequences.
   packed_sequence() = default;
+  /// Takes over `values`, which are laid out as `layout`.
   packed_sequence(buffer<T, Rank, Space> values, layout_type layout)
       : data_(std::move(values)), layout_(std::move(layout)) {
     detail::require_extent("data", 0, data_.extent(0), layout_.total());
   }
 
+  /// Returns the view of the values, `[total, ...]`.
   auto data() & { return data_.view(); }
   auto data() const& { return data_.view(); }
+  /// Returns a view of how many sequences each step has.
   auto batch_sizes() const& { return layout_.batch_sizes(); }
+  /// Returns a view of the sequences by falling length.
   auto sorted_indices() const& { return layout_.sorted_indices(); }
+  /// Returns a view of each sequence's place in `sorted_indices()`.
   auto unsorted_indices() const& { return layout_.unsorted_indices(); }
+  /// Its layout.
   const layout_type& layout() const& { return layout_; }
   layout_type layout() const&& { return layout_; }
-  /// `layout().over(data())`, for `copy` and `steps()`.
+  /// Returns `layout().over(data())`, for `copy` and `steps()`.
   auto batch() & { return layout_.over(data_); }
   auto batch() const& { return layout_.over(data_); }
 
@@ -51,19 +62,19 @@ class packed_sequence {
   layout_type layout_;
 };
 
-/// A copy of the sequence, layout included, in the memory of `dev`.
+/// A copy of the sequence, layout included, in the memory of `dev`. Returns a `packed_sequence`.
 template <class Device, class T, int Rank, memory Space>
 [[nodiscard]] auto to_device(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {
   return detail::sequence_in<Device::space>(dev, sequence);
 }
 
-/// A copy of the sequence in host memory. Reading from a GPU is an explicit wait.
+/// A copy of the sequence in host memory. Reading from a GPU is an explicit wait. Returns a `packed_sequence`.
 template <class Device, class T, int Rank, memory Space>
 [[nodiscard]] auto to_host(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {
   return detail::sequence_in<memory::host>(dev, sequence);
 }
 
-/// A copy of the sequence in pinned host memory. Reading from a GPU is an explicit wait.
+/// A copy of the sequence in pinned host memory. Reading from a GPU is an explicit wait. Returns a `packed_sequence`.
 template <class Device, class T, int Rank, memory Space>
 [[nodiscard]] auto to_pinned(const Device& dev, const packed_sequence<T, Rank, Space>& sequence) {
   return detail::sequence_in<memory::pinned>(dev, sequence);

@@ -6,10 +6,13 @@
 
 namespace jagged {
 
+/// The result of `pad_packed_sequence`.
 template <class T, int Rank, memory Space>
 struct padded_sequence {
+  /// `[width, count, ...]`, or `[count, width, ...]` if `batch_first`.
   buffer<T, Rank, Space> data;
-  buffer<index_t, 1, Space> lengths;  // in the caller's order
+  /// In the caller's order.
+  buffer<index_t, 1, Space> lengths;
 };
 
 /// Packs padded `input`. With `enforce_sorted`, lengths that increase are an error.
@@ -21,7 +24,7 @@ void pack_padded_sequence(const Device& dev, const Input& input, const Lengths& 
   detail::pack_into(dev, source, enforce_sorted, out, layout);
 }
 
-/// The `packed_sequence` of padded `input`. With `enforce_sorted`, lengths that increase are an error.
+/// Returns the `packed_sequence` of padded `input`. With `enforce_sorted`, lengths that increase are an error.
 template <class Device, class Input, class Lengths = detail::braced_integers>
 [[nodiscard]] auto pack_padded_sequence(const Device& dev, const Input& input, const Lengths& lengths,
                                         detail::flag batch_first = false, detail::flag enforce_sorted = true) {
@@ -36,7 +39,7 @@ void pack_sequence(const Device& dev, const Views& sequences, Out&& out, packed<
   detail::pack_into(dev, detail::passing_list(dev, sequences), enforce_sorted, out, layout);
 }
 
-/// The `packed_sequence` of a range of `[length, ...]` views or buffers.
+/// Returns the `packed_sequence` of a range of `[length, ...]` views or buffers.
 template <class Device, class Views>
 [[nodiscard]] auto pack_sequence(const Device& dev, const Views& sequences, detail::flag enforce_sorted = true) {
   return detail::pack(dev, detail::passing_list(dev, sequences), enforce_sorted);
@@ -56,7 +59,7 @@ void pad_packed_sequence(const Device& dev, const Sequence& sequence, Out&& out,
 }
 
 /// The padded `data` of a `packed_sequence` or packed batch, and its `lengths` in the caller's order.
-/// The width is `total_length`, or the longest length if that is `none`.
+/// The width is `total_length`, or the longest length if that is `none`. Returns a `padded_sequence`.
 template <class Device, class Sequence>
 [[nodiscard]] auto pad_packed_sequence(const Device& dev, const Sequence& sequence, detail::flag batch_first = false,
                                        const detail::packed_value<Sequence>& padding_value = {},
@@ -82,6 +85,7 @@ void pad_sequence(const Device& dev, const Views& sequences, Out&& out, detail::
 }
 
 /// A range of `[length, ...]` views or buffers, padded to the longest: `[width, count, ...]` unless `batch_first`.
+/// Returns a buffer.
 template <class Device, class Views>
 [[nodiscard]] auto pad_sequence(const Device& dev, const Views& sequences, detail::flag batch_first = false,
                                 const typename detail::entry_view<const Views>::value_type& padding_value = {},
@@ -99,7 +103,8 @@ void unpack_sequence(const Device& dev, const Sequence& sequence, Views&& out) {
   jagged::copy(dev, detail::packed_batch(sequence), detail::passing_list(dev, out));
 }
 
-/// A buffer for each sequence of a `packed_sequence` or packed batch, in the caller's order.
+/// Returns a `std::vector` with a buffer for each sequence of a `packed_sequence` or packed batch, in the caller's
+/// order.
 template <class Device, class Sequence>
 [[nodiscard]] auto unpack_sequence(const Device& dev, const Sequence& sequence) {
   return detail::separate(dev, detail::packed_batch(sequence));
@@ -114,7 +119,7 @@ void unpad_sequence(const Device& dev, const Input& input, const Lengths& length
                detail::passing_list(dev, out));
 }
 
-/// A buffer for each sequence of padded `input`.
+/// Returns a `std::vector` with a buffer for each sequence of padded `input`.
 template <class Device, class Input, class Lengths = detail::braced_integers>
 [[nodiscard]] auto unpad_sequence(const Device& dev, const Input& input, const Lengths& lengths,
                                   detail::flag batch_first = false) {

@@ -20,6 +20,7 @@ struct length_bounds {
 /// An array and what the caller says of its lengths, from `with_total` or `with_capacity`.
 template <class View>
 struct declared {
+  /// The view of the array.
   View values;
   detail::length_bounds bounds;
 };
@@ -27,13 +28,16 @@ struct declared {
 /// An array that a call may wait for and copy to the host, from `read_back`.
 template <class View>
 struct reading_back {
+  /// The view of the array.
   View values;
 };
 
 /// The lengths that a map gives a layout's sequences, from `lengths_after`.
 template <class Layout, class Map>
 struct mapped_lengths {
+  /// Has the lengths before the map.
   Layout layout;
+  /// Gives the lengths after it.
   Map map;
 };
 
