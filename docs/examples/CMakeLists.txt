@@ -7,6 +7,13 @@ foreach(source IN LISTS examples)
   jagged_add_test(example_${name} ${name})
 endforeach()
 
+function(jagged_test_page name page)
+  jagged_add_test(example_${name}_page ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${name}> -DPAGE=${PROJECT_SOURCE_DIR}/${page}
+                  "-DEMULATOR=$<JOIN:$<TARGET_PROPERTY:${name},CROSSCOMPILING_EMULATOR>, >" -P ${CMAKE_CURRENT_SOURCE_DIR}/shows.cmake)
+endfunction()
+jagged_test_page(first README.md)
+jagged_test_page(tutorial docs/tutorial.md)
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)

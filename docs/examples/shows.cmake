@@ -1,0 +1,12 @@
+# Runs PROGRAM, and fails unless it prints exactly the `output` blocks of the Markdown file PAGE, in order.
+separate_arguments(EMULATOR)
+execute_process(COMMAND ${EMULATOR} ${PROGRAM} OUTPUT_VARIABLE printed COMMAND_ERROR_IS_FATAL ANY)
+file(READ ${PAGE} rest)
+set(shown "")
+while(rest MATCHES "```output\n([^`]*)```(.*)")
+  string(APPEND shown "${CMAKE_MATCH_1}")
+  set(rest "${CMAKE_MATCH_2}")
+endwhile()
+if(NOT printed STREQUAL shown)
+  message(FATAL_ERROR "${PAGE} shows\n${shown}\nbut the program prints\n${printed}")
+endif()
