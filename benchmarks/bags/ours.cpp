@@ -54,7 +54,7 @@ extern "C" void use(int threads, const char* set) {
   dev = jagged::cpu(settings);
 }
 
-extern "C" double seconds_per_call(const bags* given, int repeats) {
+extern "C" double seconds_per_bags(const bags* given, int repeats) {
   const auto rows = [&](auto zero) {
     return jagged::view(static_cast<const decltype(zero)*>(given->table), given->rows, given->width);
   };

@@ -70,7 +70,7 @@ def race(library: ctypes.CDLL, bits: int, table: torch.Tensor, columns: int, siz
         given = Bags(
             bits, table.data_ptr(), *table.shape, ids.data_ptr(), factors, offsets.data_ptr(), len(result), out
         )
-        return float(library.seconds_per_call(ctypes.byref(given), 1))
+        return float(library.seconds_per_bags(ctypes.byref(given), 1))
 
     def timed(ids: torch.Tensor) -> float:
         start = time.perf_counter()
@@ -100,7 +100,7 @@ def main() -> None:
     torch.manual_seed(arguments.seed)
     draw = random.Random(arguments.seed)
     library = ctypes.CDLL(arguments.library)
-    library.seconds_per_call.restype = ctypes.c_double
+    library.seconds_per_bags.restype = ctypes.c_double
     library.use(arguments.threads, arguments.set.encode())
     memory = torch.empty(max(TABLES.values()), dtype=torch.uint8)
     cells: dict[tuple[int, str], list[tuple[float, str]]] = {}

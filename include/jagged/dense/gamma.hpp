@@ -9,7 +9,7 @@ namespace jagged {
 namespace detail {
 
 /// SplitMix64. It costs nothing to seed, so each element has a stream of its own.
-struct element_bits {
+struct random_bits {
   using result_type = std::uint64_t;
 
   std::uint64_t state;
@@ -45,9 +45,9 @@ void sample_gamma(const Device& dev, const Shapes& shapes, Out&& out, std::uint6
     raise(error("shapes[" + std::to_string(i) + "] is " + std::to_string(shape(i)) + "; it must be positive and finite",
                 "shapes", i));
   }
-  const std::uint64_t key = element_bits{seed}();
+  const std::uint64_t key = random_bits{seed}();
   const auto draw = [&](index_t i) {
-    element_bits bits{element_bits{key + static_cast<std::uint64_t>(i)}()};
+    random_bits bits{random_bits{key + static_cast<std::uint64_t>(i)}()};
     const auto sample = static_cast<T>(std::gamma_distribution<double>(shape(i))(bits));
     *pointer_to<T>(to.address + to.offset(i)) = std::max(sample, std::numeric_limits<T>::min());
   };

@@ -221,8 +221,10 @@ template <class ColumnOp, int N>
 convolution_kernels wide_convolution_kernels(const recurrence_job& job) {
   using kernel = wide_convolution<ColumnOp, N>;
   const bool reuses = job.window > tuning::few_taps || job.columns() <= N;
-  return {reuses ? kernel::template convolve<8, 1> : kernel::template convolve<2, vector_registers / 8>,
-          kernel::template advance<false>, kernel::template advance<true>};
+  convolution_kernels kernels{kernel::template convolve<2, vector_registers / 8>, kernel::template advance<false>,
+                              kernel::template advance<true>};
+  if (reuses) kernels.convolve = kernel::template convolve<8, 1>;
+  return kernels;
 }
 
 template <class ColumnOp>

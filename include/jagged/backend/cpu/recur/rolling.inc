@@ -163,7 +163,7 @@ class narrow_windows : flat_rows<typename ColumnOp::work> {
         job_(job),
         group_(group),
         window_(min(job.window, job.x.max_length)),
-        rows_(static_cast<W>(base::used / columns)) {}
+        rows_(base::row[base::used - 1] + 1) {}
 
   JAGGED_DETAIL_INLINE address_t positions() const { return address_of(planes_); }
 
