@@ -1,4 +1,4 @@
-// The CUDA runtime behind the GPU back end: the only CUDA calls, and the only launch.
+// The CUDA runtime behind the GPU back end: with memory.cuh, the only CUDA calls, and the only launch.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -6,11 +6,8 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
-#include <algorithm>
-#include <mutex>
-#include <vector>
-
 #include <jagged/backend/cuda/halves.cuh>
+#include <jagged/backend/cuda/memory.cuh>
 #include <jagged/backend/gpu/backend.hpp>
 
 #if CUDART_VERSION < 12040
@@ -23,7 +20,8 @@
 namespace jagged {
 
 /// A source of stream-ordered device scratch memory, aligned to 256 bytes. Memory is given back as soon as the work
-/// that uses it is queued, so it may be handed out again at once on the same stream only.
+/// that uses it is queued, so it may be handed out again at once on the same stream only. A captured graph keeps
+/// the addresses, and writes there on each replay. The tag's device is current during both calls.
 class cuda_allocator {
  public:
   virtual ~cuda_allocator() = default;
@@ -34,18 +32,6 @@ class cuda_allocator {
 };
 
 namespace detail {
-
-inline void require_success(cudaError_t code, const char* call) {
-  if (code == cudaSuccess) return;
-  static_cast<void>(cudaGetLastError());  // reported here, so not again by whoever checks next
-  raise(error(std::string(call) + " failed: " + cudaGetErrorString(code), call, none, code));
-}
-
-/// Destructors cannot throw. Memory that outlives the runtime at exit has been freed with it.
-inline void report_failure(cudaError_t code, const char* call) noexcept {
-  if (code == cudaSuccess || code == cudaErrorCudartUnloading) return;
-  std::fprintf(stderr, "jagged: %s failed: %s\n", call, cudaGetErrorString(code));
-}
 
 struct cuda_thread {
   static __device__ int index() { return static_cast<int>(threadIdx.x); }
@@ -84,59 +70,6 @@ __global__ void __launch_bounds__(block_threads, resident_blocks<Kernel>)
   kernel(cuda_thread{}, *reinterpret_cast<shared*>(memory));
 }
 
-inline bool is_capturing(cudaStream_t stream) noexcept {
-  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  return cudaStreamIsCapturing(stream, &capture) == cudaSuccess && capture != cudaStreamCaptureStatusNone;
-}
-
-/// Makes a device the current one for a while. A launch on another device's stream would fail.
-class current_device {
- public:
-  explicit current_device(int device) : device_(device) {
-    require_success(cudaGetDevice(&before_), "cudaGetDevice");
-    if (before_ != device_) require_success(cudaSetDevice(device_), "cudaSetDevice");
-  }
-  current_device(const current_device&) = delete;
-  current_device& operator=(const current_device&) = delete;
-  ~current_device() {
-    if (before_ != device_) report_failure(cudaSetDevice(before_), "cudaSetDevice");
-  }
-
- private:
-  int device_;
-  int before_ = 0;
-};
-
-/// A capture can free only what it has allocated. Other memory that dies during one waits here for the next wait,
-/// allocation or release on its stream.
-class postponed_frees {
- public:
-  static void add(const allocation::record& held) {
-    const std::lock_guard<std::mutex> lock(all().mutex_);
-    all().held_.push_back(held);
-  }
-  /// `stream` is not being captured.
-  static void release(cudaStream_t stream) noexcept {
-    const std::lock_guard<std::mutex> lock(all().mutex_);
-    std::vector<allocation::record>& held = all().held_;
-    const auto own =
-        std::partition(held.begin(), held.end(), [=](const allocation::record& r) { return r.stream != stream; });
-    std::for_each(own, held.end(),
-                  [=](const allocation::record& r) { report_failure(cudaFreeAsync(r.data, stream), "cudaFreeAsync"); });
-    held.erase(own, held.end());
-  }
-
- private:
-  /// Never destroyed, since static buffers are freed at exit.
-  static postponed_frees& all() {
-    static auto* const instance = new postponed_frees;
-    return *instance;
-  }
-
-  std::mutex mutex_;
-  std::vector<allocation::record> held_;
-};
-
 class cuda_runtime {
  public:
   cuda_runtime(cudaStream_t stream, cuda_allocator* source) : stream_(stream), source_(source) {
@@ -153,28 +86,28 @@ class cuda_runtime {
   void limit_grid(index_t blocks) const { most_blocks_ = blocks; }
 
   allocation allocate(index_t bytes, lifetime life) const {
+    const current_device selected(device_);
     if (life == lifetime::scratch && source_ != nullptr) {
-      return allocation({source_->allocate(to_size(bytes), stream_), bytes, release_to_source, source_, stream_});
+      auto* const self = const_cast<cuda_runtime*>(this);  // scratch dies within its call, and so before the tag
+      return allocation({source_->allocate(to_size(bytes), stream_), bytes, release_to_source, self});
     }
     const bool captured = is_capturing(stream_);
     if (captured && life == lifetime::result) fail_to_allocate_in_capture();
-    if (!captured) postponed_frees::release(stream_);
+    return stream_memory::allocate(device_, stream_, bytes, captured);
+  }
+
+  allocation allocate_pinned(index_t bytes) const {
     const current_device selected(device_);
-    void* data = nullptr;
-    require_success(cudaMallocAsync(&data, to_size(bytes), stream_), "cudaMallocAsync");
-    return allocation({data, bytes, captured ? release_now : release_outside_capture, nullptr, stream_});
+    if (is_capturing(stream_)) fail_to_allocate_in_capture();
+    return pinned_memory(bytes);
   }
 
-  static allocation allocate_pinned(index_t bytes) {
-    void* data = nullptr;
-    require_success(cudaMallocHost(&data, to_size(bytes)), "cudaMallocHost");
-    return allocation({data, bytes, release_pinned});
-  }
-
+  /// A pageable source may change once this returns. Any other is read in stream order.
   void transfer(void* to, const void* from, index_t bytes) const {
+    const current_device selected(device_);
     // A graph would keep the host address, and use it on each replay, long after the memory is gone.
     if (is_capturing(stream_)) fail_in_capture();
-    const current_device selected(device_);
+    if (is_pageable(from)) return upload_pageable(to, from, bytes, stream_);
     require_success(cudaMemcpyAsync(to, from, to_size(bytes), cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
   }
 
@@ -185,7 +118,7 @@ class cuda_runtime {
 
   void synchronize() const {
     const current_device selected(device_);
-    postponed_frees::release(stream_);
+    stream_memory::free_postponed(device_, stream_);
     require_success(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
   }
 
@@ -235,18 +168,9 @@ class cuda_runtime {
   }
 
   static void release_to_source(const allocation::record& r) noexcept {
-    static_cast<cuda_allocator*>(r.owner)->deallocate(r.data, to_size(r.bytes), static_cast<cudaStream_t>(r.stream));
-  }
-  static void release_outside_capture(const allocation::record& r) noexcept {
-    if (is_capturing(static_cast<cudaStream_t>(r.stream))) return postponed_frees::add(r);
-    postponed_frees::release(static_cast<cudaStream_t>(r.stream));
-    release_now(r);
-  }
-  static void release_now(const allocation::record& r) noexcept {
-    report_failure(cudaFreeAsync(r.data, static_cast<cudaStream_t>(r.stream)), "cudaFreeAsync");
-  }
-  static void release_pinned(const allocation::record& r) noexcept {
-    report_failure(cudaFreeHost(r.data), "cudaFreeHost");
+    const auto& self = *static_cast<const cuda_runtime*>(r.owner);
+    const current_device selected(self.device_, report_failure);
+    self.source_->deallocate(r.data, to_size(r.bytes), self.stream_);
   }
 
   cudaStream_t stream_;

@@ -61,7 +61,7 @@ staged<tensor_view<const T, Rank, To>> stage(const Device& dev, const tensor_vie
         To == memory::host ? allocate(host_of(dev), bytes, lifetime::scratch) : allocate(dev, bytes, lifetime::scratch);
     const tensor_view<T, Rank, To> copied(memory.data<T>(), v.shape());
     if constexpr (From == memory::host) {
-      // The runtime reads pageable memory before it returns, but pinned memory only later.
+      // A transfer reads pageable memory before it returns, but pinned memory only later.
       const scratch<T> pageable(host_of(dev), v.size());
       const tensor_view<T, Rank> dense(pageable.data(), v.shape());
       copy_view(host_of(dev), raw(v), raw(dense));
