@@ -103,10 +103,29 @@ class column_decoder {
     const float scale = load_real(table_.scales.format, scales_ + row * table_.scales.row_stride);
     const float bias = load_real(table_.biases.format, biases_ + row * table_.biases.row_stride);
     const address_t codes = codes_ + row * table_.codes.row_stride;
-    for (int v = 0; v < Width; ++v) out[v] = scale * static_cast<float>(load_code<Format>(codes, first_ + v)) + bias;
+    if constexpr (Width == 4) {
+      const std::uint32_t word = four_codes(codes + (first_ >> (codes_in_byte(Format) - 1)));
+      for (int v = 0; v < Width; ++v) out[v] = scale * static_cast<float>(code_in(word, v)) + bias;
+    } else {
+      for (int v = 0; v < Width; ++v) out[v] = scale * static_cast<float>(load_code<Format>(codes, first_ + v)) + bias;
+    }
   }
 
  private:
+  /// By one access where they are aligned, so that a warp asks for each sector of a row once.
+  JAGGED_HOST_DEVICE static std::uint32_t four_codes(address_t address) {
+    using word = std::conditional_t<Format == code_format::uint4, std::uint16_t, std::uint32_t>;
+    if (address % size_of<word> == 0) return *pointer_to<const word>(address);
+    std::uint32_t bits = 0;
+    for (int i = 0; i < size_of<word>; ++i) bits |= std::uint32_t{pointer_to<const std::uint8_t>(address)[i]} << 8 * i;
+    return bits;
+  }
+  JAGGED_HOST_DEVICE static int code_in(std::uint32_t word, int i) {
+    if (Format == code_format::uint4) return static_cast<int>(word >> 4 * i & 15);
+    const int byte = static_cast<int>(word >> 8 * i & 255);
+    return Format == code_format::int8 ? (byte ^ 128) - 128 : byte;
+  }
+
   const coded_table& table_;
   index_t first_;
   address_t codes_;

@@ -52,7 +52,7 @@ inline constexpr bool packs_by_four = sizeof(T) == 1 || sizeof(T) == 2 || sizeof
 template <int Width, class ColumnOp>
 bool packs_align(const column_job& job, [[maybe_unused]] const ColumnOp& op) {
   const auto pack_bytes = [](index_t element) { return min(Width * element, 16); };
-  if constexpr (decodes<ColumnOp>)  // codes are read byte by byte
+  if constexpr (decodes<ColumnOp>)  // codes are read at any alignment
     return op.table.block_columns % Width == 0 && aligned_to(job, job.out, pack_bytes(size_of<typename ColumnOp::out>));
   return job.columns() % Width == 0 && aligned_to(job, job.x, pack_bytes(size_of<typename ColumnOp::x>)) &&
          aligned_to(job, job.out, pack_bytes(size_of<typename ColumnOp::out>)) &&
