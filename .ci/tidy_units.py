@@ -37,7 +37,7 @@ GROUPS = {
         "tests/packaging/**/*.cpp tests/gpu/link_order.cpp",
         "tests/guest/*.cpp tests/fuzz/*.cpp tests/host/with_exceptions.cpp",
     ),
-    "simulated": Group("tests/simulator/devices.cpp", "tests/simulator/*.cpp tests/gpu/streams.cpp"),
+    "simulated": Group("tests/simulator/devices.cpp", "tests/simulator/*.cpp tests/gpu/[fgs]*.cpp"),
 }
 ALONE = [Path("tests/guest/program.cpp").resolve()]  # its macros must come before the headers
 

@@ -43,29 +43,10 @@ endif()
 # One body of operation tests serves every back end.
 file(GLOB operation_tests CONFIGURE_DEPENDS ops/*.cpp)
 
-# Adds them to `target`, with further files, as two units: most of the time goes to kernels that all files share.
-option(JAGGED_TEST_UNITS "Compile the operation tests as two units, which is faster from cold" ON)
-function(add_operation_tests target extension)
-  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE further)
-  if(extension STREQUAL cpp AND NOT JAGGED_TEST_UNITS)
-    target_sources(${target} PRIVATE ${operation_tests} ${further})
-    return()
-  endif()
-  foreach(source IN LISTS operation_tests further)
-    if(source MATCHES "ops/(accuracy|batch_calls|copy|halves|reduce|tokenwise|axes)[a-z_]*.cpp$")
-      string(APPEND includes_0 "#include \"${source}\"  // NOLINT\n")
-    else()
-      string(APPEND includes_1 "#include \"${source}\"  // NOLINT\n")
-    endif()
-  endforeach()
-  foreach(unit 0 1)
-    file(CONFIGURE OUTPUT suite_${unit}.${extension} CONTENT "${includes_${unit}}")
-    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/suite_${unit}.${extension})
-  endforeach()
-endfunction()
+include(cmake/suite_units.cmake)
 
 cpu_test(cpu_tests)
-add_operation_tests(cpu_tests cpp host/guard_pages.cpp host/overlap.cpp host/planners.cpp host/strategies.cpp host/task_order.cpp
+add_operation_tests(cpu_tests cpp 2 host/guard_pages.cpp host/overlap.cpp host/planners.cpp host/strategies.cpp host/task_order.cpp
                     host/skeleton.cpp host/views.cpp)
 file(GLOB dense_sources CONFIGURE_DEPENDS dense/*.cpp)
 cpu_test(dense_tests ${dense_sources})
