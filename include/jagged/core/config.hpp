@@ -12,7 +12,7 @@
 /// 1 in version 1.2.3.
 #define JAGGED_VERSION_MAJOR 0
 /// 2 in version 1.2.3.
-#define JAGGED_VERSION_MINOR 2
+#define JAGGED_VERSION_MINOR 3
 /// 3 in version 1.2.3.
 #define JAGGED_VERSION_PATCH 0
 /// For comparisons: 10203 is version 1.2.3.
