@@ -34,7 +34,7 @@ GROUPS = {
     ),
     "guests": Group(
         "tests/guest/mixed.cpp",
-        "tests/packaging/**/*.cpp tests/gpu/link_order.cpp",
+        "tests/packaging/**/*.cpp packaging/**/*.cpp tests/gpu/link_order.cpp",
         "tests/guest/*.cpp tests/fuzz/*.cpp tests/host/with_exceptions.cpp",
     ),
     "simulated": Group("tests/simulator/devices.cpp", "tests/simulator/*.cpp tests/gpu/[fgs]*.cpp"),
