@@ -197,7 +197,7 @@ struct lstm {
 };
 
 bool packed_lstm() {
-  const index_t offsets[] = {0, 2, 2, 7, 10}, count = 4;
+  const index_t offsets[] = {0, 3, 3, 8, 10}, count = 4;
   const auto cat = jagged::catted_from_offsets(dev, offsets);
   const auto x = drawn(cat.total(), size);
   const lstm cell;
