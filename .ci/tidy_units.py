@@ -20,7 +20,9 @@ class Group(NamedTuple):
 
 GROUPS = {
     "kernels": Group("include/jagged/compiled/copies.cpp", "include/jagged/compiled/*.cpp"),
-    "examples": Group("docs/examples/jobs/speech.cpp", "docs/examples/jobs/compare.cpp", "docs/examples/**/*.cpp"),
+    "examples": Group(
+        "docs/examples/jobs/speech.cpp", "docs/examples/jobs/compare.cpp", "docs/examples/**/*.cpp docs/api/*.cpp"
+    ),
     "loops": Group("benchmarks/attention/loops.cpp", "benchmarks/*/loops.cpp"),
     "bench": Group(
         "benchmarks/dense.cpp",

@@ -35,6 +35,11 @@ if(JAGGED_BUILD_TESTS)
   add_executable(generate_check generate/check.cpp)
   target_link_libraries(generate_check PRIVATE ${jagged_library} jagged::eigen jagged_warnings)
   jagged_add_test(example_generate generate_check)
+  foreach(name examples opt_in_examples)
+    add_executable(reference_${name} ../api/${name}.cpp)
+    target_link_libraries(reference_${name} PRIVATE ${jagged_library} jagged::eigen jagged_warnings)
+    jagged_add_test(reference_${name} reference_${name})
+  endforeach()
 endif()
 
 # They need models, so they are only built here. Their own scripts run them.

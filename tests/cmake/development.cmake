@@ -81,7 +81,8 @@ set(JAGGED_TEST_TIMEOUT 600 CACHE STRING "Seconds after which a test fails")
 
 option(JAGGED_TEST_SAMPLED "Skip the slowest programs beside the suites, and take fewer seeds" OFF)
 set(jagged_slow_programs api_additions api_computing api_dense api_dense_calls api_editing api_nested_calls api_owned_calls
-                         api_reduce guest_fast_math beam decode recommender round_trip serving speech)
+                         api_other_forms api_reduce guest_fast_math beam decode recommender reference_examples
+                         reference_opt_in_examples round_trip serving speech)
 
 # As add_test(NAME name COMMAND ...), with the time-out. A test that exits with 77 has said "skipped".
 function(jagged_add_test name command)

@@ -6,18 +6,24 @@
 
 namespace jagged {
 
-/// A sequence's last query lines up with its last key, and each earlier one with the key before.
+/// What a query sees, and how it scores it. A sequence's last query lines up with its last key, and each earlier one
+/// with the key before. With d = key - the query's own key, a score is
+///
+///     softcap * tanh(scale * product / softcap) - slopes[head] * |d|
+///         + distance_bias[head, R + d] + bias[b, head, t, key]
+///
+/// Heads are the queries'. The views must last through the call, and may have any strides.
 struct attention_options {
-  bool causal = false;                        // a query sees no key after its own
-  index_t window = none;                      // nor one that is this many or more from its own
-  std::optional<float> scale = std::nullopt;  // of the dot products, and finite; by default 1 / sqrt(size)
-
-  // With d = key - the query's own key, a score is
-  //   softcap * tanh(scale * product / softcap) - slopes[head] * |d| + distance_bias[head, R + d] + bias[b, head, t,
-  //   key]
-  // Heads are the queries'. The views must last through the call, and may have any strides.
-  std::optional<float> softcap = std::nullopt;                       // positive and finite
-  std::optional<tensor_view<const float, 1>> slopes = std::nullopt;  // [heads]
+  /// A query sees no key after its own.
+  bool causal = false;
+  /// A query sees no key that is this many or more from its own.
+  index_t window = none;
+  /// Multiplies the dot products. It is finite, and by default 1 / sqrt(size).
+  std::optional<float> scale = std::nullopt;
+  /// The bound on a scaled product: positive and finite.
+  std::optional<float> softcap = std::nullopt;
+  /// `[heads]`: the penalty for each key of distance, as in ALiBi.
+  std::optional<tensor_view<const float, 1>> slopes = std::nullopt;
   /// `[heads, 2R + 1]`. Keys farther than R get the nearest end.
   std::optional<tensor_view<const float, 2>> distance_bias = std::nullopt;
   /// `[count, heads, queries, keys]`, counted from each sequence's start. An extent of 1 serves all, and the last two
@@ -50,7 +56,7 @@ void attention(const Device& dev, const Queries& queries, const Keys& keys, cons
   }
 }
 
-/// Each query's weighted mean of the values, as values of the queries' type in their layout.
+/// Each query's weighted mean of the values, as values of the queries' type in their layout. Returns a buffer.
 template <class Device, class Queries, class Keys, class Values, detail::when<detail::is_batch<Queries>> = 0>
 [[nodiscard]] auto attention(const Device& dev, const Queries& queries, const Keys& keys, const Values& values,
                              const attention_options& options = {}) {

@@ -14,6 +14,7 @@ void sum_outer_products(const Device& dev, const A& a, const B& b, Out&& out) {
 }
 
 /// Each sequence's A^T B, `[count, size of a, size of b]`, in the type of `a`. An empty one gives zeros.
+/// Returns a buffer.
 template <class Device, class A, class B, detail::when<detail::is_batch<A>> = 0>
 [[nodiscard]] auto sum_outer_products(const Device& dev, const A& a, const B& b) {
   if constexpr (detail::takes_tiles<1, Device, A, B>::value) {
