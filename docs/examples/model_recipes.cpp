@@ -142,7 +142,7 @@ bool max_sim() {
   for (index_t b = 0; b < 3; ++b) {
     double score = 0;
     for (index_t i = 0; i < 3; ++i) {
-      double most = -INFINITY;
+      double most = -HUGE_VAL;
       for (index_t j = offsets[b]; j < offsets[b + 1]; ++j) most = std::max(most, dot(&query(i, 0), &words(j, 0)));
       score += most;
     }
