@@ -38,6 +38,7 @@ if(JAGGED_BUILD_TESTS)
   foreach(name examples opt_in_examples)
     add_executable(reference_${name} ../api/${name}.cpp)
     target_link_libraries(reference_${name} PRIVATE ${jagged_library} jagged::eigen jagged_warnings)
+    target_compile_options(reference_${name} PRIVATE -O0) # they need only be quick to build
     jagged_add_test(reference_${name} reference_${name})
   endforeach()
 endif()

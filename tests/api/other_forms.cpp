@@ -34,6 +34,18 @@ static void recurrences(const cpu& dev) {
   EQUAL(WRITES_FLOATS(5, exclusive_scan(dev, x, out, sum{}, reverse{})), {5, 3, 0, 5, 0});
 }
 
+static void named_results(const cpu& dev) {
+  const floats table{10, 20}, weights{1, 2, 3};
+  const ints ids{1, 1, 0};
+  const auto layout = catted_from_lengths(dev, {2, 1});
+  EQUAL(typed<buffer<float>>(gather_reduce<float>(dev, table, layout.over(ids), sum{})), {40, 10});
+  EQUAL(typed<buffer<float>>(weighted_gather_reduce<float>(dev, table, layout.over(ids), weights, sum{})), {60, 30});
+  EQUAL(typed<buffer<float>>(scatter_add<float>(dev, weights, ids, 2)), {3, 3});
+  EQUAL(typed<buffer<float>>(weighted_scatter_add<float>(dev, weights, ids, weights, 2)), {9, 5});
+  EQUAL(typed<buffer<index_t>>(inclusive_scan<index_t>(dev, layout.over(ids), sum{}, reverse{})), {2, 1, 0});
+  EQUAL(typed<buffer<index_t>>(exclusive_scan<index_t>(dev, layout.over(ids), sum{}, reverse{})), {1, 0, 0});
+}
+
 static void codes(const cpu& dev) {
   const std::vector<std::uint8_t> bytes{10, 20, 200, 0};
   const floats scales{0.5F, 2}, biases{-1, 3};
@@ -94,6 +106,7 @@ static void groups_and_padding(const cpu& dev) {
 int main() {
   const cpu dev;
   recurrences(dev);
+  named_results(dev);
   codes(dev);
   groups_and_padding(dev);
 }

@@ -1,4 +1,4 @@
-// Copies between memory spaces. With `cpu` as the device, all of them are plain copies on the host.
+// Copies between memory spaces. With `cpu` as the device, `to_device` and `to_host` are plain copies on the host.
 #pragma once
 
 #include <jagged/ops/detail/jobs/staging.hpp>
@@ -18,7 +18,7 @@ template <class Device, class Array, detail::when<detail::is_array<const Array>>
   return detail::copied_to<memory::host>(dev, values);
 }
 
-/// A copy in pinned host memory. Reading from a GPU is an explicit wait. Returns a buffer.
+/// A copy in pinned host memory, which takes a GPU's tag. Reading from a GPU is an explicit wait. Returns a buffer.
 template <class Device, class Array, detail::when<detail::is_array<const Array>> = 0>
 [[nodiscard]] auto to_pinned(const Device& dev, const Array& values) {
   return detail::copied_to<memory::pinned>(dev, values);
