@@ -323,12 +323,20 @@ call loop_of(const problem& p) {
   }
 }
 
+template <element Type, class T>
+call loop_if_built([[maybe_unused]] const problem& p) {
+  if constexpr (is_built(Type)) return loop_of<T>(p);
+  return {};
+}
+
 }  // namespace
 
 call loop_for(const problem& p) {
-  call (*const by_type[])(const problem&) = {loop_of<float>,        loop_of<double>,      loop_of<fp16>,
-                                             loop_of<bf16>,         loop_of<std::int8_t>, loop_of<std::int16_t>,
-                                             loop_of<std::int32_t>, loop_of<i64>};
+  call (*const by_type[])(const problem&) = {
+      loop_if_built<element::f32, float>,        loop_if_built<element::f64, double>,
+      loop_if_built<element::f16, fp16>,         loop_if_built<element::bf16, bf16>,
+      loop_if_built<element::s8, std::int8_t>,   loop_if_built<element::s16, std::int16_t>,
+      loop_if_built<element::s32, std::int32_t>, loop_if_built<element::s64, i64>};
   return by_type[static_cast<int>(p.type)](p);
 }
 

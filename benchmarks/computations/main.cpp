@@ -35,10 +35,12 @@ struct typed {
   double (*get)(const void*, i64);
 };
 
-template <class T>
+template <element Type, class T>
 constexpr typed typed_for() {
+  decltype(typed::ours) ours = nullptr;
+  if constexpr (is_built(Type)) ours = ours_for<T>;
   using through = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
-  return {sizeof(T), ours_for<T>,
+  return {sizeof(T), ours,
           [](void* data, i64 i, double x) {
             static_cast<T*>(data)[i] =
                 static_cast<T>(static_cast<through>(std::is_integral_v<T> ? x * (sizeof(T) == 1 ? 25 : 5000) : x));
@@ -48,9 +50,10 @@ constexpr typed typed_for() {
           }};
 }
 
-constexpr typed types[] = {typed_for<float>(),           typed_for<double>(),      typed_for<Eigen::half>(),
-                           typed_for<Eigen::bfloat16>(), typed_for<std::int8_t>(), typed_for<std::int16_t>(),
-                           typed_for<std::int32_t>(),    typed_for<i64>()};
+constexpr typed types[] = {typed_for<element::f32, float>(),        typed_for<element::f64, double>(),
+                           typed_for<element::f16, Eigen::half>(),  typed_for<element::bf16, Eigen::bfloat16>(),
+                           typed_for<element::s8, std::int8_t>(),   typed_for<element::s16, std::int16_t>(),
+                           typed_for<element::s32, std::int32_t>(), typed_for<element::s64, i64>()};
 
 class runner {
  public:
@@ -74,7 +77,7 @@ class runner {
         "D=" + std::to_string(c.columns),
         cells::lengths_name(c.median),
         std::to_string(c.bytes >> 10) + "KB" + (c.what == operation::top_k ? ",k=" + std::to_string(c.k) : "")};
-    if (!options_.wants(labels)) return;
+    if (!is_built(c.type) || !options_.wants(labels)) return;
     const typed& type = types[static_cast<int>(c.type)];
     std::mt19937_64 random(static_cast<std::uint64_t>(c.columns));
     const ints lengths = cells::draw_lengths(

@@ -27,6 +27,12 @@ inline constexpr const char* operation_names[] = {
 enum class element { f32, f64, f16, bf16, s8, s16, s32, s64 };
 inline constexpr const char* element_names[] = {"float", "double", "fp16", "bf16", "int8", "int16", "int32", "int64"};
 
+// A bit for each element type that is built.
+#ifndef ELEMENTS
+#define ELEMENTS 0xFF
+#endif
+constexpr bool is_built(element type) { return (ELEMENTS >> static_cast<int>(type) & 1) != 0; }
+
 enum class layout { catted, packed, padded, spans };
 inline constexpr const char* layout_names[] = {"catted", "packed", "padded", "spans"};
 

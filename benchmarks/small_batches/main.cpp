@@ -1,4 +1,4 @@
-// Seven jobs on batches of a few sequences of single floats, against the loop, on one thread. Every call has other
+// Eight jobs on batches of a few sequences of single floats, against the loop, on one thread. Every call has other
 // lengths, and rebuilds its layouts from them.
 #include "../cells/cells.hpp"
 #include "../cells/device.hpp"
@@ -101,6 +101,19 @@ struct jobs {
     }
   }
 
+  void append(const int* lengths) {
+    const auto parts = std::make_tuple(input(lengths), jagged::view(x, count));
+    jagged::concat_layouts(dev, parts, result);
+    jagged::concat_sequences(dev, parts, result.over(jagged::view(out, result.total())));
+  }
+  void append_loop(const int* lengths) const {
+    running(lengths, offsets);
+    for (i64 b = 0; b < count; ++b) {
+      indices[b] = offsets[b] + b;
+      *std::copy_n(x + offsets[b], lengths[b], out + indices[b]) = x[b];
+    }
+  }
+
   void filter(const int* lengths) {
     const auto batch = input(lengths);
     jagged::filter_indices(dev, catted, jagged::view(mask.data(), catted.total()),
@@ -145,7 +158,7 @@ struct race {
 constexpr race races[] = {{"pad", &jobs::pad, &jobs::pad_loop},          {"pack", &jobs::pack, &jobs::pack_loop},
                           {"sum", &jobs::sum, &jobs::sum_loop},          {"select", &jobs::select, &jobs::select_loop},
                           {"concat", &jobs::concat, &jobs::concat_loop}, {"filter", &jobs::filter, &jobs::filter_loop},
-                          {"top_k", &jobs::top_k, &jobs::top_k_loop}};
+                          {"top_k", &jobs::top_k, &jobs::top_k_loop},    {"append", &jobs::append, &jobs::append_loop}};
 
 }  // namespace
 
