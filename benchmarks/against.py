@@ -72,7 +72,10 @@ def built(family: str, headers: Path, options: argparse.Namespace) -> Path:
     if family == "computations":
         chosen = f"-DELEMENTS={sum(1 << list(TYPES).index(name) for name in set(options.types))}"
         units = [(folder / "ours.cpp", [f"-DELEMENT={TYPES[name]}"]) for name in set(options.types)]
-        units += [(folder / "main.cpp", [chosen, "-Dgeneric=native"]), (folder / "loops.cpp", [chosen, "-DLOOPS=native"])]
+        units += [
+            (folder / "main.cpp", [chosen, "-Dgeneric=native"]),
+            (folder / "loops.cpp", [chosen, "-DLOOPS=native"]),
+        ]
     with ThreadPoolExecutor(options.jobs) as pool:
         objects = list(pool.map(lambda unit: compiled(unit[0], [f"-I{headers}", *unit[1]]), units))
     program = BUILD / f"{family}-{hashlib.sha256(str(sorted(objects)).encode()).hexdigest()[:24]}"

@@ -1,5 +1,8 @@
 // Eight jobs on batches of a few sequences of single floats, against the loop, on one thread. Every call has other
-// lengths, and rebuilds its layouts from them.
+// lengths, and rebuilds its layouts from them. The "threaded" cells come after the process has started a thread, as
+// reference counts are atomic from then on.
+#include <thread>
+
 #include "../cells/cells.hpp"
 #include "../cells/device.hpp"
 
@@ -166,7 +169,11 @@ int main(int argc, char** argv) try {
   const cells::options options(argc, argv);
   cells::report results({"job", "sequences"});
   std::mt19937_64 random(options["seed"].empty() ? 0 : std::stoull(options["seed"]));
-  for (const i64 count : {1, 4, 32, 64}) {
+  for (const auto& setting :
+       {std::pair<i64, bool>{1, false}, {4, false}, {32, false}, {64, false}, {4, true}, {32, true}}) {
+    const i64 count = setting.first;
+    const bool threaded = setting.second;
+    if (threaded) std::thread([] {}).join();
     const i64 batches = sequences / count;
     jobs state{cells::device_for(options["set"]), count};
     for (float& value : state.x_memory) value = static_cast<float>(random() % 100'000);
@@ -177,7 +184,7 @@ int main(int argc, char** argv) try {
     for (const i64 n : cells::draw_lengths(12, 20 * count * (batches + 50), random))
       lengths.push_back(static_cast<int>(std::min<i64>(n, longest)));
     for (const race& each : races) {
-      const std::vector<std::string> labels{each.name, std::to_string(count)};
+      const std::vector<std::string> labels{each.name, std::to_string(count) + (threaded ? " threaded" : "")};
       if (!options.wants(labels)) continue;
       const auto result_of = [&](auto side) {
         std::fill_n(state.out, state.room, 0.0F);

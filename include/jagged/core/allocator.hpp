@@ -44,8 +44,8 @@ class allocation {
     std::swap(held_, other.held_);
     return *this;
   }
-  ~allocation() {
-    if (held_.release != nullptr) held_.release(held_);
+  JAGGED_DETAIL_INLINE ~allocation() {
+    if (held_.release != nullptr) held_.release(record(held_));  // a copy, so that this one can stay in registers
   }
 
   template <class T = void>
@@ -76,7 +76,7 @@ inline std::size_t request_size(index_t bytes) {
 }
 
 /// Host memory from `source`, or from the heap if that is null.
-inline allocation allocate_host(index_t bytes, allocator* source = nullptr) {
+JAGGED_DETAIL_NOINLINE inline allocation allocate_host(index_t bytes, allocator* source = nullptr) {
   if (require_addressable("allocation", bytes) == 0) return {};
   if (source != nullptr) {
     const auto release = [](const allocation::record& r) noexcept {

@@ -37,8 +37,10 @@
 // Forcing this on a debug build would only make it slow to compile.
 #if defined(__OPTIMIZE__)
 #define JAGGED_DETAIL_INLINE inline __attribute__((always_inline))
+#define JAGGED_DETAIL_FLATTEN __attribute__((flatten))
 #else
 #define JAGGED_DETAIL_INLINE inline
+#define JAGGED_DETAIL_FLATTEN
 #endif
 #define JAGGED_DETAIL_NOINLINE __attribute__((noinline))
 #define JAGGED_DETAIL_COLD __attribute__((cold, noinline))  // for text that is seldom needed, and best kept small
@@ -204,6 +206,23 @@ JAGGED_HOST_DEVICE inline void store_integer(address_t address, index_t bytes, i
   if (bytes == 8) return store(value);
   if (bytes == 4) return store(static_cast<std::int32_t>(value));
   bytes == 2 ? store(static_cast<std::int16_t>(value)) : store(static_cast<std::int8_t>(value));
+}
+
+template <class Body>
+JAGGED_DETAIL_FLATTEN void call_flattened(const Body& body) {
+  body();
+}
+
+/// Calls `body()`, on the CPU with all that it reaches inlined, so whatever is long or rare there must be `NOINLINE`.
+/// Small structs then stay in registers. In memory, g++ copies them by vectors, each of which waits for the stores of
+/// its members, and a call on a few sequences is mostly such waits.
+template <class Device, class Body>
+JAGGED_DETAIL_INLINE void as_one_function(const Body& body) {
+  if constexpr (Device::space == memory::host) {
+    call_flattened(body);
+  } else {
+    body();
+  }
 }
 
 constexpr std::size_t to_size(index_t n) { return static_cast<std::size_t>(n); }

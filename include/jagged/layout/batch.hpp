@@ -97,7 +97,7 @@ class batch {
   /// No sequences.
   batch() = default;
   batch(detail::unchecked, Layout layout, const values_view& values, const fill_type& fill)
-      : layout_(std::move(layout)), values_(values), fill_(fill) {}
+      : layout_(std::move(layout)), values_(detail::unchecked{}, values.data(), values), fill_(fill) {}
   /// The read-only form of a batch.
   template <class U, detail::when<std::is_same_v<const U, T> && !std::is_const_v<U>> = 0>
   batch(const batch<Layout, U, Rank>& other)

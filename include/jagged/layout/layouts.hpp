@@ -8,19 +8,23 @@ namespace jagged {
 namespace detail {
 
 /// Refuses values that lack a row of the layout. Those of a padded or paged layout have at least two axes.
-template <class View>
-void require_values(const char* argument, const layout_sizes& sizes, const View& v) {
+inline void require_values(const char* argument, const layout_sizes& sizes, index_t outer, index_t inner) {
   if (sizes.traits().cells) {
-    require_extent(argument, 0, v.extent(0), sizes.count);
-    require_extent(argument, 1, v.extent(View::rank > 1), sizes.width);
+    require_extent(argument, 0, outer, sizes.count);
+    require_extent(argument, 1, inner, sizes.width);
   } else if (sizes.traits().in_pages()) {
     if (sizes.width == 0) return;  // never built
-    require_extent(argument, 1, v.extent(View::rank > 1), sizes.width);
-    if (v.extent(0) < sizes.rows / sizes.width)
-      fail(argument, {fault_kind::too_few_pages, none, v.extent(0), sizes.rows / sizes.width});
-  } else if (v.extent(0) < sizes.rows) {
-    fail(argument, {fault_kind::too_few_rows, none, v.extent(0), sizes.rows});
+    require_extent(argument, 1, inner, sizes.width);
+    if (outer < sizes.rows / sizes.width)
+      fail(argument, {fault_kind::too_few_pages, none, outer, sizes.rows / sizes.width});
+  } else if (outer < sizes.rows) {
+    fail(argument, {fault_kind::too_few_rows, none, outer, sizes.rows});
   }
+}
+
+template <class View>
+JAGGED_DETAIL_INLINE void require_values(const char* argument, const layout_sizes& sizes, const View& v) {
+  require_values(argument, sizes, v.extent(0), v.extent(View::rank > 1));
 }
 
 template <class Layout, layout_kind Kind, memory Space>

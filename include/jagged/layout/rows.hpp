@@ -136,10 +136,11 @@ struct token_rows : token_places {
   index_t max_length = 0;            // at least the longest length
   bool abutting = false;             // catted: each sequence's rows follow the last one's
   bool entries_abut = false;         // picks: each sequence's entries follow the last one's
+  bool pads_front = false;           // padded
+  int own_ndim = 0;                  // list: how many `own_strides` a sequence has
   index_t table_rows = size_limit;   // picks: how many rows they may name
   address_t table_end = INT64_MIN;   // picks and pages, if the values are contiguous: their end
 
-  bool pads_front = false;
   index_t width = none;  // padded: cells in a sequence
 
   const index_t* sorted = nullptr;          // packed: the sequence of each rank; null for a part of a packed layout
@@ -147,7 +148,6 @@ struct token_rows : token_places {
 
   byte_stride inner[max_ndim] = {};          // the strides within a row
   const byte_stride* own_strides = nullptr;  // list: token and inner strides of each sequence, where they differ
-  int own_ndim = 0;
   index_t own_bits = 0;  // the addresses and strides of a list's views or of pages, or-ed to show their alignment
 
   // Not defaulted: g++ would clear the whole with a string instruction that costs as much as a small copy.
@@ -185,6 +185,8 @@ struct token_rows : token_places {
     return *this;
   }
 };
+
+static_assert(sizeof(token_rows) <= 256, "g++ copies a larger struct by a string instruction, which is slow to start");
 
 /// Whether both are whole packed layouts that order their sequences alike. Only for the host's.
 inline bool same_ranks(const token_rows& a, const token_rows& b) {

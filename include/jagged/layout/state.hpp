@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include <jagged/core/overlap.hpp>
+#include <jagged/core/reference_count.hpp>
 #include <jagged/layout/jobs.hpp>
 #include <jagged/layout/traits.hpp>
 
@@ -112,8 +113,8 @@ struct layout_arrays {
 };
 
 /// Places the arrays that only some kinds have, from `bytes` past `address`. Returns where they end.
-JAGGED_DETAIL_NOINLINE inline index_t arrange_rest(const layout_sizes& sizes, address_t address, index_t bytes,
-                                                   layout_arrays& arrays) {
+JAGGED_DETAIL_INLINE index_t arrange_rest(const layout_sizes& sizes, address_t address, index_t bytes,
+                                          layout_arrays& arrays) {
   const auto take = [&](index_t words) {
     return pointer_to<index_t>(address + std::exchange(bytes, bytes + words * size_of<index_t>));
   };
@@ -162,7 +163,7 @@ struct layout_state {
 class layout_handle {
  public:
   struct block : layout_state {
-    std::atomic<index_t> references{1};
+    reference_count references;
     allocation self;
     allocation host_memory;
     allocation device_memory;
@@ -175,7 +176,7 @@ class layout_handle {
     block_->self = std::move(self);
   }
   layout_handle(const layout_handle& other) noexcept : block_(other.block_) {
-    if (block_ != nullptr) block_->references.fetch_add(1, std::memory_order_relaxed);
+    if (block_ != nullptr) block_->references.add();
   }
   layout_handle(layout_handle&& other) noexcept
       : block_(std::exchange(other.block_, nullptr)), spare_(std::exchange(other.spare_, nullptr)) {}
@@ -184,7 +185,7 @@ class layout_handle {
     std::swap(spare_, other.spare_);
     return *this;
   }
-  ~layout_handle() {
+  JAGGED_DETAIL_INLINE ~layout_handle() {
     release(block_);
     release(spare_);
   }
@@ -214,9 +215,7 @@ class layout_handle {
   }
 
   /// The block, if nobody else can see it being rewritten.
-  block* exclusive() const {
-    return block_ != nullptr && block_->references.load(std::memory_order_acquire) == 1 ? block_ : nullptr;
-  }
+  block* exclusive() const { return block_ != nullptr && block_->references.is_one() ? block_ : nullptr; }
 
   bool holds(const void* pointer) const {
     const auto in = [pointer](const allocation& memory) {
@@ -226,8 +225,8 @@ class layout_handle {
   }
 
  private:
-  static void release(block* held) noexcept {
-    if (held != nullptr && held->references.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy(held);
+  JAGGED_DETAIL_INLINE static void release(block* held) noexcept {
+    if (held != nullptr && held->references.drop()) destroy(held);
   }
   JAGGED_DETAIL_NOINLINE static void destroy(block* dead) noexcept {
     const allocation self = std::move(dead->self);
@@ -238,13 +237,15 @@ class layout_handle {
   block* spare_ = nullptr;  // copies do not share it
 };
 
+[[noreturn]] JAGGED_DETAIL_COLD inline void fail_on_device_lengths(const char* purpose) {
+  fail("layout", (std::string("was built from device data, but ") + purpose +
+                  " needs its lengths on the host; build it with read_back")
+                     .c_str());
+}
+
 /// The arrays on the host, for `purpose`, which completes the sentence "... is needed".
 inline const layout_arrays& host_arrays(const layout_state& state, const char* purpose) {
-  if (!state.known_on_host()) {
-    fail("layout", (std::string("was built from device data, but ") + purpose +
-                    " needs its lengths on the host; build it with read_back")
-                       .c_str());
-  }
+  if (!state.known_on_host()) fail_on_device_lengths(purpose);
   return state.on_host;
 }
 

@@ -110,7 +110,7 @@ class borrowed_float_mode {
 };
 
 /// As `run_guarded`, with each task rounding and flushing subnormals as the caller does.
-inline void run_shared(executor& threads, index_t count, task_ref work) {
+JAGGED_DETAIL_NOINLINE inline void run_shared(executor& threads, index_t count, task_ref work) {
   std::fenv_t callers{};
   std::fegetenv(&callers);
   run_guarded(threads, count, [&](index_t i) {

@@ -36,8 +36,9 @@ template <class Body>
 void for_each_range(const cpu& dev, index_t n, index_t item_bytes, const Body& body) {
   const index_t parts = min(task_count(dev, saturating_product(n, item_bytes)), n);
   if (parts <= 1) return body(index_t{0}, n);
+  // By value: what a thread may see cannot stay in registers on the serial path either.
   run_shared(*settings_of(dev).threads, parts,
-             [&](index_t part) { body(part_begin(n, parts, part), part_begin(n, parts, part + 1)); });
+             [=](index_t part) { body(part_begin(n, parts, part), part_begin(n, parts, part + 1)); });
 }
 
 /// The order in which sequences are visited, and how many slots each has.

@@ -45,7 +45,7 @@ void split_batch(const Device& dev, const Source& source, const Parts& parts) {
 /// The catted layout in which sequence b is as long as sequence b of all the parts together.
 template <class Device, class Parts, detail::if_flat<Parts> = 0>
 void concat_layouts(const Device& dev, const Parts& parts, catted<Device::space>& out) {
-  detail::combine_lengths(dev, parts, true, out);
+  detail::as_one_function<Device>([&] { detail::combine_lengths(dev, parts, true, out); });
 }
 
 /// The catted layout in which sequence b is as long as sequence b of all the parts together.

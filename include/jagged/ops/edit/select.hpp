@@ -25,7 +25,7 @@ void select_sequences(const Device& dev, const Layout& layout, const Indices& in
                     {"indices", count, bounds, true, first_held(out, at.offsets, values.data())},
                     whole_sequence<bare<decltype(index)>>{index, {at.offsets}}, out);
   };
-  plan_edit(dev, parent, select, given);
+  as_one_function<Device>([&] { plan_edit(dev, parent, select, given); });
 }
 
 /// A layout over the same rows whose sequence i is sequence `indices[i]`, or is empty if that is `none`.

@@ -9,7 +9,7 @@ namespace jagged::detail {
 
 template <class F>
 void for_each_index(const cpu& dev, index_t n, const F& f, index_t item_bytes = 2 * size_of<index_t>) {
-  for_each_range(dev, n, item_bytes, [&f](index_t begin, index_t end) {
+  for_each_range(dev, n, item_bytes, [f](index_t begin, index_t end) {
     const F local = f;  // stores cannot alias a local, so its members stay in registers
     for (index_t i = begin; i < end; ++i) local(i);
   });

@@ -103,21 +103,20 @@ inline void rank_by_counting(index_t count, index_t max_length, const index_t* t
   const auto length = [offsets = a.offsets](index_t b) { return offsets[b + 1] - offsets[b]; };
   const auto sequence = [=](index_t i) { return tie_order != nullptr ? tie_order[i] : i; };
   tally(count, length, next);
-  a.sorted_offsets[0] = 0;
-  for (index_t n = max_length, rank = 0, sum = 0; n >= 0; --n) {
-    if (n < max_length) a.batch_sizes[n] = rank;
-    const index_t end = rank + next[n];
-    next[n] = rank;
-    while (rank < end) a.sorted_offsets[++rank] = sum += n;
-  }
+  for (index_t n = max_length, longer = 0; n >= 0; --n) longer += std::exchange(next[n], longer);
   deal(
       count, [=](index_t i) { return length(sequence(i)); }, next,
       [=](index_t rank, index_t i) {
         const index_t b = sequence(i);
         a.sorted[rank] = b;
         a.starts[b] = rank;
+        a.sorted_offsets[rank + 1] = length(b);
       });
-  scan(cpu{}, max_length, reader(a.batch_sizes), writer(a.index));
+  a.sorted_offsets[0] = 0;
+  for (index_t rank = 1, sum = 0; rank <= count; ++rank) a.sorted_offsets[rank] = sum += a.sorted_offsets[rank];
+  // Each entry now counts the sequences that are at least so long.
+  a.index[0] = 0;
+  for (index_t t = 0, rows = 0; t < max_length; ++t) a.index[t + 1] = rows += a.batch_sizes[t] = next[t + 1];
 }
 
 template <class Key>

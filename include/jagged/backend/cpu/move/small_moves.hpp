@@ -9,7 +9,9 @@ namespace jagged::detail {
 /// Sequences of adjacent rows.
 struct small_side {
   origins origin;
-  const index_t* offsets;
+  const index_t* offsets;  // null for one row each
+
+  JAGGED_DETAIL_INLINE index_t rows_before(index_t b) const { return offsets != nullptr ? offsets[b] : b; }
 };
 
 /// Sequence b of `to` becomes sequence b of each part in turn, after `cells` is filled with the pattern.

@@ -73,7 +73,7 @@ class checked_state {
   int axes = 0;  // that are scattered
 
  private:
-  raw_view values_{};
+  raw_view values_;
   quick_scratch<> slots_;
 };
 

@@ -46,8 +46,9 @@ void run_on_strided(const Device& dev, const operand& from, const strided_rows& 
                     const operand& to, const Destination& destination, const Run& run) {
   if (from.layout.sizes.total == 0) return write_padding(dev, to, destination);
   write_strided(dev, to, destination, [&](const strided_rows& out) {
-    recurrence_job job{job_of(x.rows, y, out.rows, from, max(max(x.axes, out.axes), axes), from.layout.sizes.total),
-                       {}};
+    const row_shape row =
+        split_row(from.values.shape + from.first_row_axis(), from.row_ndim(), max(max(x.axes, out.axes), axes), 1);
+    recurrence_job job{{x.rows, y, out.rows, row, from.layout.sizes.total}, {}};
     if (job.row_elements() > 0) run(job);
   });
 }

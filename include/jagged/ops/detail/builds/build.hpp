@@ -33,15 +33,19 @@ class layout_writer {
                                      const void* reads)
       : dev_(dev), target_(target), life_(life), sizes_(sizes), block_(target.exclusive()) {
     require_addressable("lengths", sizes.count);
-    const bool reusable = block_ != nullptr && !target.holds(reads);
-    // Sizing and placing the arrays in one go serves if the old block turns out to be large enough.
-    bytes_ = arrange(sizes, reusable ? planner_address() : 0, arrays);
-    if (__builtin_expect(!reusable || !fits(), 0)) replace_block(reads);
+    bytes_ = arrange(sizes, 0, arrays);
+    from_itself_ = target.holds(reads);
+    replaces_ = from_itself_ || !fits(block_, bytes_);
+    if (__builtin_expect(replaces_, 0)) {
+      fresh_ = other_block(dev, target, life, bytes_, from_itself_);
+      block_ = fresh_.exclusive();
+    }
+    arrange(sizes, on_host ? address_of(block_->host_memory.data()) : device_address(), arrays);
   }
   layout_writer(const layout_writer&) = delete;
   layout_writer& operator=(const layout_writer&) = delete;
   JAGGED_DETAIL_INLINE ~layout_writer() {
-    if (block_ != nullptr) abandon();
+    if (block_ != nullptr) abandon(*block_, sizes_.kind);
   }
 
   /// Where a lasting layout that a GPU plans keeps its fault, and else null.
@@ -53,8 +57,8 @@ class layout_writer {
   JAGGED_DETAIL_INLINE void commit([[maybe_unused]] bool recorded = false) {
     layout_state& state = *block_;
     state.sizes = sizes_;
-    state.on_host = state.arrays = arrays;
-    if constexpr (!on_host) state.on_host = {};
+    state.arrays = arrays;
+    state.on_host = on_host ? arrays : layout_arrays{};
     if constexpr (on_device && on_host) {
       arrange(sizes_, device_address(), state.arrays);
       transfer(dev_, state.arrays.offsets, arrays.offsets, bytes_);
@@ -63,45 +67,41 @@ class layout_writer {
       if (!recorded && fault_record() != nullptr) record_fault(dev_, fault_record());
     }
     block_ = nullptr;
-    if (__builtin_expect(replaces_, 0)) publish();
+    if (__builtin_expect(replaces_, 0)) publish(target_, std::move(fresh_), from_itself_);
   }
 
   layout_arrays arrays;  // on the planner
 
  private:
   index_t device_address() const { return address_of(block_->device_memory.data()) + size_of<fault>; }
-  index_t planner_address() const { return on_host ? address_of(block_->host_memory.data()) : device_address(); }
-  bool fits() const {
-    return (!on_host || block_->host_memory.bytes() >= bytes_) &&
-           (!on_device || block_->device_memory.bytes() >= bytes_ + size_of<fault>);
+  static bool fits(const layout_handle::block* block, index_t bytes) {
+    return block != nullptr && (!on_host || block->host_memory.bytes() >= bytes) &&
+           (!on_device || block->device_memory.bytes() >= bytes + size_of<fault>);
   }
 
-  JAGGED_DETAIL_NOINLINE void replace_block(const void* reads) {
-    replaces_ = true;
-    from_itself_ = target_.holds(reads);
-    if (from_itself_) fresh_ = target_.take_spare();
-    block_ = (from_itself_ ? fresh_ : target_).exclusive();
-    if (block_ == nullptr || !fits()) {
-      const index_t roomy = bytes_ + (block_ != nullptr ? bytes_ / 4 : 0);  // batches vary in size
-      fresh_ = layout_handle(host_allocator(host_of(dev_), life_));
-      block_ = fresh_.exclusive();
-      if (on_host) block_->host_memory = allocate(host_of(dev_), roomy, life_);
-      if (on_device) block_->device_memory = allocate(dev_, roomy + size_of<fault>, life_);
-    }
-    arrange(sizes_, planner_address(), arrays);
+  // These three are static, so that the writer's address is never taken and it can live in registers.
+  JAGGED_DETAIL_NOINLINE static layout_handle other_block(const Device& dev, layout_handle& target, lifetime life,
+                                                          index_t bytes, bool from_itself) {
+    layout_handle spare = from_itself ? target.take_spare() : layout_handle();
+    if (fits(spare.exclusive(), bytes)) return spare;
+    const bool outgrown = (from_itself ? spare : target).exclusive() != nullptr;
+    const index_t roomy = bytes + (outgrown ? bytes / 4 : 0);  // batches vary in size
+    spare = layout_handle(host_allocator(host_of(dev), life));
+    if (on_host) spare.exclusive()->host_memory = allocate(host_of(dev), roomy, life);
+    if (on_device) spare.exclusive()->device_memory = allocate(dev, roomy + size_of<fault>, life);
+    return spare;
   }
 
   /// A layout whose back end failed midway is left empty.
-  JAGGED_DETAIL_NOINLINE void abandon() {
-    layout_state& state = *block_;
-    state = layout_handle::empty(sizes_.kind);
+  JAGGED_DETAIL_NOINLINE static void abandon(layout_state& state, layout_kind kind) {
+    state = layout_handle::empty(kind);
   }
 
-  JAGGED_DETAIL_NOINLINE void publish() {
-    if (from_itself_) {
-      target_.alternate(std::move(fresh_));
+  JAGGED_DETAIL_NOINLINE static void publish(layout_handle& target, layout_handle fresh, bool from_itself) {
+    if (from_itself) {
+      target.alternate(std::move(fresh));
     } else {
-      target_ = std::move(fresh_);
+      target = std::move(fresh);
     }
   }
 
@@ -180,7 +180,8 @@ void write_offsets(const cpu& planner, index_t count, const Length& length, inde
   scan(planner, count, length, writer(out));
 }
 
-inline void write_offsets(const cpu& /*planner*/, index_t count, const length_at<>& length, index_t* out) {
+inline void write_offsets(const cpu& planner, index_t count, const length_at<>& length, index_t* out) {
+  if (count < tuning::least_surveyed) return scan(planner, count, length, writer(out));
   std::memcpy(out, length.offsets, to_size(count + 1) * sizeof(index_t));
 }
 
@@ -251,8 +252,10 @@ void build_catted(const Device& dev, const Planner& planner, const given_lengths
 
 template <class Device, class Lengths, class Target>
 void build_catted(const Device& dev, const char* name, const Lengths& lengths, const Target& target) {
-  with_lengths<true>(dev, name, lengths, target.life,
-                     [&](const auto& planner, const auto& source) { build_catted(dev, planner, source, target); });
+  as_one_function<Device>([&] {
+    with_lengths<true>(dev, name, lengths, target.life,
+                       [&](const auto& planner, const auto& source) { build_catted(dev, planner, source, target); });
+  });
 }
 
 struct constant {

@@ -79,6 +79,16 @@ struct rank_by_comparing {
   }
 };
 
+template <class Planner>
+JAGGED_DETAIL_NOINLINE void rank_by_sorting(const Planner& planner, index_t count, index_t longest,
+                                            const index_t* tie_order, const layout_arrays a) {
+  sort_by_key(planner, count, shortness{{a.offsets}, tie_order, longest}, longest, a.sorted, a.starts);
+  for_each_index(planner, count, assign_rank{a.sorted, a.starts, tie_order});
+  scan(planner, count, length_by_rank{{a.offsets}, a.sorted}, writer(a.sorted_offsets));
+  count_below(planner, count, shortness{{a.sorted_offsets}, nullptr, longest}, longest + 1,
+              store_step{a, count, longest});
+}
+
 struct packed_recipe : plain_recipe {
   const index_t* tie_order;
 
@@ -94,11 +104,7 @@ struct packed_recipe : plain_recipe {
                longest <= tuning::compared_steps) {  // one launch, where sorting takes several and scratch memory
       return for_each_index(planner, count + longest + 1, rank_by_comparing{a, tie_order, count, longest});
     }
-    sort_by_key(planner, count, shortness{{a.offsets}, tie_order, longest}, longest, a.sorted, a.starts);
-    for_each_index(planner, count, assign_rank{a.sorted, a.starts, tie_order});
-    scan(planner, count, length_by_rank{{a.offsets}, a.sorted}, writer(a.sorted_offsets));
-    count_below(planner, count, shortness{{a.sorted_offsets}, nullptr, longest}, longest + 1,
-                store_step{a, count, longest});
+    rank_by_sorting(planner, count, longest, tie_order, a);
   }
 };
 
@@ -110,8 +116,10 @@ void build_packed(const Device& dev, const Planner& planner, const given_lengths
 
 template <class Device, class Lengths, class Target>
 void build_packed(const Device& dev, const char* name, const Lengths& lengths, const Target& target) {
-  with_lengths<true>(dev, name, lengths, target.life,
-                     [&](const auto& planner, const auto& source) { build_packed(dev, planner, source, target); });
+  as_one_function<Device>([&] {
+    with_lengths<true>(dev, name, lengths, target.life,
+                       [&](const auto& planner, const auto& source) { build_packed(dev, planner, source, target); });
+  });
 }
 
 template <class Length>
@@ -176,8 +184,11 @@ void build_padded(const Device& dev, const Planner& planner, const given_lengths
 
 template <class Device, class Lengths, class Target>
 void build_padded(const Device& dev, const Lengths& lengths, const padding_options& pad, const Target& target) {
-  with_lengths<true>(dev, "lengths", lengths, target.life,
-                     [&](const auto& planner, const auto& source) { build_padded(dev, planner, source, pad, target); });
+  as_one_function<Device>([&] {
+    with_lengths<true>(dev, "lengths", lengths, target.life, [&](const auto& planner, const auto& source) {
+      build_padded(dev, planner, source, pad, target);
+    });
+  });
 }
 
 }  // namespace jagged::detail

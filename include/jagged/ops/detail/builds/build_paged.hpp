@@ -48,8 +48,8 @@ struct count_in_rows {
 
 /// `sizes` come from `size_up`, with the rows and the page size set.
 template <class Device, class Planner, class Length, class Pages, class Target>
-void build_paged(const Device& dev, const Planner& planner, const given_lengths<Length>& source, layout_sizes sizes,
-                 const Pages& pages, const Target& target) {
+JAGGED_DETAIL_NOINLINE void build_paged(const Device& dev, const Planner& planner, const given_lengths<Length>& source,
+                                        layout_sizes sizes, const Pages& pages, const Target& target) {
   constexpr bool on_host = Planner::space == memory::host;
   const index_t count = sizes.count;
   const page_count<Length, Pages> needed{source.length, pages, sizes.width};

@@ -129,27 +129,15 @@ given_lengths<length_at<Map>> lengths_in_layout(const layout_sizes& sizes, const
   return source;
 }
 
-/// Calls `use(planner, source)` for any form of lengths. `life` is that of the layout to be built.
-template <bool Deferred = false, class Device, class Lengths, class Use>
-void with_lengths(const Device& dev, const char* name, const Lengths& lengths, lifetime life, const Use& use) {
-  if constexpr (is_layout<Lengths>) {
-    with_lengths<Deferred>(dev, name, mapped_lengths<Lengths, identity>{lengths, {}}, life, use);
-  } else {
-    plan_from(dev, lengths, [&](const auto& planner, const auto& values, const length_bounds& bounds) {
-      use(planner, lengths_in_array(name, values, bounds));
-    });
-  }
-}
-
-template <bool Deferred = false, class Device, class Layout, class Map, class Use>
-void with_lengths(const Device& dev, const char* name, const mapped_lengths<Layout, Map>& lengths,
-                  [[maybe_unused]] lifetime life, const Use& use) {
-  const layout_state& state = state_of(lengths.layout);
-  const auto on_host = [&] { return lengths_in_layout(state.sizes, state.on_host, lengths.map, true); };
+template <bool Deferred, class Device, class Layout, class Map, class Use>
+void with_mapped_lengths(const Device& dev, const char* name, const Layout& layout, const Map& map,
+                         [[maybe_unused]] lifetime life, const Use& use) {
+  const layout_state& state = state_of(layout);
+  const auto on_host = [&] { return lengths_in_layout(state.sizes, state.on_host, map, true); };
   if constexpr (Layout::space == memory::device && Device::space == memory::device) {
     // A lasting layout keeps its lengths on the host if its parent does. A passing one uploads nothing.
     if (!state.known_on_host() || life == lifetime::scratch) {
-      auto source = lengths_in_layout(state.sizes, usable<Deferred>(dev, state).arrays, lengths.map, false);
+      auto source = lengths_in_layout(state.sizes, usable<Deferred>(dev, state).arrays, map, false);
       if (Deferred) source.inherited = state.arrays.build_fault;
       if (state.known_on_host() && !map_traits<Map>::keeps_length) {
         const measurement found = measure(on_host());
@@ -162,6 +150,24 @@ void with_lengths(const Device& dev, const char* name, const mapped_lengths<Layo
   }
   host_arrays(state, "a host layout");
   use(host_of(dev), on_host());
+}
+
+/// Calls `use(planner, source)` for any form of lengths. `life` is that of the layout to be built.
+template <bool Deferred = false, class Device, class Lengths, class Use>
+void with_lengths(const Device& dev, const char* name, const Lengths& lengths, lifetime life, const Use& use) {
+  if constexpr (is_layout<Lengths>) {
+    with_mapped_lengths<Deferred>(dev, name, lengths, identity{}, life, use);
+  } else {
+    plan_from(dev, lengths, [&](const auto& planner, const auto& values, const length_bounds& bounds) {
+      use(planner, lengths_in_array(name, values, bounds));
+    });
+  }
+}
+
+template <bool Deferred = false, class Device, class Layout, class Map, class Use>
+void with_lengths(const Device& dev, const char* name, const mapped_lengths<Layout, Map>& lengths, lifetime life,
+                  const Use& use) {
+  with_mapped_lengths<Deferred>(dev, name, lengths.layout, lengths.map, life, use);
 }
 
 }  // namespace detail

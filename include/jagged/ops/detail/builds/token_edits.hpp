@@ -62,20 +62,34 @@ struct flat_tokens {
   JAGGED_HOST_DEVICE index_t shift() const { return first_row != nullptr ? *first_row : 0; }
 };
 
+/// What stands in for the values and rows of a layout whose sequences do not abut.
+template <class T, memory Space>
+struct listed_tokens {
+  staged<tensor_view<const T, 1, Space>> values;
+  scratch<> rows;
+};
+
+template <class T, class Planner>
+JAGGED_DETAIL_NOINLINE listed_tokens<T, Planner::space> list_tokens(const Planner& planner, const layout_sizes& sizes,
+                                                                    const layout_arrays& at, const raw_view& values) {
+  const layout_state state{sizes, at, {}};
+  require_pages(planner, "layout", state);
+  return {copied_in_order<T, 1>(planner, {state, values}), list_rows(planner, state)};
+}
+
 /// Calls `use(flat_tokens)` for `values`, which have an element for each row of a layout with arrays `at`.
 template <class Planner, class View, class Use>
 void with_flat_tokens(const Planner& planner, const char* name, const layout_sizes& sizes, const layout_arrays& at,
                       const View& values, const Use& use) {
   using T = typename View::value_type;
   require_values(name, sizes, values);
-  if (sizes.traits().abutting) {
-    return use(flat_tokens<T>{{values.data(), values.stride(0)}, at.offsets, sizes.count, at.starts, nullptr});
+  flat_tokens<T> tokens{{values.data(), values.stride(0)}, at.offsets, sizes.count, at.starts, nullptr};
+  listed_tokens<T, Planner::space> listed;
+  if (!sizes.traits().abutting) {
+    listed = list_tokens<T>(planner, sizes, at, raw(values));
+    tokens = {{listed.values.view.data(), 1}, at.offsets, sizes.count, nullptr, listed.rows.data()};
   }
-  const layout_state state{sizes, at, {}};
-  require_pages(planner, "layout", state);
-  const auto flat = copied_in_order<T, 1>(planner, {state, raw(values)});
-  const scratch<> rows = list_rows(planner, state);
-  use(flat_tokens<T>{{flat.view.data(), 1}, at.offsets, sizes.count, nullptr, rows.data()});
+  use(tokens);
 }
 
 /// An array of one element for each row of `Layout`, without its wrapper.

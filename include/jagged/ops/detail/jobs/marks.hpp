@@ -11,10 +11,11 @@ JAGGED_HOST_DEVICE inline index_t count_bits(std::uint64_t x) {
   return static_cast<index_t>((((x + (x >> 4)) & 0x0F0F0F0F0F0F0F0FU) * 0x0101010101010101U) >> 56);
 }
 
-/// Bit k is set if byte k of 64 is not 0.
-JAGGED_HOST_DEVICE inline std::uint64_t nonzero_bytes(const unsigned char* bytes) {
+/// Bit k is set if byte k is not 0, for 8 to 64 bytes. The last groups of eight overlap, so the size takes no branch.
+JAGGED_HOST_DEVICE JAGGED_DETAIL_INLINE std::uint64_t nonzero_bytes(const unsigned char* bytes, index_t size = 64) {
   std::uint64_t word = 0;
-  for (int k = 0; k < 64; k += 8) {
+  for (index_t group = 0; group < 64; group += 8) {
+    const index_t k = min(group, size - 8);
     const auto byte = [at = bytes + k](int i) { return std::uint64_t{at[i]} << (8 * i); };
     const std::uint64_t x = byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7);
     constexpr std::uint64_t low = 0x7F7F7F7F7F7F7F7FU;

@@ -48,9 +48,11 @@ template <class Batch, class Device>
 strided_rows strided_input(const Device& dev, const operand& from, bool copy = false) {
   strided_rows own{from.rows(), scattered_axes(from), {}};
   if (own.rows.token_stride == 0 && own.rows.page_stride == 0) own.rows.kind = row_kind::strided;  // all are one row
-  if (is_evenly_spaced(own.rows) && !copy) return own;
-  auto copied = copied_in_order<typename Batch::fill_type, Batch::rank, move_set_of<Batch>>(dev, from);
-  return {in_catted_order(from.layout, raw(copied.view)), 0, std::move(copied.memory)};
+  if (copy || !is_evenly_spaced(own.rows)) {
+    auto copied = copied_in_order<typename Batch::fill_type, Batch::rank, move_set_of<Batch>>(dev, from);
+    own = {in_catted_order(from.layout, raw(copied.view)), 0, std::move(copied.memory)};
+  }
+  return own;
 }
 
 /// Has `write(strided_rows)` write every token of `destination`, whose operand is `to`, and writes its padding.

@@ -73,6 +73,23 @@ JAGGED_DETAIL_INLINE bool can_copy_small(const cpu& dev, const small_batch<From>
          from.matches(to.count, to.values()) && !hull_of(from.values()).meets(hull_of(to.values()));
 }
 
+/// The same for a view `[count, ...]`, which may be a broadcast of one row.
+template <class T, int Rank, class To>
+JAGGED_DETAIL_INLINE bool can_copy_small(const cpu& dev, const tensor_view<T, Rank>& rows, const small_batch<To>& to) {
+  dims<Rank> one_row = rows.shape();
+  one_row[0] = 1;
+  return tensor_view<T, Rank>(unchecked{}, rows.data(), one_row, rows.strides()).is_contiguous() && to.is_small(dev) &&
+         to.layout.sizes.disjoint && to.matches(rows.extent(0), rows) && !hull_of(rows).meets(hull_of(to.values()));
+}
+
+/// Such a view as a token for each sequence. `any` is an array with an entry for each.
+template <class T, int Rank>
+JAGGED_DETAIL_INLINE small_side single_rows(const tensor_view<T, Rank>& rows, const index_t* any) {
+  origins at(any, address_of(rows.data()));
+  at.sequence_stride = rows.stride(0) * size_of<T>;
+  return {at, nullptr};
+}
+
 template <class From, class To>
 bool copy_if_small([[maybe_unused]] const cpu& dev, [[maybe_unused]] const From& source,
                    [[maybe_unused]] const To& destination) {

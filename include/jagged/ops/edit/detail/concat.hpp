@@ -94,6 +94,10 @@ bool concat_if_small(const cpu& dev, const Parts& parts, const To& destination) 
         suits = count < most_parts && can_copy_small(dev, from, to);
         if (suits) sides[count] = from.side();
       }
+    } else if constexpr (view_of<const Part>::rank == To::rank && view_of<const Part>::space == memory::host) {
+      const auto rows = as_view(part);
+      suits = count < most_parts && can_copy_small(dev, rows, to);
+      if (suits) sides[count] = single_rows(rows, to.layout.arrays.offsets);
     }
     count = suits ? count + 1 : most_parts + 1;
   });
@@ -101,7 +105,7 @@ bool concat_if_small(const cpu& dev, const Parts& parts, const To& destination) 
   index_t differences = 0;
   for (index_t b = 1; b <= to.count; ++b) {
     index_t left = to.layout.arrays.offsets[b];
-    for (index_t k = 0; k < count; ++k) left -= sides[k].offsets[b];
+    for (index_t k = 0; k < count; ++k) left -= sides[k].rows_before(b);
     differences |= left;
   }
   return differences == 0 && copy_parts_small(dev, to, sides, count);

@@ -19,7 +19,10 @@ struct mask_reader {
     const index_t stride = mask.values.stride;
     const T* const at = size > 0 ? mask.values.data + (mask.shift() + begin) * stride : nullptr;
     if constexpr (sizeof(T) == 1 && std::is_integral_v<T> && Bits == 64) {
-      if (stride == 1 && size == Bits) return nonzero_bytes(reinterpret_cast<const unsigned char*>(at));
+      if (stride == 1 && size >= 8) {
+        const auto* const bytes = reinterpret_cast<const unsigned char*>(at);
+        return size == Bits ? nonzero_bytes(bytes) : nonzero_bytes(bytes, size);
+      }
     }
     if (stride == 1) return word_where<Bits>(size, [=](index_t k) { return at[k] != T{}; });
     return word_where<Bits>(size, [=](index_t k) { return at[k * stride] != T{}; });
@@ -59,7 +62,7 @@ void filter_layout(const Device& dev, const Layout& source, const Mask& mask, co
   const auto filter = [&](const auto& planner, const layout_arrays& at, const auto& values) {
     filter_tokens(dev, planner, state.sizes, at, values, given.bounds, output, layout);
   };
-  plan_edit(dev, state, filter, given);
+  as_one_function<Device>([&] { plan_edit(dev, state, filter, given); });
 }
 
 /// Takes a `[count, width]` mask for a catted batch of equal lengths.

@@ -127,7 +127,7 @@ void combine_lengths(const Device& dev, const Parts& parts, bool within, catted<
     source.checked = !on_host;
     build_edited(dev, planner, source, bounds.total, out);
   };
-  on_host ? build_at(host_of(dev)) : build_at(dev);
+  Device::space == memory::host || on_host ? build_at(host_of(dev)) : build_at(dev);
 }
 
 /// Refuses shared memory between `whole` and a part and, unless the parts are only read, between two parts.
