@@ -75,3 +75,41 @@ TEST_CASE("an output that is wider than the input is accumulated in the wider ty
     REQUIRE(fetch<double>(dev, sums) == std::vector<double>{16'777'218, 2.0 * 3e38F});
   });
 }
+
+TEST_CASE("softmax in place and logsumexp hold at any width and length, beside masked and infinite columns") {
+  for_seeds(84, [](const device& dev, dice& roll) {
+    const i64 columns = roll.pick<i64>({1, 2, 3, 1 + roll(40), 16 + roll(40)});
+    const ints lengths{roll(3) == 0 ? 250 + roll(4200 / columns) : 40 + roll(40), 20 + roll(20), 1 + roll(20), 1};
+    const bool packed = roll(2) == 0;
+    const auto row_of = [&](i64 b, i64 t) {
+      i64 row = packed ? b : t;
+      for (i64 other = 0; other < len(lengths); ++other)
+        row += packed ? std::min(t, nth(lengths, other)) : other < b ? nth(lengths, other) : 0;
+      return row;
+    };
+    std::vector<float> values = filled<float>(model::sum(lengths) * columns);
+    for (float& value : values) value = roll(9) == 0 ? -HUGE_VALF : static_cast<float>(roll(2000)) / 100 + 500;
+    for (i64 t = 0; t < lengths[0] - 3; ++t) nth(values, row_of(0, t) * columns) = -HUGE_VALF;
+    nth(values, roll(len(values))) = roll.pick({510.0F, HUGE_VALF, std::nanf("")});
+    auto x = jagged::to_device(dev, jagged::view(values.data(), model::sum(lengths), columns));
+    reals totals;
+    const auto compute = [&](const auto& layout) {
+      totals = fetch<long double>(dev, jagged::reduce(dev, layout.over(x), jagged::logsumexp{}));
+      jagged::softmax(dev, layout.over(x), x);
+    };
+    packed ? compute(jagged::packed_from_lengths(dev, lengths)) : compute(jagged::catted_from_lengths(dev, lengths));
+    const auto shares = fetch<long double>(dev, x);
+    for (i64 i = 0; i < len(totals); ++i) {
+      const auto at = [&](i64 t) { return row_of(i / columns, t) * columns + i % columns; };
+      reals column;
+      for (i64 t = 0; t < nth(lengths, i / columns); ++t) column.push_back(nth(values, at(t)));
+      const long double total = model::logsumexp(column);
+      const long double e = model::roundings<float>(column);
+      if (!close(nth(totals, i), total, 8 * std::numeric_limits<float>::epsilon() * 520)) FAIL("total " << i);
+      for (i64 t = 0; t < len(column); ++t) {
+        const long double want = std::isfinite(total) ? std::exp(nth(column, t) - total) : not_a_number;
+        if (!close(nth(shares, at(t)), want, e * want)) FAIL(nth(shares, at(t)) << " is not " << want);
+      }
+    }
+  });
+}

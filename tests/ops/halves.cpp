@@ -38,3 +38,35 @@ TEST_CASE("fp16 and bf16 accumulate in float") {
   on_each_device(try_halves<fp16>);
   on_each_device(try_halves<bf16>);
 }
+
+TEST_CASE("every finite fp16 is widened exactly, and the numbers between them round to the nearest or the even") {
+  constexpr i64 count = 0x7C00;
+  const auto value_of = [](i64 bits) {
+    const auto fraction = static_cast<float>(bits % 1024);
+    return bits < 1024 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, static_cast<int>(bits / 1024) - 25);
+  };
+  std::vector<float> exact;
+  std::vector<float> between;
+  std::vector<float> rounded;
+  for (i64 bits = 0; bits < count; ++bits) {
+    const float sign = bits % 3 == 0 ? -1.0F : 1.0F;
+    const float low = sign * value_of(bits);
+    const float high = sign * value_of(bits + 1);
+    const float above = bits + 1 < count ? high : sign * HUGE_VALF;
+    const float middle = (low + high) / 2;
+    exact.push_back(low);
+    between.insert(between.end(), {std::nextafter(middle, low), middle, std::nextafter(middle, high)});
+    rounded.insert(rounded.end(), {low, bits % 2 == 0 ? low : above, above});
+  }
+  on_each_device([&](const device& dev) {
+    const auto one_row = jagged::catted_from_lengths(dev, ints{1});
+    const auto halves = jagged::to_device(dev, std::vector<fp16>(exact.begin(), exact.end()));
+    auto widened = jagged::make_buffer<float>(dev, 1, count);
+    jagged::reduce(dev, one_row.over(jagged::reshape(halves.view(), {1, count})), widened, jagged::sum{});
+    REQUIRE((fetch<float>(dev, widened) == exact));
+    const auto floats = jagged::to_device(dev, between);
+    auto narrowed = jagged::make_buffer<fp16>(dev, 1, 3 * count);
+    jagged::reduce(dev, one_row.over(jagged::reshape(floats.view(), {1, 3 * count})), narrowed, jagged::sum{});
+    REQUIRE((fetch<float>(dev, narrowed) == rounded));
+  });
+}

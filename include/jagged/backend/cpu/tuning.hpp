@@ -157,6 +157,8 @@ inline constexpr index_t streamed_row_bytes = 256;
 inline constexpr index_t few_columns = 4;
 /// Sums of rows of up to this many vectors stay in registers. A wider row would be read in too many passes.
 inline constexpr index_t held_vectors = 16;
+/// Where masks are costly, softmax gives the whole vectors of a sequence their own loops if it has this many.
+inline constexpr index_t unmasked_vectors = 8;
 
 /// A bag prefetches from a table that is larger than a second-level cache: about so many bytes ahead, in so many rows.
 inline constexpr index_t cached_table_bytes = index_t{1} << 20;

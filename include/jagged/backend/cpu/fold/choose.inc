@@ -15,13 +15,23 @@ fold_kernels wide_kernels() {
   return {kernel::run, kernel::merge_rows, N, size_of<typename kernel::state>, false};
 }
 
+/// Whether it has `held_rows`. Two short vectors are too few to hide the latency of an extreme or a product.
+template <class ColumnOp>
+inline constexpr bool holds_rows = holds_sums<ColumnOp> ||
+                                   (vector_bytes == 16 && ColumnOp::kind == pass::reduce &&
+                                    is_one_of<typename ColumnOp::operation, prod, jagged::min, jagged::max> &&
+                                    std::is_floating_point_v<typename ColumnOp::work> &&
+                                    sizeof(typename ColumnOp::out) <= sizeof(typename ColumnOp::work));
+
 /// Sets the kernels of an operation whose elements all have lanes.
 template <class ColumnOp, kernel_set Set>
 void set_vector_kernels(erased_op& op) {
   using W = lane_type<ColumnOp, false>;
   constexpr bool loop_serves = Set == kernel_set::single && has_portable_loop<ColumnOp>;
   if constexpr (!loop_serves) op.wide = wide_kernels<ColumnOp, W, lane_count<W>>();
-  if constexpr (Set != kernel_set::single && holds_sums<ColumnOp>) {
+  if constexpr (Set != kernel_set::single && sums_exponentials<typename ColumnOp::operation>)
+    op.wide.run = peak_rows<ColumnOp, W, lane_count<W>>::run;
+  if constexpr (Set != kernel_set::single && holds_rows<ColumnOp>) {
     constexpr row_kind kind = Set == kernel_set::pages ? row_kind::pages : row_kind::strided;
     op.held = op.wide;
     op.held.run = held_rows<ColumnOp, W, lane_count<W>, kind>::run;

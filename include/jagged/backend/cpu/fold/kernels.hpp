@@ -14,6 +14,10 @@ inline constexpr bool vectorizes = has_lanes<typename ColumnOp::x>&& has_lanes<W
                                     has_lanes<typename ColumnOp::y>)&&(!is_monoid<typename ColumnOp::operation> ||
                                                                        sizeof(W) >= sizeof(typename ColumnOp::x));
 
+/// Whether it has `peak_rows`.
+template <class Op>
+inline constexpr bool sums_exponentials = is_one_of<Op, logsumexp, softmaxing<false>, softmaxing<true>>;
+
 /// Whether it has `held_rows`.
 template <class ColumnOp>
 inline constexpr bool holds_sums =
@@ -56,6 +60,8 @@ inline constexpr bool has_portable_loop =
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/wide_rows.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/swept_scan.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/peak_rows.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/fold/row_period.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>

@@ -22,7 +22,6 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   using typename base::X;
   using typename base::Y;
   using period = row_period<W>;
-  static constexpr bool sums_exponentials = is_one_of<Op, logsumexp, softmaxing<false>, softmaxing<true>>;
   static constexpr bool folds_unwidened = is_one_of<Op, sum, prod, jagged::min, jagged::max> && is_integer<X> &&
                                           sizeof(X) < 4 && sizeof(typename ColumnOp::work) == sizeof(X) &&
                                           sizeof(W) == 4 && !ColumnOp::has_y;
@@ -75,7 +74,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
         p_(task.columns),
         x_ahead_(task.x.ahead),
         out_ahead_(task.out.ahead),
-        usual_(min(task.usual_length * p_.columns, (sums_exponentials ? 1 : 4) * p_.used())) {
+        usual_(min(task.usual_length * p_.columns, (sums_exponentials<Op> ? 1 : 4) * p_.used())) {
     prepare_level<0>();
     last_row_ = p_.from_row(words{} + static_cast<std::int32_t>(p_.rows() - 1));
     if constexpr (sizeof(W) == 4) {
@@ -141,12 +140,16 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   /// The lanes whose merge, column by column, is the fold of the sequence.
   JAGGED_DETAIL_INLINE state fold_lanes(const sequence& q) const {
     const index_t used = p_.used();
+    const bool is_long = q.size >= 4 * used + N;
+    if constexpr (sums_exponentials<Op>) {
+      if (is_long) return fold_exponentials(q);
+    }
     const auto rows = static_cast<position_in<W, N>>(p_.rows());
     position t = token_ + base::position_of(q.low);
     state s = base::with_first(q.size, f_.lift(term(q, 0), t), f_.identity());
     index_t i = used;
     t += rows;
-    if (__builtin_expect(q.size >= 4 * used + N, 0)) {
+    if (__builtin_expect(is_long, 0)) {
       // Two chains hide the latency of a merge.
       state other = f_.lift(term<true>(q, i), t);
       i += used;
@@ -236,7 +239,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
   };
 
   JAGGED_DETAIL_INLINE state across(const state& s) const {
-    if constexpr (sums_exponentials) {  // one exponential, where merging takes one at each level
+    if constexpr (sums_exponentials<Op>) {  // one exponential, where merging takes one at each level
       const value peak = across(highest{}, s.peak);
       return {peak, across(fold<sum, W, N>({}), s.total * f_.share(s.peak, peak))};
     } else {
@@ -313,7 +316,7 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
 
   JAGGED_DETAIL_INLINE void normalize(const column_task& task, const sequence& q) const {
     prefetch(q.x + x_ahead_);
-    if constexpr (sums_exponentials) {
+    if constexpr (sums_exponentials<Op>) {
       if (task.states == 0) return softmax(q);
     }
     state s = task.folds ? across(fold_lanes(q)) : *states_at<const state>(task.states);
@@ -328,25 +331,64 @@ class narrow_rows : public lane_op<ColumnOp, W, lane_count<W>> {
     }
   }
 
-  /// A whole sequence is in the cache, so finding its peak first leaves one exponential for each element.
-  JAGGED_DETAIL_INLINE void softmax(const sequence& q) const {
-    value shares[tuning::chunk_rows];
+  /// Each lane's peak. The vectors before element `whole` lie within the sequence.
+  JAGGED_DETAIL_INLINE value peaks(const sequence& q, index_t whole) const {
     const index_t used = p_.used();
     value peak = first_lanes<W>{q.size}(x_at(q, 0), f_.identity().peak);
-    for (index_t i = used; i < q.size; i += used) {
+    index_t i = used;
+    for (; i < whole; i += used) peak = higher(x_at<true>(q, i), peak);
+    for (; i < q.size; i += used) peak = higher(first_lanes<W>{q.size - i}(x_at(q, i), peak), peak);
+    return peak;
+  }
+
+  /// Where a sequence's vectors begin to be masked: from the first if that is cheap, or cheaper than a second loop.
+  JAGGED_DETAIL_INLINE index_t whole_part(const sequence& q) const {
+    return !masks_words && q.size >= tuning::unmasked_vectors * N ? q.size - N + 1 : 0;
+  }
+
+  /// A chunk is in the cache, so finding its peaks first leaves a plain exponential for each element.
+  JAGGED_DETAIL_INLINE state fold_exponentials(const sequence& q) const {
+    const index_t whole = q.size - N + 1;
+    state s{peaks(q, whole), value{}};
+    index_t i = 0;
+    for (; i < whole; i += p_.used()) {
       prefetch(q.x + i * size_of<X> + x_ahead_);
-      peak = highest::merge(peak, first_lanes<W>{q.size - i}(x_at(q, i), peak));
+      s.total += f_.share(x_at<true>(q, i), s.peak);
     }
-    peak = across(highest{}, peak);
+    for (; i < q.size; i += p_.used()) s.total += first_lanes<W>{q.size - i}(f_.share(x_at(q, i), s.peak), value{});
+    return s;
+  }
+
+  /// The same for a whole sequence, whose exponentials are kept until their total is known.
+  JAGGED_DETAIL_INLINE void softmax(const sequence& q) const {
+    constexpr bool logarithms = std::is_same_v<Op, softmaxing<true>>;
+    value shares[tuning::chunk_rows];
+    const index_t used = p_.used();
+    const index_t whole = whole_part(q);
+    const value peak = across(highest{}, peaks(q, whole));
     value total{};
-    for (index_t i = 0, v = 0; i < q.size; i += used, ++v) {
-      prefetch(q.out + i * size_of<Out> + out_ahead_);
-      total += shares[v] = first_lanes<W>{q.size - i}(exp_of<W, N>(x_at(q, i) - peak), value{});
+    index_t i = 0;
+    value* share = shares;
+    for (; i < whole; i += used) {
+      expect(q, i);
+      total += * share++ = exp_of<W, N>(x_at<true>(q, i) - peak);
+    }
+    for (; i < q.size; i += used) {
+      expect(q, i);
+      total += * share++ = first_lanes<W>{q.size - i}(exp_of<W, N>(x_at(q, i) - peak), value{});
     }
     const state s = f_.conclude({peak, across(fold<sum, W, N>({}), total)});
-    for (index_t i = 0, v = 0; i < q.size; i += used, ++v) {
-      put(q, i, std::is_same_v<Op, softmaxing<true>> ? x_at(q, i) - peak - s.total : shares[v] * s.total);
+    // A whole store with unused lanes would overwrite an input that is yet to be read.
+    for (i = 0, share = shares; used == N && i < whole; i += used) {
+      store_elements<Out, W, N>(q.out + i * size_of<Out>,
+                                logarithms ? x_at<true>(q, i) - peak - s.total : *share++ * s.total);
     }
+    for (; i < q.size; i += used) put(q, i, logarithms ? x_at(q, i) - peak - s.total : *share++ * s.total);
+  }
+
+  JAGGED_DETAIL_INLINE void expect(const sequence& q, index_t i) const {
+    prefetch(q.x + i * size_of<X> + x_ahead_);
+    prefetch(q.out + i * size_of<Out> + out_ahead_);
   }
 
   /// Each row becomes the fold of the rows up to it. A half is always joined to the last row of the half before it, so

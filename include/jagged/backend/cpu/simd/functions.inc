@@ -2,7 +2,7 @@
 
 template <class V>
 JAGGED_DETAIL_INLINE V mul_add(V a, V b, V c) {
-  if constexpr (converts_fp16 && sizeof(V) == vector_bytes) {  // every set that has the one has the other
+  if constexpr (fuses && sizeof(V) == vector_bytes) {
     return fused(a, b, c);
   } else {
     return a * b + c;
@@ -42,6 +42,22 @@ JAGGED_DETAIL_INLINE pack<T, N> exp_series([[maybe_unused]] pack<T, N> r) {
   }
 }
 
+/// exp(r), for r within ln 2 / 2 of 0. Floats take the polynomial of degree 6 that starts 1 + r and has the least
+/// relative error, 3e-09. Its terms are paired, as a chain of separate products and sums would keep the processor
+/// waiting.
+template <class T, int N>
+JAGGED_DETAIL_INLINE pack<T, N> exp_near_zero(pack<T, N> r) {
+  if constexpr (float_format<T>::single) {
+    const pack<T, N> square = r * r;
+    const pack<T, N> low = mul_add(r, splat<T, N>(0.166665211F), splat<T, N>(0.49999994F));
+    const pack<T, N> middle = mul_add(r, splat<T, N>(0.008368738F), splat<T, N>(0.041668389F));
+    const pack<T, N> high = mul_add(square, splat<T, N>(0.00138145604F), middle);
+    return mul_add(mul_add(high, square, low), square, r) + 1;
+  } else {
+    return exp_series<T, N, 0, 13>(r);
+  }
+}
+
 /// Results below the least normal number are 0, and NaN stays NaN. Unless `MayOverflow`, x is below 88.
 template <class T, int N, bool MayOverflow = false>
 JAGGED_DETAIL_INLINE pack<T, N> exp_of(pack<T, N> x) {
@@ -57,7 +73,7 @@ JAGGED_DETAIL_INLINE pack<T, N> exp_of(pack<T, N> x) {
     const bits biased = bits_as<bits>(mul_add(x, splat<T, N>(T(1.4426950408889634)), splat<T, N>(rounder)));
     const V k = bits_as<V>(biased & (~unsigned_like<T>{0} >> 1)) - rounder;
     const V r = mul_add(k, splat<T, N>(-format::ln2_low), mul_add(k, splat<T, N>(-format::ln2_high), x));
-    V result = exp_series<T, N, 0, (format::single ? 7 : 13)>(r) * bits_as<V>(biased << format::fraction_bits);
+    V result = exp_near_zero<T, N>(r) * bits_as<V>(biased << format::fraction_bits);
     if constexpr (MayOverflow)
       result = x > T(format::single ? 88.3 : 709.4) ? splat<T, N>(extremes<T>::highest()) : result;
     return x < T(format::single ? -87.3 : -708.3) ? V{} : result;

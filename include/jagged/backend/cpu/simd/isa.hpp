@@ -8,6 +8,13 @@
 #define JAGGED_DETAIL_X86 0
 #endif
 
+// Every AArch64 processor has NEON, so it is part of the portable set and needs no asking.
+#if defined(__aarch64__) && defined(__ARM_NEON)
+#define JAGGED_DETAIL_NEON 1
+#else
+#define JAGGED_DETAIL_NEON 0
+#endif
+
 // `ask_processor` must ask for each of these, and for those that they imply.
 #define JAGGED_DETAIL_AVX2_FEATURES "avx2,bmi,bmi2,fma,f16c,popcnt"
 #define JAGGED_DETAIL_AVX512_FEATURES "avx2,bmi,bmi2,fma,f16c,popcnt,avx512f,avx512bw,avx512dq,avx512vl"

@@ -42,11 +42,12 @@
 namespace jagged::detail::portable {
 
 inline constexpr int vector_bytes = 16;
-inline constexpr int vector_registers = 16;
+inline constexpr int vector_registers = JAGGED_DETAIL_NEON != 0 ? 32 : 16;
 inline constexpr bool masks_words = false;  // loads of some of a vector's 4-byte words are cheap,
 inline constexpr bool masks_bytes = false;  // and so are loads and stores of any bytes
 inline constexpr bool permutes = false;     // words can be permuted by an order that is known only at run time
-inline constexpr bool converts_fp16 = false;
+inline constexpr bool converts_fp16 = JAGGED_DETAIL_NEON != 0;  // it has `from_fp16` and `to_fp16`
+inline constexpr bool fuses = JAGGED_DETAIL_NEON != 0;          // it has `fused`: a * b + c, rounded once
 using words = std::int32_t __attribute__((vector_size(16)));
 using floats = float __attribute__((vector_size(16)));
 using doubles = double __attribute__((vector_size(16)));
@@ -96,6 +97,30 @@ JAGGED_DETAIL_INLINE floats lower(floats a, floats b) { return __builtin_ia32_mi
 JAGGED_DETAIL_INLINE doubles lower(doubles a, doubles b) { return __builtin_ia32_minpd(a, b); }
 #endif
 
+#if JAGGED_DETAIL_NEON  // <arm_neon.h> is as heavy as <immintrin.h>, and g++ and Clang share none of its builtins
+using shorts = short __attribute__((vector_size(8)));
+
+JAGGED_DETAIL_INLINE floats fused(floats a, floats b, floats c) {
+  __asm__("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b));
+  return c;
+}
+JAGGED_DETAIL_INLINE doubles fused(doubles a, doubles b, doubles c) {
+  __asm__("fmla %0.2d, %1.2d, %2.2d" : "+w"(c) : "w"(a), "w"(b));
+  return c;
+}
+JAGGED_DETAIL_INLINE floats from_fp16(shorts v) {
+  floats wide;
+  __asm__("fcvtl %0.4s, %1.4h" : "=w"(wide) : "w"(v));
+  return wide;
+}
+/// In the thread's rounding mode, as all arithmetic is: the instruction cannot name one.
+JAGGED_DETAIL_INLINE shorts to_fp16(floats v) {
+  shorts narrow;
+  __asm__("fcvtn %0.4h, %1.4s" : "=w"(narrow) : "w"(v));
+  return narrow;
+}
+#endif
+
 }  // namespace jagged::detail::portable
 
 #if JAGGED_DETAIL_X86
@@ -109,6 +134,7 @@ inline constexpr bool masks_words = true;  // but masked stores take AMD's proce
 inline constexpr bool masks_bytes = false;
 inline constexpr bool permutes = true;
 inline constexpr bool converts_fp16 = true;
+inline constexpr bool fuses = true;
 using words = std::int32_t __attribute__((vector_size(32)));
 using floats = float __attribute__((vector_size(32)));
 using doubles = double __attribute__((vector_size(32)));
@@ -190,6 +216,7 @@ inline constexpr bool masks_words = true;
 inline constexpr bool masks_bytes = true;
 inline constexpr bool permutes = true;
 inline constexpr bool converts_fp16 = true;
+inline constexpr bool fuses = true;
 using words = std::int32_t __attribute__((vector_size(64)));
 using floats = float __attribute__((vector_size(64)));
 using doubles = double __attribute__((vector_size(64)));
