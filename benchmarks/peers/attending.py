@@ -7,6 +7,8 @@ from peers import Call, Finished, Inputs, Row
 from torch.nn.functional import scaled_dot_product_attention as attention
 
 HEADS = 4
+# One batch for each column of the table, in place of the workloads.
+LONG = ([300, 400, 500] * 4, [800, 1000, 1200], [1800, 2200], [4000])
 
 
 def multi_head_session(runtime: Any, masked: bool) -> Any:  # noqa: ANN401
@@ -59,4 +61,21 @@ def attention_rows(found: dict[str, Any]) -> list[Row]:
             )
         return result
 
-    return [Row("attention", calls, (32, 64, 128), pads=True, attends=True)]
+    def biased_calls(i: Inputs) -> dict[str, Call]:
+        def by_head(x: torch.Tensor) -> list[torch.Tensor]:
+            return [part.contiguous().unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in x.chunk(3, -1)]
+
+        each = [[*by_head(rows[None]), i.bias[..., : len(rows), : len(rows)].contiguous()] for rows in i.views]
+        padded = [*by_head(i.padded), i.bias.masked_fill(~i.mask[:, None, None], -torch.inf)]
+        return {
+            "PyTorch: each sequence": Finished(
+                lambda: [attention(*given) for given in each], lambda r: torch.cat(r, 2).transpose(1, 2)
+            ),
+            "PyTorch: padded": Finished(lambda: attention(*padded), lambda r: r.transpose(1, 2)[i.mask]),
+        }
+
+    return [
+        Row("attention", calls, (32, 64, 128), pads=True, attends=True),
+        Row("long attention", calls, (64, 128), pads=True, attends=True, lengths=LONG),
+        Row("long attention with a bias", biased_calls, (64, 128), pads=True, attends=True, lengths=LONG, biased=True),
+    ]

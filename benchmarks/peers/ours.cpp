@@ -83,6 +83,17 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
   const auto reducing = [=](auto op) -> call {
     return [=](results& keep) { keep(jagged::reduce(dev, cat().over(x), op)); };
   };
+  const auto attend = [=](bool biased) -> call {
+    jagged::attention_options options;
+    if (biased) options.bias = input<float, 4>("bias");
+    return [=](results& keep) {
+      const auto layout = cat();
+      const auto part = [&](index_t k) {
+        return layout.over(jagged::select(jagged::reshape(x, {x.extent(0), 3, 4, -1}), 1, k));
+      };
+      keep(jagged::attention(dev, part(0), part(1), part(2), options));
+    };
+  };
   return {
       {"catted to padded",
        [=](results& keep) {
@@ -135,14 +146,9 @@ std::map<std::string, call> value_calls(const jagged::cpu& dev) {
          const auto best = jagged::top_k(dev, singles(), 4, jagged::direction::descending, -INFINITY);
          keep(best.values);
        }},
-      {"attention",
-       [=](results& keep) {
-         const auto layout = cat();
-         const auto part = [&](index_t k) {
-           return layout.over(jagged::select(jagged::reshape(x, {x.extent(0), 3, 4, -1}), 1, k));
-         };
-         keep(jagged::attention(dev, part(0), part(1), part(2)));
-       }},
+      {"attention", attend(false)},
+      {"long attention", attend(false)},
+      {"long attention with a bias", attend(true)},
       {"weighted running mean",
        [=](results& keep) {
          const auto layout = cat();

@@ -44,7 +44,7 @@ def load(old_rua_folder: str) -> dict[str, Any]:
 class Inputs:
     """Seeded values for a batch of lengths. The padded ones have the right shape only if they are asked for."""
 
-    def __init__(self, lengths: torch.Tensor, columns: int, with_padding: bool) -> None:
+    def __init__(self, lengths: torch.Tensor, columns: int, with_padding: bool, biased_heads: int = 0) -> None:
         torch.manual_seed(0)
         self.lengths = lengths
         self.count, self.total, self.width = len(lengths), int(lengths.sum()), int(lengths.max())
@@ -67,6 +67,7 @@ class Inputs:
         self.ids = torch.randint(self.count, (self.total,))
         self.taps = torch.randn(4, columns)
         self.weights = torch.rand(self.total)
+        self.bias = torch.randn(1, biased_heads, self.width, self.width)
 
     @cached_property
     def mask(self) -> torch.Tensor:
@@ -84,6 +85,8 @@ class Row:
     columns: tuple[int, ...] = (1, 64)
     pads: bool = False
     attends: bool = False  # then a column count is a head's size
+    lengths: tuple[list[int], ...] = ()  # its own, one batch for each column of the table
+    biased: bool = False
 
 
 @dataclass

@@ -107,7 +107,7 @@ def race(ours: Ours, row: peers.Row, lengths: torch.Tensor, columns: int, librar
         widths = lengths.cummax(0).values
         cells = widths * torch.arange(1, len(lengths) + 1)
         lengths = lengths[(cells * columns * 4 <= PADDED_BYTES) & (cells * widths * row.attends <= PADDED_SCORES)]
-    inputs = peers.Inputs(lengths, columns, row.pads)
+    inputs = peers.Inputs(lengths, columns, row.pads, attending.HEADS * row.biased)
     ours.use(inputs)
     calls = {}
     for name, call in row.peers(inputs).items():
@@ -130,7 +130,7 @@ def race(ours: Ours, row: peers.Row, lengths: torch.Tensor, columns: int, librar
     times = medians(timers | {"": partial(ours.library.seconds_per_call, row.name.encode())})
     mine = times.pop("")
     fastest = min(times, key=lambda name: times[name])
-    tiny = row.peers(peers.Inputs(torch.tensor([3, 2]), columns, row.pads))[fastest]
+    tiny = row.peers(peers.Inputs(torch.tensor([3, 2]), columns, row.pads, attending.HEADS * row.biased))[fastest]
     return report.Cell(mine, times, min(seconds_per_call(tiny, 5) for _ in range(3)) > times[fastest] / 2)
 
 
@@ -159,7 +159,13 @@ def main() -> None:
         for columns in row.columns:
             label = f"{row.name}, D = {columns}" if columns else row.name
             if re.search(arguments.filter, label):
-                cells = [race(ours, row, lengths, columns, {"PyTorch", *found}) for lengths in workloads.values()]
+                batches = [*map(torch.tensor, row.lengths)] or workloads.values()
+                cells = [race(ours, row, lengths, columns, {"PyTorch", *found}) for lengths in batches]
+                if row.lengths:
+                    longest = ", ".join(str(max(batch)) for batch in row.lengths)
+                    report.notes.add(
+                        f"The columns of long attention are not the workloads, but up to {longest} tokens."
+                    )
                 table.add(label, cells)
     table.summarise()
     if arguments.chart:

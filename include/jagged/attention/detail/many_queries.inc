@@ -178,7 +178,7 @@ class many_queries {
       index_t rows = 0;
       for (index_t i = 0; i < count; ++i) rows += tiles[i].by_any.end >= block_.end ? tiles[i].count : 0;
       const key_range next{block_.end, block_.end + coming_};
-      with_scores_[0] = ahead_of(job_.keys, next, next_rows[0], rows * block);
+      with_scores_ = ahead_of(job_.keys, next, next_rows[0], rows * block);
       with_sums_[2] = ahead_of(job_.values, next, next_rows[1], rows * job_.values.size);
     }
     for (row_tile* t = tiles; t < tiles + count; ++t) {
@@ -206,11 +206,8 @@ class many_queries {
       job_.values.kernels.widen(job_.values, b_, head_, block_.begin, block_.end - block_.begin, values_);
     }
     const int aheads = coming_ > 0 ? 1 : 0;
-    const bool fetches_bias = coming_ > 0 && terms.bias.strides[3] == size_of<float> && t.by_all.end > block_.end;
-    address_t bias_rows[tile];
-    if (fetches_bias) with_scores_[1] = bias_ahead(job_, active, block_.end, coming_, bias_rows, active.count * depth);
     multiply({scores_, tile, keys_ + (key - block_.begin) * key_pitch_, key_pitch_, 1, t.queries + skipped, tile, depth,
-              active.count, job_.keys.size, nullptr, with_scores_, fetches_bias ? 2 : aheads});
+              active.count, job_.keys.size, nullptr, &with_scores_, aheads});
     for (index_t j = 0; terms.softcap > 0 && j < depth; ++j)
       cap_scores(scores_ + j * tile, active.count, terms.softcap);
     if (terms.any_added()) add_terms(terms_, active.count, depth, scores_);
@@ -247,16 +244,6 @@ class many_queries {
                                            index_t work) const {
     side.list(b_, next.begin, next.end - next.begin, rows);
     return {rows, next.end - next.begin, side.pieces(b_, head_, 1), read_ahead::in_time(work)};
-  }
-
-  /// The same for its bias.
-  JAGGED_DETAIL_INLINE static read_ahead bias_ahead(const attention_job& job, const group_rows& of, index_t key,
-                                                    index_t count, address_t* rows, index_t work) {
-    for (index_t r = 0, t = of.first / job.group, h = of.first % job.group; r < of.count; ++r) {
-      rows[r] = job.bias_address(of.b, of.head * job.group + h, t);
-      if (++h == job.group) h = 0, ++t;
-    }
-    return {rows, of.count, {key * size_of<float>, count * size_of<float>}, work};
   }
 
   template <int... I>
@@ -351,6 +338,6 @@ class many_queries {
   index_t coming_ = 0;  // keys in the next
   bool is_widened_ = false;
   std::optional<bool> is_finite_;  // its values, once a mask has asked
-  read_ahead with_scores_[2];      // the next keys and bias
+  read_ahead with_scores_;         // the next keys
   read_ahead with_sums_[3];        // the results, the next panel's queries, and the next values
 };

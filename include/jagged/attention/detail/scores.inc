@@ -114,15 +114,22 @@ JAGGED_DETAIL_INLINE hiding write_terms_in(const attention_job& job, const group
   const auto next_row = [=](index_t& t, index_t& head) {
     if (++head == first_head + group) head = first_head, ++t;
   };
+  floats least[] = {(static_cast<void>(J), floats{})...};
   bool adds = false;
   if (job.terms.bias.given) {
     const float_table<4> bias = job.terms.bias;
     const index_t keys = job.keys.length(rows.b);
     const address_t origin = job.bias_address(rows.b, 0, 0);
+    const bool is_whole = bias.strides[3] == size_of<float> && key + pitch <= keys;
     for (index_t r = 0, t = first_query, head = start; r < count; ++r, next_row(t, head)) {
       const address_t row = origin + head * bias.strides[1] + t * bias.strides[2];
-      if constexpr (pitch == tuning::decoded_keys) (prefetch(row + (key + pitch + J * N) * bias.strides[3]), ...);
-      take_clamped<false>(row, bias.strides[3], keys, key, to + r * pitch, vectors);
+      float* const terms = to + r * pitch;
+      const float* const from = __builtin_expect(is_whole, 1)
+                                    ? pointer_to<const float>(row) + key
+                                    : copy_clamped(row, bias.strides[3], keys, key, pitch, terms);
+      const floats v[] = {load_floats(from + J * N)...};
+      ((J * N % 16 == 0 ? prefetch(address_of(from) + (pitch + J * N + 15) * size_of<float>) : void()), ...);
+      ((store_floats(terms + J * N, v[J]), least[J] = lower(v[J], least[J])), ...);
     }
     adds = true;
   }
@@ -148,9 +155,6 @@ JAGGED_DETAIL_INLINE hiding write_terms_in(const attention_job& job, const group
        ...);
     }
   }
-  if (!adds) return hiding::none;
-  floats least[] = {(static_cast<void>(J), floats{})...};
-  for (index_t i = 0; i < count * pitch; i += pitch) ((least[J] = lower(load_floats(to + i + J * N), least[J])), ...);
   return (word_bits(bits_as<words>(least[J] <= hiding_bias)) | ...) == 0 ? hiding::none : hiding::some;
 }
 
