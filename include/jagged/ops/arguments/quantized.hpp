@@ -103,9 +103,10 @@ template <int Bits = 8, class Codes, class Scales, class... Biases>
     using result = quantized_batch<typename Batch::layout_type, typename Batch::fill_type, Bits, Batch::rank>;
     return result(codes.layout(), describe(std::forward<Codes>(codes).values()));
   } else {
-    using View = view_of<Codes>;
+    const auto array = lasting_view(std::forward<Codes>(codes));
+    using View = decltype(array);  // nvcc 12.4 garbles view_of<Codes> here
     using result = quantized_table<Bits, typename View::value_type, View::rank, View::space>;
-    return result(describe(lasting_view(std::forward<Codes>(codes))));
+    return result(describe(array));
   }
 }
 
