@@ -66,7 +66,7 @@ class wide_recurrence {
       const index_t t = job.backward ? n - 1 - task.low : task.low;
       const address_t carried = job.state.base == 0 ? 0 : job.state.of(b);
       address_t x = xs.at(b, t), y = ys.at(b, t), out = outs.at(b, t), gates = y;
-      value h[] = {(static_cast<void>(K), -value{})...};  // -0, so that the first result is x itself
+      value h[] = {(static_cast<void>(K), splat<W, N>(-W{}))...};  // -0, so that the first result is x itself
       if (task.low > 0) {
         JAGGED_DETAIL_EACH_VECTOR(in, h[K] = load_vector<value>(kept + in.column(K) * size_of<W>));
       } else if (carried != 0) {

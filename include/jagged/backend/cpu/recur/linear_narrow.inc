@@ -78,7 +78,7 @@ class narrow_recurrence {
       const address_t carried = job.state.of(b);
       index_t s = task.low;
       rows_in_turn next = fetch(q, s, min(whole, high - s));
-      value h = -value{};
+      value h = splat<W, N>(-W{});
       if (s > 0) {
         h = row_of(load_vector<value>(kept), 0);
       } else if (carried != 0) {
