@@ -4,6 +4,7 @@
 #include <cuda_fp16.h>
 
 #include <functional>
+#include <numeric>
 
 #include "../table.hpp"
 #include "samples.hpp"
@@ -31,6 +32,12 @@ class gpu_races {
       samples_ = samples_of(big, columns);
       reductions(big, columns);
       tokenwise(big, columns);
+      recurrences(big, columns);
+      pages(big, columns);
+      if (columns > 1) {
+        bags<8>(big, columns);
+        bags<4>(big, columns);
+      }
       if (columns == 1) {
         indices(big);
         building(big);
@@ -189,6 +196,97 @@ class gpu_races {
           const double share =
               std::exp(s.input(s.row())) / s.fold(s.n, 0, [](double a, double b) { return a + std::exp(b); });
           return expected{s.element(s.row()), share, 1e-3 * share};
+        });
+  }
+
+  void recurrences(const workload& w, i64 columns) {
+    constexpr i64 taps = 4, window = 64;
+    const auto cat = jagged::catted_from_lengths(dev_, w.lengths);
+    const auto x = inputs(cat.total(), columns);
+    const auto weights = inputs(taps, columns);
+    auto gates = platform_.values(cat.total(), columns);
+    jagged::detail::for_each_index(dev_, gates.size(), write_input<float>{gates.data(), 0.25F});
+    auto y = platform_.values(cat.total(), columns);
+    record(
+        "linear_scan", w, copying(12 * x.size()), y, [&] { jagged::linear_scan(dev_, cat.over(x), gates, y); },
+        [](const sample& s) {
+          return expected{s.element(s.row()), s.fold(s.t + 1, 0, [](double h, double a) { return a / 4 * h + a; }),
+                          1e-3};
+        });
+    const floor plain = copying(8 * x.size());
+    record(
+        "convolve by 4 taps", w, plain, y, [&] { jagged::convolve(dev_, cat.over(x), weights, y); },
+        [](const sample& s) {
+          double total = 0;
+          for (i64 back = 0; back < taps && back <= s.t; ++back)
+            total += s.input(taps - 1 - back) * s.input(s.row() - back);
+          return expected{s.element(s.row()), total, 1e-4};
+        });
+    record(
+        "rolling sum of 64", w, plain, y, [&] { jagged::rolling_reduce(dev_, cat.over(x), window, y, jagged::sum{}); },
+        [](const sample& s) {
+          double total = 0;
+          for (i64 back = 0; back < window && back <= s.t; ++back) total += s.input(s.row() - back);
+          return expected{s.element(s.row()), total};
+        });
+  }
+
+  /// A cache whose pages are handed out from its end.
+  void pages(const workload& w, i64 columns) {
+    constexpr i64 size = 16;
+    std::vector<i64> offsets{0};
+    for (const i64 n : w.lengths) offsets.push_back(offsets.back() + (n + size - 1) / size);
+    const i64 count = offsets.back();
+    std::vector<i64> numbers(count);
+    std::iota(numbers.rbegin(), numbers.rend(), 0);
+    const auto layout = jagged::paged_from_offsets(dev_, offsets, numbers, w.lengths, size);
+    const auto cat = jagged::catted_from_lengths(dev_, w.lengths);
+    const auto cache = inputs(count * size, columns);
+    const auto batch = layout.over(jagged::reshape(cache.view(), {count, size, columns}));
+    const auto token = [&](const sample& s, i64 t) {
+      return s.input(numbers[offsets[s.b] + t / size] * size + t % size);
+    };
+    auto y = platform_.values(cat.total(), columns);
+    auto out = platform_.values(cat.count(), columns);
+    record(
+        "paged>catted", w, copying(8 * y.size()), y, [&] { jagged::copy(dev_, batch, cat.over(y)); },
+        [&](const sample& s) {
+          return expected{s.element(s.row()), token(s, s.t)};
+        });
+    record(
+        "paged sum", w, reading(4 * (y.size() + out.size())), out,
+        [&] { jagged::reduce(dev_, batch, out, jagged::sum{}); },
+        [&](const sample& s) {
+          double total = 0;
+          for (i64 t = 0; t < s.n; ++t) total += token(s, t);
+          return expected{s.element(s.b), total, 1e-5 * static_cast<double>(s.n)};
+        });
+  }
+
+  /// Each token names a row of a table that has as many rows, far from its neighbour's.
+  template <int Bits>
+  void bags(const workload& w, i64 columns) {
+    const auto cat = jagged::catted_from_lengths(dev_, w.lengths);
+    const i64 rows = cat.total(), row_bytes = columns * Bits / 8;
+    auto ids = jagged::make_buffer<i64>(dev_, rows);
+    auto codes = jagged::make_buffer<std::uint8_t>(dev_, rows, row_bytes);
+    jagged::detail::for_each_index(dev_, rows, write_hash<i64>{ids.data(), rows});
+    jagged::detail::for_each_index(dev_, codes.size(), write_hash<std::uint8_t>{codes.data(), 256});
+    const auto scales = inputs(rows, 1);
+    const auto table = jagged::quantized<Bits>(codes, scales);
+    auto out = platform_.values(cat.count(), columns);
+    record(
+        std::to_string(Bits) + "-bit bags", w, reading(rows * (row_bytes + 12) + 4 * out.size()), out,
+        [&] { jagged::gather_reduce(dev_, table, cat.over(ids), out, jagged::sum{}); },
+        [=](const sample& s) {
+          double total = 0, magnitude = 0;
+          for (i64 t = 0; t < s.n; ++t) {
+            const i64 id = hash_below(s.start + t, rows), bit = s.column * Bits;
+            const i64 code = (hash_below(id * row_bytes + bit / 8, 256) >> bit % 8) % (1 << Bits);
+            total += input_at(id) * static_cast<double>(code);
+            magnitude += std::abs(input_at(id)) * static_cast<double>(code);
+          }
+          return expected{s.element(s.b), total, 1e-5 * magnitude};
         });
   }
 

@@ -16,8 +16,21 @@ JAGGED_HOST_DEVICE inline float input_at(i64 i) {
 template <class T>
 struct write_input {
   T* data;
+  float scale = 1;
 
-  JAGGED_HOST_DEVICE void operator()(i64 i) const { data[i] = static_cast<T>(input_at(i)); }
+  JAGGED_HOST_DEVICE void operator()(i64 i) const { data[i] = static_cast<T>(scale * input_at(i)); }
+};
+
+JAGGED_HOST_DEVICE inline i64 hash_below(i64 i, i64 limit) {
+  return static_cast<i64>((static_cast<std::uint64_t>(i) * 0x9E3779B97F4A7C15U) >> 20) % limit;
+}
+
+template <class T>
+struct write_hash {
+  T* data;
+  i64 limit;
+
+  JAGGED_HOST_DEVICE void operator()(i64 i) const { data[i] = static_cast<T>(hash_below(i, limit)); }
 };
 
 /// One element of token t of sequence b, which has n.
