@@ -1,5 +1,7 @@
 // `copy` between every two layouts, against the typed loop and, for wide rows, a memcpy of as much traffic.
-// Narrow rows run on one thread. Wide rows and their memcpy run on all, and their loop on one.
+// All run on one thread.
+#include <cstring>
+
 #include "race.hpp"
 
 namespace bench {
@@ -104,13 +106,15 @@ void race_copy(race& r, const workload& whole) {
   row<D> fill{};
   std::fill_n(fill.x, D, -1.0F);
 
-  const jagged::cpu& dev = wide ? all_threads() : one_thread();
+  const jagged::cpu& dev = one_thread();
   const call ours = [&] { jagged::copy(dev, source, destination); };
   const call loop = [&] {
     plain_copy(plain, from, to, reinterpret_cast<const row<D>*>(in), reinterpret_cast<row<D>*>(out), fill);
   };
   const i64 written = pads ? w.count() * w.longest() : w.total();
-  const call floor = [floats = (w.total() + written) * D / 2] { memcpy_on_all_threads(floats); };
+  const call floor = [=, bytes = static_cast<std::size_t>((w.total() + written) * D * 2)] {
+    std::memcpy(out, in, bytes);
+  };
   r.agree(ours, loop, out, written * D * 4);
   std::vector<std::pair<std::string, call>> baselines{{"loop", loop}};
   if (wide) baselines.emplace_back("memcpy", floor);

@@ -274,6 +274,7 @@ void add_edits() {
   add("edit group" + width, race_group<D>);
   add("edit concat" + width, race_concat<D>);
   add("edit join catted" + width, race_parts<D, jagged::catted<>, true>);
+  add("edit split catted" + width, race_parts<D, jagged::catted<>, false>);
   add("edit join packed" + width, race_parts<D, jagged::packed<>, true>);
   add("edit split packed" + width, race_parts<D, jagged::packed<>, false>);
   add("edit to bins" + width, race_to_bins<D>);

@@ -106,6 +106,9 @@ TEST_CASE("each kind of copy takes its own strategy") {
     REQUIRE(s.of_rows<rows>(one_each, s.rows_of(s.packed)) == move_strategy::repeated_steps);
     REQUIRE(s.of_rows<numbers>(s.rows_of(s.packed), s.rows_of(s.catted)) == move_strategy::step_table);
     REQUIRE(s.of_rows<numbers>(s.rows_of(s.catted), s.rows_of(s.packed)) == move_strategy::number_steps);
+    inside::token_rows part = s.rows_of(s.packed);
+    part.sorted = part.sorted_offsets = nullptr;
+    REQUIRE(s.of_rows<rows>(s.rows_of(s.packed), part) == move_strategy::by_step);
 
     shapes tiny(each.dev, 4, 20);
     REQUIRE(tiny.of_copy(tiny.catted, tiny.packed, 1) == move_strategy::by_sequence);

@@ -97,6 +97,38 @@ TEST_CASE("gather_along and scatter_along match the model, with a padding index"
   });
 }
 
+TEST_CASE("floats are gathered and scattered along the last axis, also where a target is crowded") {
+  for_seeds(24, [](const device& dev, dice& roll) {
+    const i64 rows = roll.pick({3, 9}), count = roll.pick({1, 77, 4200}), extent = roll.pick({2, 50});
+    ints keys = filled(count), sent = filled(rows * count), sums = filled(rows * extent), gathered;
+    for (i64& key : keys) key = roll(extent);
+    for (i64 i = 0; i < len(sent); ++i)
+      nth(sums, i / count * extent + nth(keys, i % count)) += nth(sent, i) = small_number(i);
+    for (i64 i = 0; i < len(sent); ++i) gathered.push_back(nth(sums, i / count * extent + nth(keys, i % count)));
+    const auto values = upload<float>(dev, sent);
+    const auto indices = upload(dev, keys);
+    const auto table = jagged::scatter_along(dev, jagged::reshape(values.view(), {rows, count}), indices, extent, 1);
+    require_equal(fetch(dev, table), sums);
+    require_equal(fetch(dev, jagged::gather_along(dev, table, indices, 1)), gathered);
+  });
+}
+
+TEST_CASE("scatter_add is right for every narrow width") {
+  on_each_device([](const device& dev) {
+    for (i64 width = 1; width <= 17; ++width) {
+      const ints keys{2, 0, -1, 2, 1, 2};
+      ints sent = filled(len(keys) * width), sums = filled(4 * width);
+      for (i64 i = 0; i < len(sent); ++i) {
+        nth(sent, i) = small_number(i);
+        if (nth(keys, i / width) >= 0) nth(sums, nth(keys, i / width) * width + i % width) += nth(sent, i);
+      }
+      const auto values = upload<float>(dev, sent);
+      const auto rows = jagged::reshape(values.view(), {len(keys), width});
+      require_equal(fetch(dev, jagged::scatter_add(dev, rows, upload(dev, keys), 4)), sums);
+    }
+  });
+}
+
 TEST_CASE("gather_at and scatter_at match the model") {
   for_seeds(300, [](const device& dev, dice& roll) {
     const random_tensor<i64, 3> table(dev, roll, random_shape(roll, 3), small_number);

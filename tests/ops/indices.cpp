@@ -70,6 +70,16 @@ TEST_CASE("reversed and rolled indices, row ids and positions match the model") 
   });
 }
 
+TEST_CASE("reversed_indices of a packed layout is right for many lengths, alone and in bands") {
+  for_seeds(24, [](const device& dev, dice& roll) {
+    ints lengths = filled(roll.pick({9, 120, 300}));
+    for (i64& n : lengths) n = roll(3) == 0 ? 2 : roll(70);
+    const auto p = random_packed(dev, roll, lengths);
+    require_indices(dev, roll, listed(model::each(p.rows, model::reversed), p),
+                    [&](auto... out) { return jagged::reversed_indices(dev, p.layout, out...); });
+  });
+}
+
 TEST_CASE("head and last indices match the model") {
   for_seeds(100, [](const device& dev, dice& roll) {
     const ints lengths = model::random_lengths(roll);

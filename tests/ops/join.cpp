@@ -111,6 +111,27 @@ TEST_CASE("a class token is prepended and a separator appended, and parts that d
   });
 }
 
+TEST_CASE("a wrong length is refused wherever it is among many") {
+  for_seeds(20, [](const device& dev, dice& roll) {
+    constexpr i64 count = 150;
+    const i64 wrong = roll(count - 1);
+    const auto values = upload(dev, filled(2 * count));
+    const auto part = jagged::catted_from_lengths(dev, filled(count, i64{2})).over(values);
+    guarded out(dev, 4 * count);
+    const auto moved_by_one = [&](ints lengths, i64 b) {
+      ++nth(lengths, b), --nth(lengths, b + 1);
+      return jagged::catted_from_lengths(dev, lengths).over(out.out());
+    };
+    require_error(dev, "destination[" + std::to_string(wrong) + "] has length 5", [&] {
+      jagged::concat_sequences(dev, std::tie(part, part), moved_by_one(filled(count, i64{4}), wrong));
+    });
+    require_error(dev, "destination[" + std::to_string(count + wrong) + "] has length 3", [&] {
+      jagged::join_batches(dev, std::tie(part, part), moved_by_one(filled(2 * count, i64{2}), count + wrong));
+    });
+    REQUIRE(out.untouched());
+  });
+}
+
 TEST_CASE("a binned layout holds its plan's cells, and its padding is written") {
   for_seeds(140, [](const device& dev, dice& roll) {
     const ints lengths = model::random_lengths(roll);

@@ -37,7 +37,8 @@ inline constexpr index_t least_streamed_row_bytes = 512;
 /// How far ahead of a loop its memory is prefetched.
 inline constexpr index_t prefetch_bytes = 2048;
 
-/// This much of a listed row is prefetched. The processor follows the rest by itself.
+/// Listed rows are prefetched this far ahead, and this much of each. The processor follows the rest by itself.
+inline constexpr index_t listed_bytes_ahead = 8192;
 inline constexpr index_t prefetched_row_bytes = 512;
 
 /// Padded sequences further apart than `close_cells_bytes` are prefetched a few sequences ahead, and more if short.
@@ -108,6 +109,9 @@ inline constexpr index_t least_plane_pieces = 4;
 inline constexpr index_t plane_piece_bytes = 16;
 inline constexpr index_t piece_tokens = 128;
 
+/// From this many pieces, a gather works out where its rows are once for all of them.
+inline constexpr index_t least_gathered_pieces = 8;
+
 /// A broadcast to a packed layout copies its first step if rows are at most this wide, so that it stays in the cache.
 inline constexpr index_t repeated_step_bytes = 256;
 
@@ -116,6 +120,8 @@ inline constexpr index_t least_tile_sequences = 6;
 /// The same where a step of theirs is one segment: of a band, and of an index array.
 inline constexpr index_t least_band_ranks = 2;
 inline constexpr index_t least_numbered_ranks = 3;
+/// Narrower bands of reversed row numbers are written faster as squares.
+inline constexpr index_t least_reversed_band = 16;
 
 /// The most steps whose offsets are copied to the stack, in the type of an index array.
 inline constexpr index_t tabled_steps = 2048;

@@ -143,7 +143,11 @@ void window_sequences(const Device& dev, const Layout& layout, index_t size, ind
     auto source = lengths_by("windows", held.count(), shape, counts);
     source.reads = at.offsets;
     catted<bare<decltype(planner)>::space> counted;
-    build_catted(planner, planner, source, into(counted, lifetime::scratch));
+    if constexpr (bare<decltype(planner)>::space == memory::host) {
+      build_edited(planner, planner, source, total, counted, lifetime::scratch);
+    } else {
+      build_catted(planner, planner, source, into(counted, lifetime::scratch));
+    }
     const index_t* const firsts = state_of(counted).arrays.offsets;
     const index_t count = counted.total();
     const scratch<> owners(planner, count);
@@ -154,8 +158,9 @@ void window_sequences(const Device& dev, const Layout& layout, index_t size, ind
         dev, planner, parent.sizes, at,
         {"windows", count, bounds_on(planner, {}, most, detail::min(size, longest)), stride < size, at.offsets},
         window_at{shape, firsts, held.count(), owners.data()}, out.layout);
-    source.checked = true;
-    build_edited(dev, planner, source, total, out.by_sequence);
+    auto groups = lengths_by("windows", held.count(), length_at<>{firsts}, counts);
+    groups.checked = true;
+    build_edited(dev, planner, groups, total, out.by_sequence);
   });
 }
 

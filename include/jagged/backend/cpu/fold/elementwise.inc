@@ -186,17 +186,24 @@ class scatterer {
   template <class Key>
   JAGGED_DETAIL_INLINE static index_t by_width(const scatter_task& task) {
     using plain = std::conditional_t<std::is_same_v<X, fp16>, scatterer, portable::scatterer<ColumnOp, Held>>;
-    if (task.columns == 1) return plain::template each_row<Key, 1>(task);
-    if (task.columns == 2) return plain::template each_row<Key, 2>(task);
-    if (task.columns == 3) return plain::template each_row<Key, 3>(task);
-    return task.columns == 4 ? plain::template each_row<Key, 4>(task) : each_row<Key, 0>(task);
+    const bool adjacent = task.from_stride == size_of<X> && task.to_stride == size_of<Held> && task.low == 0;
+    switch (task.columns) {
+      case 1: return adjacent ? plain::template each_row<Key, 1, true>(task) : plain::template each_row<Key, 1>(task);
+      case 2: return plain::template each_row<Key, 2>(task);
+      case 3: return plain::template each_row<Key, 3>(task);
+      case 4: return plain::template each_row<Key, 4>(task);
+      case 8: return each_row<Key, (N > 1 ? 8 : 0)>(task);
+      case 16: return each_row<Key, (N > 1 ? 16 : 0)>(task);
+      default: return each_row<Key, 0>(task);
+    }
   }
 
  public:
-  /// Rows have `Columns` columns, or any number if that is 0.
-  template <class Key, int Columns>
+  /// Rows have `Columns` columns, or any number if that is 0. `Adjacent`: both sides are arrays of single elements.
+  template <class Key, int Columns, bool Adjacent = false>
   JAGGED_DETAIL_NOINLINE static index_t each_row(const scatter_task& given) {
-    const scatter_task task = given;
+    scatter_task task = given;
+    if constexpr (Adjacent) task.low = 0, task.from_stride = size_of<X>, task.to_stride = size_of<Held>;
     const auto low = static_cast<std::uint64_t>(task.low);
     const index_t rows = task.high - task.low;
     const index_t first = task.to + task.low * task.to_stride;
@@ -215,7 +222,7 @@ class scatterer {
       if constexpr (ColumnOp::has_y) weight = load_elements<Y, W, 1>(weights);
       const scatterer row(first + key * task.to_stride, from, weight);
       if constexpr (Columns > 0) {
-        cover<(N >= 4 ? 4 : N)>(row, 0, Columns);
+        cover<(N > 4 && Columns <= 4 ? 4 : N)>(row, 0, Columns);
       } else {
         if (task.large) {
           const index_t later =

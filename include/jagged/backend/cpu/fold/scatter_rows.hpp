@@ -5,6 +5,7 @@
 #include <jagged/backend/cpu/fold/run_column_op.hpp>
 #include <jagged/backend/cpu/index/sorts.hpp>
 #include <jagged/backend/cpu/move/streaming.hpp>
+#include <jagged/core/overlap.hpp>
 
 namespace jagged::detail {
 
@@ -22,24 +23,61 @@ JAGGED_DETAIL_NOINLINE inline bool scatter_pieces(const cpu& dev, const scatter_
   // Each thread reads every key, and mispredicts whether it is its own, which only wide rows repay.
   const index_t tasks = row_bytes < 2 * cache_line ? 1 : task_count(dev, saturating_product(count, 2 * row_bytes));
   const index_t parts = tasks == 1 ? 1 : min(tasks, settings_of(dev).threads->concurrency());
+  // Pieces that lie further apart than the targets share no cache lines, so threads can take different ones instead.
+  const bool by_piece =
+      parts == 1 && job.row.pieces > 1 && magnitude(to.strides[job.row.axes]) > magnitude(to.strides[0]);
   std::atomic<index_t> merged{0};
-  for_each_range(dev, parts, index_max, [&](index_t begin, index_t end) {
-    for (index_t piece = 0; piece < job.row.pieces; ++piece) {
-      merged += count - kernel({keys.address, keys.narrow, count, part_begin(to.shape[0], parts, begin),
-                                part_begin(to.shape[0], parts, end),
-                                job.from.address + job.row.offset(job.from.strides + 1, piece), job.from.strides[0],
-                                job.weights, job.weight_stride, to.address + job.row.offset(to.strides + 1, piece),
-                                to.strides[0], job.row.bytes, outgrows_cache(dev, to.size() * to.element / 2)});
+  const auto run = [&](index_t low, index_t high, index_t first_piece, index_t end_piece) {
+    scatter_task task{keys.address,
+                      keys.narrow,
+                      count,
+                      low,
+                      high,
+                      0,
+                      job.from.strides[0],
+                      job.weights,
+                      job.weight_stride,
+                      0,
+                      to.strides[0],
+                      job.row.bytes,
+                      outgrows_cache(dev, to.size() * to.element / 2)};
+    index_t done = 0;
+    for (index_t piece = first_piece; piece < end_piece; ++piece) {
+      task.from = job.from.address + job.row.offset(job.from.strides + 1, piece);
+      task.to = to.address + job.row.offset(to.strides + 1, piece);
+      done += count - kernel(task);
     }
-  });
+    merged += done;
+  };
+  for_each_range(dev, by_piece ? job.row.pieces : parts, by_piece ? 2 * count * row_bytes : index_max,
+                 [&](index_t begin, index_t end) {
+                   by_piece ? run(0, to.shape[0], begin, end)
+                            : run(part_begin(to.shape[0], parts, begin), part_begin(to.shape[0], parts, end), 0,
+                                  job.row.pieces);
+                 });
   return merged == count * job.row.pieces;
 }
 
-/// Calls `use(address, the same place in rows that are adjacent, elements)` on adjacent elements that cover `job.to`.
+/// Whether an output's elements are one array from its address, with its axes in any order.
+inline bool is_one_block(const raw_view& to) {
+  const byte_range range = hull(to);
+  return range.begin == to.address && range.end - range.begin == to.size() * to.element;
+}
+
+/// Adjacent elements of `bytes` bytes at `address`, in the order of `to` if that is one block, and else row by row.
+inline raw_view rows_like(raw_view to, address_t address, index_t bytes) {
+  const bool keeps_order = is_one_block(to);
+  for (int axis = 0; axis < to.ndim; ++axis) to.strides[axis] = to.strides[axis] / to.element * bytes;
+  to.address = address;
+  to.element = bytes;
+  return keeps_order ? to : row_major(to, address);
+}
+
+/// Calls `use(address, the same place in `rows_like`, elements)` on adjacent elements that cover `job.to`.
 template <class Use>
 void for_target_parts(const cpu& dev, const scatter_job& job, const Use& use) {
   const raw_view& to = job.to;
-  if (is_contiguous(to)) {
+  if (is_one_block(to)) {
     return for_each_range(dev, to.size(), 2 * to.element, [&](index_t begin, index_t end) {
       use(to.address + begin * to.element, begin, end - begin);
     });
@@ -52,6 +90,7 @@ void for_target_parts(const cpu& dev, const scatter_job& job, const Use& use) {
 /// Whether some target gets more rows than may be added in turn within the bound on rounding.
 JAGGED_DETAIL_NOINLINE inline bool has_crowded_target(const cpu& dev, plain_keys keys, index_t count, index_t targets) {
   if (count <= tuning::crowded_rows) return false;
+  if (count / targets > tuning::crowded_rows) return true;
   // Targets share counters if there are many, which can only overestimate.
   const index_t mask = (index_t{1} << bit_width(min(targets, count / 16))) - 1;
   const scratch<index_t> counts(dev, mask + 1);
@@ -74,9 +113,7 @@ void scatter_by_way_of(const cpu& dev, const scatter_job& job, plain_keys keys, 
   const scratch<Held> held(dev, job.to.size());
   const Held identity = scalar::fold<typename ColumnOp::operation, Held, 1, typename ColumnOp::work>::identity();
   fill_elements(address_of(held.data()), job.to.size(), &identity, size_of<Held>);
-  raw_view rows = job.to;
-  rows.element = size_of<Held>;
-  if (!scatter_pieces(dev, job, keys, row_major(rows, address_of(held.data())),
+  if (!scatter_pieces(dev, job, keys, rows_like(job.to, address_of(held.data()), size_of<Held>),
                       JAGGED_DETAIL_DISPATCH(set, scatterer<ColumnOp, Held>::run)))
     check_keys(0);
   for_target_parts(dev, job, [&](address_t to, index_t first, index_t count) {

@@ -45,6 +45,11 @@ bool surely_below(const cpu& dev, const token_rows& at, index_t begin, index_t e
                                 tokens_within<word>(at, begin, end, static_cast<word>(min(high - 1, largest<T>))));
 }
 
+/// Whether running lengths from 0 and running lengths from anywhere describe the same `count` sequences.
+inline bool same_lengths(const cpu& dev, const index_t* own, const index_t* shifted, index_t count) {
+  return JAGGED_DETAIL_DISPATCH(settings_of(dev).vectors, all_shifted(own, shifted, count + 1, shifted[0]));
+}
+
 /// Surveys entries [begin, end) or, if `Differences`, the step from each to the next.
 template <bool Differences, class T>
 length_survey survey(const cpu& dev, const read_at<T>& entry, index_t begin, index_t end) {

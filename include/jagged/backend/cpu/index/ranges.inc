@@ -70,3 +70,15 @@ length_survey survey_lengths(address_t address, index_t n) {
   }
   return found;
 }
+
+/// Whether each of n entries of `shifted` is that of `own` plus `shift`.
+inline bool all_shifted(const index_t* own, const index_t* shifted, index_t n, index_t shift) {
+  using entries = vector<index_t>;
+  entries differences{};
+  index_t i = 0;
+  for (; i + lane_count<index_t> <= n; i += lane_count<index_t>)
+    differences |= load_vector<entries>(address_of(shifted + i)) - shift - load_vector<entries>(address_of(own + i));
+  bool same = word_bits(bits_as<words>(differences) != 0) == 0;
+  for (; i < n; ++i) same &= shifted[i] - shift == own[i];
+  return same;
+}

@@ -94,6 +94,13 @@ JAGGED_DETAIL_INLINE void write_part(address_t to, const Source& source, int at,
   store_masked(to + at, source.part(at, bytes), part_mask(false, at, bytes));
 }
 
+/// The `usual` of `write_segment`, for `count` segments of `all` bytes together and of at most `longest` each.
+JAGGED_DETAIL_INLINE index_t usual_bytes(index_t all, index_t count, index_t longest) {
+  constexpr index_t size = vector_bytes;
+  if (2 * all > 3 * count * size && longest > 2 * size) return 4 * size;
+  return 3 * all > 2 * count * size && longest > size ? 2 * size : size;
+}
+
 /// Lengths are unpredictable, so where masks are cheap, up to `usual` bytes take no branch. That is 1, 2 or 4 vectors.
 template <class Source>
 JAGGED_DETAIL_INLINE void write_segment(address_t to, const Source& source, index_t bytes, index_t usual) {
@@ -167,12 +174,13 @@ void mirror_plane(const Plane p, index_t bytes) {
   }
 }
 
-/// Copies `count` rows of at least 64 bytes between listed addresses, prefetching both sides of a later row.
+/// Copies `count` rows of at least 64 bytes between listed addresses, prefetching both sides of the row that is
+/// `lookahead` later, unless that is 0.
 template <class Address>
 void copy_listed(const Address* to, const Address* from, index_t count, index_t bytes, index_t lookahead) {
   const index_t fetched = min(bytes, tuning::prefetched_row_bytes);
-  for (index_t i = 0; i < count; ++i) {
-    if (const index_t later = i + lookahead; later < count) {
+  for (index_t i = -lookahead; i < count; ++i) {
+    if (const index_t later = i + lookahead; lookahead > 0 && later < count) {
       for (index_t at = 0; at < fetched; at += cache_line) {
         prefetch(from[later] + at);
         prefetch(to[later] + at);
@@ -180,6 +188,6 @@ void copy_listed(const Address* to, const Address* from, index_t count, index_t 
       prefetch(from[later] + fetched - 1);
       prefetch(to[later] + fetched - 1);
     }
-    write_segment(to[i], forward_source(from[i], 0), bytes, 0);
+    if (i >= 0) write_segment(to[i], forward_source(from[i], 0), bytes, 0);
   }
 }

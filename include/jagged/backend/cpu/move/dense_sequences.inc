@@ -95,8 +95,7 @@ void write_sequences(const move_format& f, const Maker maker, const Map map, ind
   const index_t bytes = f.bytes;
   const bool uneven = job.fit.uneven;
   const index_t all = (job.to.offsets[end] - job.to.offsets[begin]) * bytes;
-  const index_t one_each = (end - begin) * size;
-  const index_t usual = 2 * all > 3 * one_each ? 4 * size : 3 * all > 2 * one_each ? 2 * size : size;
+  const index_t usual = usual_bytes(all, end - begin, job.to.max_length * bytes);
   const address_t last_spill = limit == no_slack || bytes % 4 != 0 ? no_slack : limit - usual;
   const fill_source fill(f.fill.pattern);
   const byte_stride ahead = Maker::reads_rows ? padded_distance(job.from, bytes) : 0;
@@ -231,7 +230,8 @@ JAGGED_DETAIL_NOINLINE inline void fill_padding(const move_format& f, index_t be
     const index_t taken = whole ? 0 : to.length(b) * f.bytes;
     const address_t first = cells + (to.pads_front ? 0 : taken);
     const index_t size = together ? (end - begin) * row : row - taken;
-    const bool is_long = !whole && (streams(f.stream, size) || (size >= tuning::library_bytes && f.fill.is_zero()));
-    is_long ? f.fill(f.stream, first, size) : write_segment(first, fill, size, 2 * vector_bytes);
+    const bool is_long = (!whole && streams(f.stream, size)) || (size >= tuning::library_bytes && f.fill.is_zero());
+    is_long ? f.fill(whole ? streaming::off : f.stream, first, size)
+            : write_segment(first, fill, size, 2 * vector_bytes);
   }
 }

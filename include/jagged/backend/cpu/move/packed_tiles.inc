@@ -131,3 +131,42 @@ void move_band(const move_format& f, const segment& band, index_t ranks) {
     write_band<number_source<std::uint64_t>>(f, band, ranks);
   }
 }
+
+/// A square of `number_reversed`. Each rank's sources are adjacent entries of `steps`, read from the last.
+template <class T, int... I>
+JAGGED_DETAIL_INLINE void number_square(const address_t* sources, index_t t, const address_t* rows, index_t j,
+                                        vector<index_t> numbers, std::integer_sequence<int, I...> lanes) {
+  constexpr int side = sizeof...(I);
+  words v[] = {load_vector(sources[j + I] - (t + side - 1) * size_of<index_t>)...};
+  transpose_rows<2, 2>(v, lanes);
+  (store_elements<T, index_t, side>(rows[I] + j * size_of<T>, bits_as<vector<index_t>>(v[side - 1 - I]) + numbers),
+   ...);
+}
+
+/// The row numbers that reverse steps [t, high) of a group, whose origins are the entries of their last steps.
+template <class T>
+void number_reversed(rank_group& group, const token_rows& packed, index_t first_number, index_t t, index_t high) {
+  constexpr int side = lane_count<index_t>;
+  const index_t* const steps = packed.steps();
+  const address_t base = packed.base + group.first_rank * size_of<T>;
+  for (index_t stop = 0; t < high && group.alive_at(t) > 0; t = stop) {
+    const index_t alive = group.alive;
+    stop = alive >= side ? min(t + side, high) : high;
+    index_t j = 0;
+    if (stop - t == side && group.alive_at(stop - 1) >= side) {
+      address_t rows[side];
+      for (int i = 0; i < side; ++i) rows[i] = base + steps[t + i] * size_of<T>;
+      for (const index_t whole = group.alive; j + side <= whole; j += side)
+        number_square<T>(group.origins, t, rows, j, lane_numbers<index_t>() + (first_number + j), all_lanes<index_t>{});
+    }
+    for (; j < alive; ++j) {
+      const index_t* const last = pointer_to<const index_t>(group.origins[j]);
+      const auto number = [=](index_t u) {
+        store(base + (steps[u] + j) * size_of<T>, static_cast<T>(last[-u] + first_number + j));
+      };
+      const index_t end = min(stop, group.lengths[j]);
+      for (index_t u = t + 1; u < end; u += 2) number(u - 1), number(u);
+      number(end - 1);
+    }
+  }
+}

@@ -55,11 +55,11 @@ struct step_block {
 namespace jagged::detail {
 
 /// Narrow rows from step t, for as long as several of the group are alive. Returns the step that it stopped at.
-/// On the other side, a rank's rows are `delta` apart. Two steps at a time share the load of its origin.
-/// Token t is in step `t - lag` of the packed side.
+/// On the other side, token t is `delta` times t, or times `other_steps[t]`, from its rank's origin. Two steps at a
+/// time share the load of that. Token t is in step `t - lag` of the packed side.
 template <bool ToPacked, class Copy>
-JAGGED_DETAIL_NOINLINE index_t move_steps(rank_group& group, const token_rows& packed, byte_stride delta, index_t lag,
-                                          index_t t, index_t high, const Copy copy) {
+JAGGED_DETAIL_NOINLINE index_t move_steps(rank_group& group, const token_rows& packed, const index_t* other_steps,
+                                          byte_stride delta, index_t lag, index_t t, index_t high, const Copy copy) {
   const byte_stride stride = packed.token_stride;
   const address_t* const origins = group.origins;
   const auto move = [copy](address_t in_step, address_t apart) {
@@ -70,13 +70,14 @@ JAGGED_DETAIL_NOINLINE index_t move_steps(rank_group& group, const token_rows& p
     const index_t both = t + 1 < high ? group.alive_at(t + 1) : 0;
     const index_t* const step = packed.steps() + (t - lag);
     const byte_stride gap = (step[1] - step[0]) * stride;
-    const byte_stride along = t * delta;
+    const byte_stride along = (other_steps != nullptr ? other_steps[t] : t) * delta;
+    const byte_stride next = other_steps != nullptr ? other_steps[t + 1] * delta - along : delta;
     address_t row = packed.base + (step[0] + group.first_rank) * stride;
     index_t j = 0;
     for (; j < both; ++j, row += stride) {
       const address_t apart = origins[j] + along;
       move(row, apart);
-      move(row + gap, apart + delta);
+      move(row + gap, apart + next);
     }
     for (; j < alive; ++j, row += stride) move(row, origins[j] + along);
   }
@@ -118,6 +119,9 @@ class ranked_walk {
     if constexpr (What == payload::rows) {
       if (kernel == S::wide_steps) low = move_wide_steps(begin, end, low, high);
     }
+    if constexpr (What == payload::numbers && map_info::direction < 0) {
+      if (kernel == S::reversed_steps) low = number_reversed_steps(begin, end, low, high);
+    }
     if constexpr (map_info::most_segments == 1 || std::is_same_v<Map, roll>) {
       const bool narrow = kernel == S::number_steps || kernel == S::transposes || kernel == S::by_step;
       if (narrow && end - begin >= tuning::least_tile_sequences) low = move_narrow_steps(begin, end, low, high);
@@ -128,10 +132,13 @@ class ranked_walk {
   /// Moves the bands at the short end of ranks [begin, end), and returns where they begin.
   index_t move_bands(index_t begin, index_t end, index_t low, index_t high) const {
     const token_rows& from = other_;
+    const index_t least = plan_.rest == S::reversed_steps ? tuning::least_reversed_band : tuning::least_band_ranks;
     while (begin < end) {
       const index_t n = from.sorted_offsets[end] - from.sorted_offsets[end - 1];
-      const index_t first = max(begin, n < from.max_length ? from.steps()[n + 1] - from.steps()[n] : 0);
-      if (end - first < tuning::least_band_ranks) break;
+      const index_t longer = n < from.max_length ? from.steps()[n + 1] - from.steps()[n] : 0;
+      const index_t width = from.steps()[n] - from.steps()[n - 1] - longer;  // of which the group may have only part
+      if (width < least) break;
+      const index_t first = max(begin, longer);
       const index_t stop = min(high, map_.length(n));
       map_info::segments(map_, min(low, stop), stop, n, [&](index_t t, index_t source, index_t count) {
         const segment band{packed_.base + first * f_.bytes, from.base + first * from.token_stride, t, source, count};
@@ -182,7 +189,7 @@ class ranked_walk {
     });
   }
 
-  /// From step `low` on, each rank is one segment. This and the two after it return the step that they stopped at.
+  /// From step `low` on, each rank is one segment. This and the three after it return the step that they stopped at.
   index_t move_narrow_steps(index_t begin, index_t end, index_t low, index_t high) {
     const byte_stride delta = other_.token_stride * map_info::direction;
     // A roll from a packed source reads token t from an earlier step. Any other map shifts the other side's origins.
@@ -193,17 +200,26 @@ class ranked_walk {
       if (plan_.strategy == S::number_steps)
         return JAGGED_DETAIL_DISPATCH(f_.vectors, number_group(group_, packed_, delta, low, high));
     } else {
-      if (f_.large && lag == 0) prefetch_ranks(low, delta);
+      if (f_.large && lag == 0 && other_.strided()) prefetch_ranks(low, delta);
       if constexpr (map_info::direction > 0) {
         if (plan_.strategy == S::transposes && group_.lengths[0] - low >= tuning::least_transposed_steps)
           return JAGGED_DETAIL_DISPATCH(f_.vectors, transpose_group(group_, packed_, to_packed_, low, high));
       }
     }
     with_narrow_copier<What>(f_.bytes, [&](auto copy) {
-      low = to_packed_ ? move_steps<true>(group_, packed_, delta, lag, low, high, copy)
-                       : move_steps<false>(group_, packed_, delta, lag, low, high, copy);
+      low = to_packed_ ? move_steps<true>(group_, packed_, other_.steps(), delta, lag, low, high, copy)
+                       : move_steps<false>(group_, packed_, other_.steps(), delta, lag, low, high, copy);
     });
     return low;
+  }
+
+  index_t number_reversed_steps(index_t begin, index_t end, index_t low, index_t high) {
+    gather(begin, end, [](index_t /*n*/) { return 0; });
+    for (index_t j = 0; j < end - begin; ++j) group_.origins[j] = address_of(other_.steps() + group_.lengths[j] - 1);
+    const index_t first = other_.base + begin;
+    f_.bytes == 4 ? JAGGED_DETAIL_DISPATCH(f_.vectors, number_reversed<std::int32_t>(group_, packed_, first, low, high))
+                  : JAGGED_DETAIL_DISPATCH(f_.vectors, number_reversed<index_t>(group_, packed_, first, low, high));
+    return high;
   }
 
   /// Every later step is the start of step t again.

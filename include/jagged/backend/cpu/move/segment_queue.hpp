@@ -28,13 +28,16 @@ JAGGED_DETAIL_NOINLINE void move_narrow(const move_format& f, const segment* seg
       fill_segment(f, *next);
       continue;
     }
-    index_t t = s.to_token;
-    index_t source = s.from_token;
-    do {
+    const auto move = [&](index_t t, index_t source) {
       copy(s.to + (ToSteps ? to_steps[t] : t) * to_stride,
            s.from + (FromSteps ? from_steps[source] : source) * from_stride);
-      source += direction;
-    } while (++t < s.to_token + s.count);
+    };
+    const index_t last = s.to_token + s.count - 1;
+    for (index_t t = s.to_token, source = s.from_token; t < last; t += 2, source += 2 * direction) {
+      move(t, source);
+      move(t + 1, source + direction);
+    }
+    move(last, s.from_token + (s.count - 1) * direction);
   }
 }
 

@@ -21,6 +21,7 @@ enum class move_strategy {
   shifted_steps,   // the same under a forward roll, where most steps are the start of an earlier one
   repeated_steps,  // a broadcast: each step is a copy of the first
   number_steps,    // an index array: each step is the step before it, plus a number
+  reversed_steps,  // one that reverses a packed layout, where bands are narrow: squares of the steps' offsets
   transposes,      // rows of 4 or 8 bytes, if masked stores are cheap: square tiles in registers
   by_step,         // other narrow rows: a typed loop
   wide_steps,      // wide rows, listed so that they can be prefetched
@@ -33,7 +34,7 @@ struct move_plan {
   move_strategy strategy;
   visit_order visits;
   index_t tile_slots = 0;                     // 0: each sequence in one go
-  move_strategy rest = move_strategy::queue;  // for what a group leaves: this, `row_by_row` or `wide_steps`
+  move_strategy rest = move_strategy::queue;  // for what a group leaves: this, `row_by_row` or one by steps
   const token_rows* ranked = nullptr;         // the packed side whose order is followed, if any
   index_t wrapped_steps = 0;                  // the first steps of a roll, which a typed loop moves
 
@@ -120,6 +121,8 @@ struct move_planner {
     if (like_ranks && adjacent() && f.stream != streaming::all) return map.steady > 0 ? S::shifted_steps : S::bands;
     if (broadcasts() && f.bytes <= tuning::repeated_step_bytes && f.to_stride == f.bytes) return S::repeated_steps;
     if (!narrow) return S::wide_steps;
+    const bool same_steps = map.is_identity && other.kind == row_kind::steps;  // as when packed batches are joined
+    if (same_steps) return S::by_step;
     const bool steadies = !other.indexed() && !outside(map.steady, tuning::tile_slots);
     if (typed && !steadies) return S::row_by_row;
     if (other.indexed() || (map.segments > 1 && !typed) || (!to_packed && !map.keeps_length)) return S::tiles;
@@ -152,6 +155,8 @@ struct move_planner {
     const bool banded = plan.strategy == S::bands || plan.strategy == S::shifted_steps;
     if (banded && !narrow) plan.rest = S::wide_steps;
     if (plan.strategy == S::row_by_row || (banded && narrow && map.segments > 1)) plan.rest = S::row_by_row;
+    const bool reverses = map.keeps_length && map.segments == 1 && f.direction < 0;
+    if (banded && !rows && reverses && f.from_stride == 1) plan.rest = S::reversed_steps;
     if (narrow && !banded) plan.wrapped_steps = max(map.steady, 0);
     return plan;
   }

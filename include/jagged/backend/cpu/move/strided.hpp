@@ -29,11 +29,13 @@ class listed_rows {
   JAGGED_DETAIL_NOINLINE void flush() {
     const index_t count = std::exchange(count_, 0);
     const index_t bytes = bytes_;
-    const index_t lookahead = divide_up(tuning::prefetch_bytes, bytes);
+    const index_t lookahead = divide_up(tuning::listed_bytes_ahead, bytes);
     if (!streams(stream_, bytes, true)) {
-      return JAGGED_DETAIL_DISPATCH(vectors_, copy_listed(to_, from_, count, bytes, large_ ? lookahead : count));
+      return JAGGED_DETAIL_DISPATCH(vectors_, copy_listed(to_, from_, count, bytes, large_ ? lookahead : 0));
     }
-    for (index_t i = 0; i < min(lookahead, count); ++i) prefetch(from_[i]);
+    for (index_t i = 0; i < min(lookahead, count); ++i) {
+      for (index_t at = 0; at < min(bytes, tuning::prefetched_row_bytes); at += cache_line) prefetch(from_[i] + at);
+    }
     for (index_t i = 0; i < count; ++i) {
       const index_t later = min(i + lookahead, count - 1);
       prefetch(from_[later] + bytes - 1);

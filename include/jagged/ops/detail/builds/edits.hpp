@@ -51,10 +51,10 @@ void build_edited(const Device& dev, const Planner& planner, given_lengths<Lengt
 
 template <class Device, class Planner, class Length>
 void build_edited(const Device& dev, const Planner& planner, const given_lengths<Length>& source, index_t most_tokens,
-                  catted<Device::space>& out) {
+                  catted<Device::space>& out, lifetime life = lifetime::result) {
   build_edited(
-      dev, planner, source, most_tokens, out, [](layout_sizes&) {},
-      [](const layout_arrays&) { return [](index_t) {}; });
+      dev, planner, source, most_tokens, out, [](layout_sizes&) {}, [](const layout_arrays&) { return [](index_t) {}; },
+      life);
 }
 
 /// The first of `pointers` that is in the memory of the layout `out`, which a rebuild must then leave as it is.

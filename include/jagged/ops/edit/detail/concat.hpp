@@ -38,6 +38,24 @@ struct fills_sequence {
   }
 };
 
+/// Narrow rows that are adjacent in every part go in one pass over the destination. Returns false, having written
+/// nothing, if the parts do not suit that or their lengths are wrong.
+inline bool concat_in_one_pass(const cpu& dev, const part_list<cpu>& parts, const operand& to) {
+  const token_rows whole = to.rows();
+  const quick_scratch<small_side> sides(dev, parts.size());
+  index_t bytes = 0;
+  small_side* side = sides.data();
+  for (const auto& part : parts) {
+    const move_job job = batch_job(part.batch, to, nullptr, {});
+    bytes = job.row.bytes;
+    const bool single = job.from.strided() && job.from.max_length == 1 && job.from.offsets[whole.count] == whole.count;
+    if (job.row.pieces != 1 || !whole.is_dense(bytes) || !(single || job.from.is_dense(bytes))) return false;
+    new (side++) small_side{job.from, single ? nullptr : job.from.offsets};
+  }
+  if (bytes == 0 || bytes > tuning::narrow_row_bytes) return false;
+  return concat_sides(dev, {whole, whole.offsets}, whole.count, bytes, sides.data(), parts.size());
+}
+
 template <class Device>
 void concat_parts(const Device& dev, const part_list<Device>& parts, const operand& to, const void* fill) {
   const token_rows whole = to.rows();
@@ -49,6 +67,9 @@ void concat_parts(const Device& dev, const part_list<Device>& parts, const opera
   }
   require_parts_apart(dev, parts, to, false);
   if (count == 0) return;
+  if constexpr (std::is_same_v<Device, cpu>) {
+    if (concat_in_one_pass(dev, parts, to)) return;
+  }
   const scratch<> memory(dev, saturating_product(parts.size() + 1, count));
   index_t* const used = memory.data();
   index_t* places = used;

@@ -164,21 +164,6 @@ struct part_fits {
   }
 };
 
-/// Whether running lengths from 0 and running lengths from anywhere describe the same `count` sequences.
-inline bool same_lengths(const index_t* own, const index_t* shifted, index_t count) {
-  constexpr index_t group = 8;  // which g++ vectorises at -O2
-  index_t differences[group] = {};
-  const index_t shift = shifted[0];
-  index_t b = 0;
-  for (; b + group <= count + 1; b += group) {
-    for (index_t k = 0; k < group; ++k) differences[k] |= shifted[b + k] - shift - own[b + k];
-  }
-  index_t any = 0;
-  for (; b <= count; ++b) any |= shifted[b] - shift - own[b];
-  for (const index_t difference : differences) any |= difference;
-  return any == 0;
-}
-
 /// The sequences of `whole` from `begin`, which have the lengths of `part`.
 inline token_rows sequences_from(token_rows whole, index_t begin, const layout_state& part) {
   whole.count = part.sizes.count;
@@ -208,7 +193,7 @@ void move_parts(const Device& dev, const part_list<Device>& parts, const operand
     const layout_state& own = part.batch.layout;
     require_same_rows(written, from, to);
     if (own.known_on_host() && whole.layout.known_on_host()) {
-      if (!same_lengths(own.on_host.offsets, whole.layout.on_host.offsets + begin, own.sizes.count)) {
+      if (!same_lengths(host_of(dev), own.on_host.offsets, whole.layout.on_host.offsets + begin, own.sizes.count)) {
         check(host_of(dev), written, own.sizes.count,
               part_fits{{own.on_host.offsets}, {whole.layout.on_host.offsets}, begin, joins});
       }
