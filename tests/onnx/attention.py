@@ -4,14 +4,14 @@ import ctypes
 import importlib
 import sys
 from collections import Counter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy
 from numpy.typing import NDArray
 from onnx import helper
 from onnx.backend.test.case import node as node_cases
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 INPUTS = ["q", "k", "v", "mask", "past_k", "past_v", "lengths"]
 TYPES = ["float32", "float16", "bfloat16"]
 SIZES = ["type", "count", "queries", "widest", "heads", "key_heads", "size", "value_size", "causal", "window"]

@@ -35,7 +35,7 @@ inline bool lengths_add_up(const index_t* offsets, index_t count, const small_si
   }
   for (; b <= count; ++b) {
     index_t left = offsets[b];
-    for (index_t k = 0; k < part_count && left >= 0; ++k) left -= parts[k].offsets != nullptr ? parts[k].offsets[b] : b;
+    for (index_t k = 0; k < part_count && left >= 0; ++k) left -= parts[k].rows_before(b);
     if (left != 0) return false;
   }
   return word_bits(bits_as<words>(differences) != 0) == 0;
