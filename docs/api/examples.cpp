@@ -1,5 +1,6 @@
 // The reference's examples of the core. Doxygen shows the lines between each pair of marks.
 #include <cstdint>
+#include <iostream>
 #include <optional>
 #include <vector>
 
@@ -195,7 +196,7 @@ void show_rnn(const jagged::cpu& dev) {
 
 }  // namespace
 
-int main() {
+int main() try {
   const jagged::cpu dev;
   show_devices();
   show_views(dev);
@@ -215,4 +216,7 @@ int main() {
   show_planners(dev);
   show_tensors(dev);
   show_rnn(dev);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

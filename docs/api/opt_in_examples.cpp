@@ -1,4 +1,5 @@
 // The reference's examples of the opt-in headers. Doxygen shows the lines between each pair of marks.
+#include <iostream>
 #include <vector>
 
 #include <jagged/attention.hpp>
@@ -40,9 +41,12 @@ void show_adapters(const jagged::cpu& dev) {
 
 }  // namespace
 
-int main() {
+int main() try {
   const jagged::cpu dev;
   show_attending(dev);
   show_dense_math(dev);
   show_adapters(dev);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

@@ -12,7 +12,7 @@ std::string text(const Printable& value) {
   return out.str();
 }
 
-const device dev;
+const device plain_device;
 const ints cells = model::iota(1000);
 
 static_assert(jagged::detail::is_expiring<std::array<float, 3>> && jagged::detail::is_expiring<ints>);
@@ -47,45 +47,48 @@ TEST_CASE("reshape succeeds exactly when strides can express the result") {
     const auto v =
         jagged::view(cells.data() + 500, {1 + roll(4), 1 + roll(4), 1 + roll(4)},
                      {roll.pick({0, 4, 6, 8, 12, -12}), roll.pick({0, 1, 2, 3, 4, -4}), roll.pick({0, 1, 1, -1, 2})});
-    const ints flat = fetch(dev, v);
+    const ints flat = fetch(plain_device, v);
     const i64 rows = 1 + roll(v.size());
-    if (v.size() % rows != 0) return require_error(dev, "sizes differ", [&] { (void)jagged::reshape(v, {rows, -1}); });
+    if (v.size() % rows != 0)
+      return require_error(plain_device, "sizes differ", [&] { (void)jagged::reshape(v, {rows, -1}); });
     const i64 columns = v.size() / rows;
     bool regular = true;
     for (i64 i = 0; i < len(flat); ++i) {
       const i64 down = i < columns ? 0 : i / columns * (nth(flat, columns) - flat[0]);
       regular = regular && nth(flat, i) == flat[0] + down + (i == 0 ? 0 : i % columns * (flat[1] - flat[0]));
     }
-    if (!regular) return require_error(dev, "need a copy", [&] { (void)jagged::reshape(v, {rows, columns}); });
-    require_equal(fetch(dev, jagged::reshape(v, {rows, 1, -1})), flat);
+    if (!regular) return require_error(plain_device, "need a copy", [&] { (void)jagged::reshape(v, {rows, columns}); });
+    require_equal(fetch(plain_device, jagged::reshape(v, {rows, 1, -1})), flat);
   });
 }
 
 TEST_CASE("bad views are refused") {
   const auto m = jagged::view(cells.data(), 2, 3);
   const i64 big = i64{1} << 40;
-  require_error(dev, "shape[1] is -1", [&] { (void)jagged::view(cells.data(), 2, -1); });
-  require_error(dev, "addressable", [&] { (void)jagged::view(cells.data(), big, big); });
-  require_error(dev, "addressable", [&] { (void)jagged::make_buffer<float>(dev, big, big); });
-  require_error(dev, "strides[0]", [&] { (void)jagged::view(cells.data(), {3}, {INT64_MIN}); });
-  require_error(dev, "null", [&] { (void)jagged::view(static_cast<int*>(nullptr), 1); });
-  require_error(dev, "axis is 2", [&] { (void)jagged::flip(m, 2); });
-  require_error(dev, "end is 4, above the limit 3", [&] { (void)jagged::slice(m, 1, 0, 4); });
-  require_error(dev, "step is 0", [&] { (void)jagged::slice(m, 1, 0, 1, 0); });
-  require_error(dev, "index is 3", [&] { (void)jagged::select(m, 1, 3); });
-  require_error(dev, "axes[1] is 0", [&] { (void)jagged::transpose(m, {0, 0}); });
-  require_error(dev, "extent 2, but 1", [&] { (void)jagged::squeeze(m, 0); });
-  require_error(dev, "extent 3, but 1", [&] { (void)jagged::expand(m, 1, 4); });
-  require_error(dev, "[2, 4] does not fit a view of shape [2, 3]", [&] { (void)jagged::broadcast_to(m, {2, 4}); });
+  require_error(plain_device, "shape[1] is -1", [&] { (void)jagged::view(cells.data(), 2, -1); });
+  require_error(plain_device, "addressable", [&] { (void)jagged::view(cells.data(), big, big); });
+  require_error(plain_device, "addressable", [&] { (void)jagged::make_buffer<float>(plain_device, big, big); });
+  require_error(plain_device, "strides[0]", [&] { (void)jagged::view(cells.data(), {3}, {INT64_MIN}); });
+  require_error(plain_device, "null", [&] { (void)jagged::view(static_cast<int*>(nullptr), 1); });
+  require_error(plain_device, "axis is 2", [&] { (void)jagged::flip(m, 2); });
+  require_error(plain_device, "end is 4, above the limit 3", [&] { (void)jagged::slice(m, 1, 0, 4); });
+  require_error(plain_device, "step is 0", [&] { (void)jagged::slice(m, 1, 0, 1, 0); });
+  require_error(plain_device, "index is 3", [&] { (void)jagged::select(m, 1, 3); });
+  require_error(plain_device, "axes[1] is 0", [&] { (void)jagged::transpose(m, {0, 0}); });
+  require_error(plain_device, "extent 2, but 1", [&] { (void)jagged::squeeze(m, 0); });
+  require_error(plain_device, "extent 3, but 1", [&] { (void)jagged::expand(m, 1, 4); });
+  require_error(plain_device, "[2, 4] does not fit a view of shape [2, 3]", [&] {
+    (void)jagged::broadcast_to(m, {2, 4});
+  });
 }
 
 TEST_CASE("buffers own their elements and print readably") {
-  auto bytes = jagged::make_buffer<std::int8_t>(dev, 2);
+  auto bytes = jagged::make_buffer<std::int8_t>(plain_device, 2);
   bytes[0] = 65;
   bytes[1] = -1;
   const auto moved = std::move(bytes);
   REQUIRE(text(moved) == "[65, -1]");
   REQUIRE(reinterpret_cast<std::uintptr_t>(moved.data()) % 64 == 0);
-  REQUIRE(text(jagged::to_host(dev, cells)) == "[0, 1, 2, ..., 997, 998, 999]");
+  REQUIRE(text(jagged::to_host(plain_device, cells)) == "[0, 1, 2, ..., 997, 998, 999]");
   REQUIRE(text(jagged::device_view(cells.data(), 2, 5)) == "<device [2, 5]>");
 }

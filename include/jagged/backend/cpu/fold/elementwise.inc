@@ -187,8 +187,9 @@ class scatterer {
   JAGGED_DETAIL_INLINE static index_t by_width(const scatter_task& task) {
     using plain = std::conditional_t<std::is_same_v<X, fp16>, scatterer, portable::scatterer<ColumnOp, Held>>;
     const bool adjacent = task.from_stride == size_of<X> && task.to_stride == size_of<Held> && task.low == 0;
+    if (adjacent && task.columns == 1) return plain::template each_row<Key, 1, true>(task);
     switch (task.columns) {
-      case 1: return adjacent ? plain::template each_row<Key, 1, true>(task) : plain::template each_row<Key, 1>(task);
+      case 1: return plain::template each_row<Key, 1>(task);
       case 2: return plain::template each_row<Key, 2>(task);
       case 3: return plain::template each_row<Key, 3>(task);
       case 4: return plain::template each_row<Key, 4>(task);
