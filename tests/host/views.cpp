@@ -13,7 +13,7 @@ std::string text(const Printable& value) {
 }
 
 const device plain_device;
-const ints cells = model::iota(1000);
+const ints a_thousand = model::iota(1000);
 
 static_assert(jagged::detail::is_expiring<std::array<float, 3>> && jagged::detail::is_expiring<ints>);
 static_assert(!jagged::detail::is_expiring<view<float>> && !jagged::detail::is_expiring<ints&>);
@@ -25,7 +25,7 @@ static_assert(!std::is_convertible_v<view<float>, jagged::tensor_view<float, 1, 
 }  // namespace
 
 TEST_CASE("zero-copy operations pick the right elements") {
-  const auto m = jagged::view(cells.data(), 2, 3);
+  const auto m = jagged::view(a_thousand.data(), 2, 3);
   REQUIRE(text(m) == "[[0, 1, 2],\n [3, 4, 5]]");
   REQUIRE(text(jagged::slice(m, 1, 0, 3, 2)) == "[[0, 2],\n [3, 5]]");
   REQUIRE(text(jagged::slice(m, 1, 3, 3)) == "<empty [2, 0]>");
@@ -36,8 +36,9 @@ TEST_CASE("zero-copy operations pick the right elements") {
   REQUIRE(text(jagged::broadcast_to(jagged::slice(m, 1, 1, 2), {1, 2, 2})) == "[[[1, 1],\n  [4, 4]]]");
   REQUIRE(text(jagged::expand(jagged::unsqueeze(jagged::select(m, 0, 1), 0), 0, 2)) == "[[3, 4, 5],\n [3, 4, 5]]");
   REQUIRE(text(jagged::squeeze(jagged::slice(m, 0, 1, 2), 0)) == "[3, 4, 5]");
-  REQUIRE(text(jagged::view(cells.data() + 4, {2, 2}, {-3, 0})) == "[[4, 4],\n [1, 1]]");
-  REQUIRE(jagged::reshape(jagged::view(cells.data(), {sizeof(short), 3}, {3, 1}), m.shape()).strides() == m.strides());
+  REQUIRE(text(jagged::view(a_thousand.data() + 4, {2, 2}, {-3, 0})) == "[[4, 4],\n [1, 1]]");
+  REQUIRE(jagged::reshape(jagged::view(a_thousand.data(), {sizeof(short), 3}, {3, 1}), m.shape()).strides() ==
+          m.strides());
   REQUIRE(m.is_contiguous());
   REQUIRE(!jagged::flip(m, 0).is_contiguous());
 }
@@ -45,7 +46,7 @@ TEST_CASE("zero-copy operations pick the right elements") {
 TEST_CASE("reshape succeeds exactly when strides can express the result") {
   for_seeds(3000, [](const device&, dice& roll) {
     const auto v =
-        jagged::view(cells.data() + 500, {1 + roll(4), 1 + roll(4), 1 + roll(4)},
+        jagged::view(a_thousand.data() + 500, {1 + roll(4), 1 + roll(4), 1 + roll(4)},
                      {roll.pick({0, 4, 6, 8, 12, -12}), roll.pick({0, 1, 2, 3, 4, -4}), roll.pick({0, 1, 1, -1, 2})});
     const ints flat = fetch(plain_device, v);
     const i64 rows = 1 + roll(v.size());
@@ -63,12 +64,12 @@ TEST_CASE("reshape succeeds exactly when strides can express the result") {
 }
 
 TEST_CASE("bad views are refused") {
-  const auto m = jagged::view(cells.data(), 2, 3);
+  const auto m = jagged::view(a_thousand.data(), 2, 3);
   const i64 big = i64{1} << 40;
-  require_error(plain_device, "shape[1] is -1", [&] { (void)jagged::view(cells.data(), 2, -1); });
-  require_error(plain_device, "addressable", [&] { (void)jagged::view(cells.data(), big, big); });
+  require_error(plain_device, "shape[1] is -1", [&] { (void)jagged::view(a_thousand.data(), 2, -1); });
+  require_error(plain_device, "addressable", [&] { (void)jagged::view(a_thousand.data(), big, big); });
   require_error(plain_device, "addressable", [&] { (void)jagged::make_buffer<float>(plain_device, big, big); });
-  require_error(plain_device, "strides[0]", [&] { (void)jagged::view(cells.data(), {3}, {INT64_MIN}); });
+  require_error(plain_device, "strides[0]", [&] { (void)jagged::view(a_thousand.data(), {3}, {INT64_MIN}); });
   require_error(plain_device, "null", [&] { (void)jagged::view(static_cast<int*>(nullptr), 1); });
   require_error(plain_device, "axis is 2", [&] { (void)jagged::flip(m, 2); });
   require_error(plain_device, "end is 4, above the limit 3", [&] { (void)jagged::slice(m, 1, 0, 4); });
@@ -89,6 +90,6 @@ TEST_CASE("buffers own their elements and print readably") {
   const auto moved = std::move(bytes);
   REQUIRE(text(moved) == "[65, -1]");
   REQUIRE(reinterpret_cast<std::uintptr_t>(moved.data()) % 64 == 0);
-  REQUIRE(text(jagged::to_host(plain_device, cells)) == "[0, 1, 2, ..., 997, 998, 999]");
-  REQUIRE(text(jagged::device_view(cells.data(), 2, 5)) == "<device [2, 5]>");
+  REQUIRE(text(jagged::to_host(plain_device, a_thousand)) == "[0, 1, 2, ..., 997, 998, 999]");
+  REQUIRE(text(jagged::device_view(a_thousand.data(), 2, 5)) == "<device [2, 5]>");
 }
