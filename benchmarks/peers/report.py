@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean, mode
+from statistics import geometric_mean, median, mode
 
 from matplotlib import pyplot
 
@@ -56,7 +56,8 @@ class Table:
         print("\nThe fastest peer's time over ours. † Python's call overhead is over half of the peer's time.")
         if self.means:
             mean = figure(geometric_mean(self.means.values()))
-            print(f"Geometric mean of the {len(self.means)} rows with a compiled peer: {mean}")
+            middle = figure(median(self.means.values()))
+            print(f"The {len(self.means)} rows with a compiled peer have a geometric mean of {mean}; median {middle}")
         print(*sorted(notes), sep="\n")
 
     def draw(self, path: Path) -> None:
