@@ -2,6 +2,7 @@
 #include <deque>
 #include <list>
 #include <sstream>
+#include <string_view>
 
 #include "../support/random_batches.hpp"
 
@@ -90,6 +91,37 @@ TEST_CASE("a range of any ranges becomes a batch") {
     REQUIRE(contents(dev, jagged::to_device(dev, jagged::to_packed(jagged::cpu{}, rows))) == rows);
     REQUIRE(contents(dev, jagged::to_device(dev, jagged::list_from_views(jagged::cpu{}, rows))) == rows);
   });
+}
+
+TEST_CASE("to_padded fits ranges of ranges as the model does, in memory that it used before") {
+  for_seeds(120, [](const device& dev, dice& roll) {
+    const i64 width = roll.pick({0, 1, 3, 40, 700, 5000});
+    jagged::pad_options<std::int32_t> options;
+    options.width = width;
+    options.fill = -1;
+    options.alignment = roll(2) == 0 ? jagged::align::front : jagged::align::back;
+    options.truncation = roll(2) == 0 ? jagged::truncation::front : jagged::truncation::back;
+    sequences rows;
+    std::vector<std::int32_t> cells;
+    for (i64 count = roll(12); count > 0; --count) {
+      const ints row = model::iota(roll(2 * width + 2));
+      const ints kept = model::fitted(row, std::min(width, len(row)), options.truncation == jagged::truncation::front);
+      const auto padded = cast<std::int32_t>(model::fitted(kept, width, options.alignment == jagged::align::back));
+      rows.push_back(cast<std::int32_t>(row));
+      cells.insert(cells.end(), padded.begin(), padded.end());
+    }
+    auto out = jagged::to_padded(dev, sequences(rows.size()), width, -77);
+    jagged::to_padded(dev, rows, out, options);
+    require_equal(fetch(dev, out.values()), cast<i64>(cells));
+  });
+}
+
+TEST_CASE("to_padded may read ranges that lie in the batch that it rebuilds") {
+  const jagged::cpu host;
+  auto cells = jagged::to_padded(host, std::vector<std::string>{"abc", "def"});
+  const char* const letters = cells.values().data();
+  jagged::to_padded(host, std::vector<std::string_view>{{letters + 4, 2}, {letters, 3}}, cells, 3, '.');
+  REQUIRE(std::string(cells.values().data(), 6) == "ef.abc");
 }
 
 TEST_CASE("an owned batch lives as long as any copy, and is rebuilt in place only if it is alone") {

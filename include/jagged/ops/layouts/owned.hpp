@@ -64,6 +64,11 @@ template <class Device, class Source, class T, int Rank, class Map, detail::when
           detail::if_flat<Source> = 0>
 void to_padded(const Device& dev, const Source& source, owned_batch<padded<Device::space>, T, Rank>& out,
                const Map& map, const pad_options<detail::source_value<Source>>& options) {
+  if constexpr (Device::space == memory::host && detail::holds_host_ranges<Source>() && std::is_same_v<Map, identity> &&
+                std::is_same_v<T, detail::source_value<Source>> && Rank == 1) {
+    if (detail::is_serial(dev))
+      return detail::pad_ranges(dev, source, out, {options.width, options.alignment, options.truncation}, options.fill);
+  }
   detail::copy_to_owned(dev, source, out, map, options.fill, [&](const auto& lengths, const auto& target) {
     const index_t width = options.width == none ? detail::longest_of(dev, lengths) : options.width;
     detail::build_padded(dev, lengths, {width, options.alignment, options.truncation}, target);

@@ -62,13 +62,26 @@ void settle_in(owned_batch<Layout, T, Rank>& out, std::shared_ptr<allocation>&& 
   access::memory_of(whole) = std::move(memory);
 }
 
+template <class Range>
+index_t size_of_range(const Range& range) {
+  return static_cast<index_t>(std::distance(std::begin(range), std::end(range)));
+}
+
+/// Whether some of the ranges may be views of `out`.
+template <class Ranges, class Owned>
+bool reads_from([[maybe_unused]] const Ranges& ranges, [[maybe_unused]] const Owned& out) {
+  bool is_read = false;
+  if constexpr (is_span_like<entry_of<Ranges>>) {
+    const auto values = hull_of(out.values());
+    for (const auto& range : ranges) is_read = is_read || hull_of(as_view(range)).meets(values);
+  }
+  return is_read;
+}
+
 /// Builds `layout` for a range of ranges, and copies them to `memory_for(their total)`, which is called first.
 template <class Ranges, class MemoryFor>
 void flatten_ranges(const cpu& dev, const Ranges& ranges, catted<>& layout, lifetime life,
                     const MemoryFor& memory_for) {
-  const auto size_of_range = [](const auto& range) {
-    return static_cast<index_t>(std::distance(std::begin(range), std::end(range)));
-  };
   layout_sizes sizes(layout_kind::catted);
   sizes.lengths = stamp::fresh();
   for (const auto& range : ranges) {
@@ -90,16 +103,49 @@ template <class Ranges, class T, int Rank>
 void flatten_to_owned(const cpu& dev, const Ranges& ranges, owned_batch<catted<>, T, Rank>& out) {
   static_assert(std::is_same_v<T, source_value<Ranges>> && Rank == 1,
                 "jagged: source and destination must have one element type and rank");
-  bool is_read = false;
-  if constexpr (is_span_like<entry_of<Ranges>>) {
-    for (const auto& range : ranges) is_read = is_read || hull_of(as_view(range)).meets(hull_of(out.values()));
-  }
+  const bool is_read = reads_from(ranges, out);
   std::shared_ptr<allocation> memory;
   flatten_ranges(dev, ranges, access::layout(out), lifetime::result, [&](index_t total) {
     memory = memory_for(dev, out, bytes_for<T>(dims<1>{total}), is_read);
     return memory->data<T>();
   });
   settle_in(out, std::move(memory), dims<1>{out.layout().total()}, T{});
+}
+
+/// Copies a range of ranges straight to their cells, on the caller's thread. The width may be `none`.
+template <class Ranges, class T>
+void pad_ranges(const cpu& dev, const Ranges& ranges, owned_batch<padded<>, T, 1>& out, padding_options pad,
+                const T fill) {
+  const index_t count = size_of_range(ranges);
+  const scratch<index_t> lengths(dev, count);
+  index_t* length = lengths.data();
+  index_t longest = 0;
+  for (const auto& range : ranges) longest = max(longest, *length++ = size_of_range(range));
+  if (pad.width == none) pad.width = longest;
+  const bool is_read = reads_from(ranges, out);
+  const std::shared_ptr<allocation> still_read = is_read ? access::memory_of(out) : nullptr;
+  const dims<2> shape{count, pad.width};
+  std::shared_ptr<allocation> memory;
+  build_padded(dev, view(lengths.data(), count), pad,
+               into(access::layout(out), lifetime::result,
+                    [&](const layout_sizes&) { memory = memory_for(dev, out, bytes_for<T>(shape), is_read); }));
+  T* row = memory->data<T>();
+  T* filled = row;
+  T* const end = row + count * pad.width;
+  const index_t block = max(tuning::filled_bytes / size_of<T>, pad.width);
+  const filler fill_with(&fill, size_of<T>);
+  length = lengths.data();
+  for (const auto& range : ranges) {
+    if (filled - row < pad.width) {  // many rows at once, while they stay in the cache
+      const index_t size = min(block, end - filled);
+      fill_with(streaming::off, address_of(std::exchange(filled, filled + size)), size * size_of<T>);
+    }
+    const index_t n = *length++, kept = min(n, pad.width);
+    const auto lost = static_cast<std::ptrdiff_t>(pad.cut == truncation::front ? n - kept : 0);
+    std::copy_n(std::next(std::begin(range), lost), kept, row + (pad.alignment == align::back ? pad.width - kept : 0));
+    row += pad.width;
+  }
+  settle_in(out, std::move(memory), shape, fill);
 }
 
 /// Calls `use` with a source as a batch in the memory of `dev`.
