@@ -73,6 +73,22 @@ TEST_CASE("threads share one long recurrence or window, and change none of its b
   }
 }
 
+TEST_CASE("threads change no bit of many short recurrences, which may be written in place") {
+  last_to_first backwards;
+  jagged::thread_pool pool(3);
+  ints lengths;
+  for (i64 b = 0; b < 9000; ++b) lengths.push_back(b * 7919 % (b % 500 == 0 ? 4000 : 90));
+  const auto layout = jagged::catted_from_lengths(device{}, lengths);
+  std::vector<float> x;
+  for (i64 i = 0; i < layout.total(); ++i) x.push_back(static_cast<float>(i * 7919 % 1000) / 999);
+  const auto alone = fetch<float>(device{}, jagged::linear_scan(device{}, layout.over(x), 0.9F, jagged::reverse{}));
+  for (const device& dev : {device(backwards), device(pool)}) {
+    std::vector<float> y = x;
+    jagged::linear_scan(dev, layout.over(y), 0.9F, y, jagged::reverse{});
+    REQUIRE(y == alone);
+  }
+}
+
 TEST_CASE("a sort is right when its executor gains threads during the call") {
   const i64 count = 300, length = 1000;
   std::vector<std::int32_t> values;

@@ -224,6 +224,43 @@ TEST_CASE("linear_scan matches the model, for any gates, direction and carried s
   try_linear_scans<bf16, bf16>(40);
 }
 
+TEST_CASE("many sequences of single numbers leak nothing into their neighbours, from either end") {
+  const auto try_type = [](auto zero) {
+    using T = decltype(zero);
+    for_seeds(40, [](const device& dev, dice& roll) {
+      ints lengths(static_cast<std::size_t>(16 + roll(roll.pick({4, 300}))));
+      for (i64& n : lengths) n = roll(roll.pick({1, 2, 9, 9, 60, roll(20) == 0 ? 1500 : 3}));
+      const bool backward = roll(2) == 0, one_gate = roll(3) == 0;
+      const i64 total = model::sum(lengths);
+      const auto exact_or = [&](float special) {  // no step rounds
+        return [&roll, special](i64 /*i*/) {
+          return static_cast<T>(roll(99) == 0 ? special : static_cast<float>(roll(3) - 1));
+        };
+      };
+      const random_tensor<T, 1> x(dev, roll, {total}, exact_or(HUGE_VALF)), gates(dev, roll, {total}, exact_or(NAN)),
+          out(dev, roll, {total});
+      const reals factors = sample<T>::as_reals(gates.read());
+      reals want = sample<T>::as_reals(x.read());
+      for (const ints& places : model::catted(lengths)) {
+        const ints order = backward ? model::reversed(places) : places;
+        for (i64 t = 1; t < len(order); ++t)
+          nth(want, nth(order, t)) += (one_gate ? -1 : nth(factors, nth(order, t))) * nth(want, nth(order, t - 1));
+      }
+      CAPTURE(lengths, backward, one_gate);
+      const auto batch = jagged::catted_from_lengths(dev, lengths).over(x.v);
+      const auto scan = [&](auto... direction) {
+        one_gate ? jagged::linear_scan(dev, batch, -1, out.v, direction...)
+                 : jagged::linear_scan(dev, batch, gates.v, out.v, direction...);
+      };
+      backward ? scan(jagged::reverse{}) : scan();
+      require_close(sample<T>::as_reals(out.read()), want);
+    });
+  };
+  try_type(0.0F);
+  try_type(0.0);
+  try_type(fp16{});
+}
+
 TEST_CASE("convolve matches the model, for any taps, lookahead and history") {
   try_convolutions<float, float>(200);
   try_convolutions<double, double>(40);

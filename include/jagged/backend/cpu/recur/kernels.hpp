@@ -21,6 +21,18 @@ inline bool fits_a_tile(const recurrence_job& job, index_t window) {
   return window <= tuning::tile_elements / 2 / job.columns();
 }
 
+/// Whether all tokens of all sequences share a row.
+inline bool is_one_row(const token_rows& rows) {
+  return rows.token_stride == 0 && rows.sequence_stride == 0 && rows.start_stride == 0;
+}
+
+/// Whether a recurrence has many abutting sequences of single numbers, and neither states nor chunks to stop for.
+inline bool suits_streams(const recurrence_job& job) {
+  return job.row_elements() == 1 && job.count() >= tuning::streamed_sequences &&
+         job.x.max_length <= tuning::recurrence_chunk && job.state.base == 0 && job.x.abutting && job.out.abutting &&
+         (job.y.abutting || is_one_row(job.y));
+}
+
 struct convolution_kernels {
   decltype(group_kernel::run) convolve;
   decltype(convolve) advance;  // replaces the histories
@@ -40,6 +52,8 @@ struct window_kernel {
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/summary.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/linear_narrow.inc"
+#include <jagged/backend/cpu/simd/each_target.inc>
+#define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/linear_streams.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>
 #define JAGGED_DETAIL_KERNELS "jagged/backend/cpu/recur/linear_swept.inc"
 #include <jagged/backend/cpu/simd/each_target.inc>

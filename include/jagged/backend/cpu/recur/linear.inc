@@ -112,6 +112,7 @@ group_kernel recurrence_kernel(const recurrence_job& job, const erased_op& op) {
   constexpr int lanes = lane_count<typename ColumnOp::work>;
   if (job.columns() >= tuning::sliced_columns)
     return {swept_recurrence<ColumnOp, lanes>::run, tuning::slab_columns, true};
+  if (suits_streams(job)) return streamed_recurrence<ColumnOp>::kernel();
   if constexpr (permutes) {
     const bool near_gates = job.y.token_stride >= 0 && job.y.token_stride <= job.columns() * op.y_bytes;
     const bool repays =

@@ -132,7 +132,7 @@ inline bool is_one_step(const recurrence_job& job, const erased_op& op) {
   const auto in_a_row = [&](const token_rows& rows, index_t bytes) {
     return rows.abutting && rows.token_stride == job.columns() * bytes;
   };
-  const bool same_gate = job.one_y() && job.y.token_stride == 0 && job.y.sequence_stride == 0;
+  const bool same_gate = job.one_y() && is_one_row(job.y);
   const bool each_gate = (!job.one_y() || job.columns() == 1) && in_a_row(job.y, op.y_bytes);
   return job.x.max_length == 1 && job.x.offsets[job.count()] == job.count() && job.row.pieces == 1 &&
          in_a_row(job.x, op.x_bytes) && in_a_row(job.out, op.out_bytes) && (same_gate || each_gate) &&
