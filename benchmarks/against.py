@@ -68,7 +68,8 @@ def compiled(source: Path, flags: list[str]) -> Path:
 
 def built(family: str, headers: Path, options: argparse.Namespace) -> Path:
     folder = SOURCES / family
-    units: list[tuple[Path, list[str]]] = [(source, []) for source in sorted(folder.glob("*.cpp"))]
+    sources = [folder / "main.cpp", *folder.glob("loops.cpp")]
+    units: list[tuple[Path, list[str]]] = [(source, []) for source in sources]
     if family == "computations":
         chosen = f"-DELEMENTS={sum(1 << list(TYPES).index(name) for name in set(options.types))}"
         units = [(folder / "ours.cpp", [f"-DELEMENT={TYPES[name]}"]) for name in set(options.types)]
