@@ -106,6 +106,7 @@ TEST_CASE("each kind of copy takes its own strategy") {
     REQUIRE(s.of_rows<rows>(one_each, s.rows_of(s.packed)) == move_strategy::repeated_steps);
     REQUIRE(s.of_rows<numbers>(s.rows_of(s.packed), s.rows_of(s.catted)) == move_strategy::step_table);
     REQUIRE(s.of_rows<numbers>(s.rows_of(s.catted), s.rows_of(s.packed)) == move_strategy::number_steps);
+    REQUIRE(s.of_rows<numbers>(inside::batch_input(s.dev, cache).rows(), s.rows_of(s.catted)) == move_strategy::pages);
     inside::token_rows part = s.rows_of(s.packed);
     part.sorted = part.sorted_offsets = nullptr;
     REQUIRE(s.of_rows<rows>(s.rows_of(s.packed), part) == move_strategy::by_step);

@@ -120,7 +120,8 @@ JAGGED_DETAIL_INLINE void write_segment(address_t to, const Source& source, inde
   index_t at = 0;
   if (bytes > tuning::aligned_vectors * size) {  // a store that splits a cache line costs two
     if constexpr (std::is_same_v<Source, forward_source>) {
-      if (bytes >= tuning::library_bytes) return copy_bytes(streaming::off, to, source.from, bytes);
+      const bool crawls = ((to - source.from - 1) & 4095) < cache_line;  // as `rep movsb` does on Zen 3
+      if (bytes >= tuning::library_bytes && !crawls) return copy_bytes(streaming::off, to, source.from, bytes);
     }
     store_vector(to, source.whole(0));
     at = -to & (size - 1) & -static_cast<index_t>((to & 15) == 0);

@@ -153,7 +153,7 @@ void move_dense_sequences(const move_format& f, const Map& map, index_t begin, i
 /// Whole sequences between pages and a strided side. Rows are adjacent on both, so each page is one segment.
 /// Where most sequences end in their first page, a branch for the others would be predicted badly. So those are listed
 /// while a block's first pages are copied, and finished afterwards.
-template <bool ToPages>
+template <bool ToPages, class Source>
 void copy_pages(const move_format& f, index_t begin, index_t end) {
   struct remainder {
     const index_t* pages;
@@ -164,6 +164,7 @@ void copy_pages(const move_format& f, index_t begin, index_t end) {
   const origins other(ToPages ? f.job->from : f.job->to);
   const index_t* const offsets = f.job->from.offsets;
   const index_t bytes = f.bytes;
+  const byte_stride delta = f.from_stride;  // also between the tokens of a page
   const index_t page_bytes = cache.page_size * bytes;
   const index_t usual = page_bytes <= vector_bytes ? vector_bytes : 4 * vector_bytes;
   const index_t block = page_bytes <= tuning::short_sequence_bytes ? tuning::paged_sequences : 1;
@@ -173,27 +174,34 @@ void copy_pages(const move_format& f, index_t begin, index_t end) {
       const index_t total = (offsets[b + 1] - offsets[b]) * bytes;
       if (total == 0) continue;
       const index_t k = whole_pages(cache.first(b), cache.page_size);
-      const index_t skipped = cache.first(b) * bytes - k * page_bytes;
+      const index_t skipped = cache.first(b) - k * cache.page_size;
       const index_t* const pages = pointer_to<const index_t>(cache.index) + k;
-      const address_t page = cache.base + *pages * cache.page_stride + skipped;
+      const address_t page = cache.base + *pages * cache.page_stride + skipped * delta;
       const address_t at = other(b);
-      const index_t size = min(page_bytes - skipped, total);
-      write_segment(ToPages ? page : at, forward_source(ToPages ? at : page, 0), size, usual);
+      const index_t size = min(page_bytes - skipped * bytes, total);
+      write_segment(ToPages ? page : at, Source(ToPages ? at : page, delta), size, usual);
       *listed = {pages + 1, at + size, at + total};
       listed += size < total;
     }
     for (const remainder* next = longer; next != listed; ++next) {
       for (remainder r = *next; r.at < r.stop; r.at += page_bytes) {
         const address_t page = cache.base + *r.pages++ * cache.page_stride;
-        write_segment(ToPages ? page : r.at, forward_source(ToPages ? r.at : page, 0), min(page_bytes, r.stop - r.at),
+        write_segment(ToPages ? page : r.at, Source(ToPages ? r.at : page, delta), min(page_bytes, r.stop - r.at),
                       usual);
       }
     }
   }
 }
 
-inline void copy_pages(const move_format& f, index_t begin, index_t end) {
-  f.job->to.paged() ? copy_pages<true>(f, begin, end) : copy_pages<false>(f, begin, end);
+template <payload What>
+void move_pages(const move_format& f, index_t begin, index_t end) {
+  if constexpr (What == payload::numbers) {
+    if (f.bytes == 4) return copy_pages<false, number_source<std::uint32_t>>(f, begin, end);
+    copy_pages<false, number_source<std::uint64_t>>(f, begin, end);
+  } else {
+    if (f.job->to.paged()) return copy_pages<true, forward_source>(f, begin, end);
+    copy_pages<false, forward_source>(f, begin, end);
+  }
 }
 
 /// The table has room for the vectors that are read on either side of it.

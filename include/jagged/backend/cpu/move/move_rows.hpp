@@ -45,10 +45,8 @@ JAGGED_DETAIL_NOINLINE bool move_in_turn(const move_format& f, const Map& map, m
     if constexpr (is_identity && What == payload::rows) {
       if (strategy == S::repeats) repeat_sequences(f, begin, stop, low, high, limit);
     }
-    if constexpr (general && is_identity && What == payload::rows) {
-      if (strategy == S::pages) JAGGED_DETAIL_DISPATCH(f.vectors, copy_pages(f, begin, stop));
-    }
     if constexpr (general && is_identity) {
+      if (strategy == S::pages) JAGGED_DETAIL_DISPATCH(f.vectors, move_pages<What>(f, begin, stop));
       if (strategy == S::by_sequence) move_by_sequence<What>(pair_of(*f.job), to.ranked(), f.bytes, begin, stop);
     }
   }

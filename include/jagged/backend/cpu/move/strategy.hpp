@@ -103,7 +103,8 @@ struct move_planner {
   }
 
   S choose_for_pages() const {
-    const bool runs = copies() && adjacent() && (to.strided() || from.strided()) && f.job->row.pieces == 1;
+    const bool one_side = to.strided() || (rows && from.strided());
+    const bool runs = map.is_identity && even && adjacent() && one_side && f.job->row.pieces == 1;
     return runs && fills_first() ? S::pages : S::queue;
   }
 
