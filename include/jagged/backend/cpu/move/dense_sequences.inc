@@ -67,12 +67,23 @@ JAGGED_DETAIL_INLINE auto source_of(const Maker& maker, [[maybe_unused]] const M
   }
 }
 
-/// Where masked stores are slow, whole vectors serve instead, with the fill after the segment's end. That is right
-/// for padding, and elsewhere the next sequence overwrites it.
-template <class Source>
+template <bool Pads, class Source>
 JAGGED_DETAIL_INLINE void spill_vector(address_t to, const Source& source, int at, index_t bytes, words fill) {
   const words part = source.part(at, bytes);
-  store_vector(to + at, lane_numbers() + at / 4 < static_cast<std::int32_t>(bytes >> 2) ? part : fill);
+  store_vector(to + at, Pads ? (lane_numbers() + at / 4 < static_cast<std::int32_t>(bytes >> 2) ? part : fill) : part);
+}
+
+/// Where masked stores are slow, `usual` bytes of whole vectors serve instead. What lies after the segment's end is the
+/// fill if that `Pads`, and is otherwise for the next sequence to overwrite.
+template <bool Pads, class Source>
+JAGGED_DETAIL_INLINE void spill_segment(address_t to, const Source& source, index_t bytes, index_t usual, words fill) {
+  constexpr int size = vector_bytes;
+  spill_vector<Pads>(to, source, 0, bytes, fill);
+  if (usual == size) return;
+  spill_vector<Pads>(to, source, size, bytes, fill);
+  if (usual == 2 * index_t{size}) return;
+  spill_vector<Pads>(to, source, 2 * size, bytes, fill);
+  spill_vector<Pads>(to, source, 3 * size, bytes, fill);
 }
 
 /// The lines that a sequence of at most `usual` bytes is likely to have.
@@ -99,6 +110,21 @@ void write_sequences(const move_format& f, const Maker maker, const Map map, ind
   const address_t last_spill = limit == no_slack || bytes % 4 != 0 ? no_slack : limit - usual;
   const fill_source fill(f.fill.pattern);
   const byte_stride ahead = Maker::reads_rows ? padded_distance(job.from, bytes) : 0;
+  constexpr bool spills = masks_words && !masks_bytes && segments == 1;
+  if constexpr (spills) {  // abutting sequences need no placing, which would take as long as a short one's vectors
+    const address_t last = job.to.abutting && !uneven ? last_spill : no_slack;
+    for (address_t to = to_origin(begin); begin < end && to <= last; ++begin) {
+      const index_t n = offsets[begin + 1] - offsets[begin];
+      if (n == 0) continue;
+      const index_t total = map.length(n) * bytes;
+      const address_t from = from_origin(begin);
+      if (ahead != 0) prefetch_sequence(from + ahead, usual);
+      const auto source = source_of(maker, map, from, segment_list<Map>(map, 0, map.length(n), n).source[0], 0, n);
+      total <= usual ? spill_segment<false>(to, source, total, usual, words{})
+                     : write_segment(to, source, total, usual);
+      to += total;
+    }
+  }
   for (index_t b = begin; b < end; ++b) {
     const index_t n = offsets[b + 1] - offsets[b];
     if (n == 0) continue;
@@ -117,13 +143,8 @@ void write_sequences(const move_format& f, const Maker maker, const Map map, ind
     if constexpr (segments == 1) {
       const index_t total = (last - first) * bytes;
       const auto source = source_of(maker, map, from, list.source[0], first, n);
-      if (masks_words && !masks_bytes && total <= usual && to <= last_spill) {
-        spill_vector(to, source, 0, total, fill.pattern);
-        if (usual == size) continue;
-        spill_vector(to, source, size, total, fill.pattern);
-        if (usual == 2 * size) continue;
-        spill_vector(to, source, 2 * size, total, fill.pattern);
-        spill_vector(to, source, 3 * size, total, fill.pattern);
+      if (spills && total <= usual && to <= last_spill) {
+        spill_segment<true>(to, source, total, usual, fill.pattern);
       } else {
         write_segment(to, source, total, usual);
       }
