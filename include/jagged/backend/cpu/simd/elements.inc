@@ -112,10 +112,19 @@ JAGGED_DETAIL_INLINE pack<stored_as<T>, N> to_stored(const pack<W, N>& v) {
   }
 }
 
+/// g++ takes a `memcpy` of 8 bytes for an integer, and then does not widen it straight from memory.
+template <class Vector>
+struct __attribute__((packed, may_alias)) unaligned {
+  Vector value;
+};
+
 template <class T, class W, int N>
 JAGGED_DETAIL_INLINE pack<W, N> load_elements(address_t address) {
   if constexpr (N == 1) {
     return from_stored<T, W, N>(*pointer_to<const stored_as<T>>(address));
+  } else if constexpr (vector_bytes > 16 && N == 8 && sizeof(T) == 1) {
+    const auto stored = static_cast<const unaligned<pack<stored_as<T>, N>>*>(pointer_to<void>(address))->value;
+    return from_stored<T, W, N>(stored);
   } else {
     return from_stored<T, W, N>(load_vector<pack<stored_as<T>, N>>(address));
   }
