@@ -71,7 +71,8 @@ class streamed_recurrence {
       }
       for (index_t i = 0; i < size; ++i) {
         const value xs{load_elements<X, W, 1>(x[K] + i * x_step)...};
-        const value next = mul_add(value{load_elements<Y, W, 1>(y[K] + i * y_step)...}, h, xs);
+        const value gates{load_elements<Y, W, 1>(y[K] + i * y_step)...};
+        const value next = mul_add(gates, h, xs);
         h = load_vector<pack<mark, N>>(address_of(marks[i])) < 0 ? xs : next;
         (store_elements<Out, W, 1>(out[K] + i * out_step, h[K]), ...);
       }
