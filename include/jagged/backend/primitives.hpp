@@ -42,7 +42,7 @@
 //   copy_views(dev, copies, count)       Carries out `view_copy`s, which are on the host and not empty, in any order.
 //
 // Computing. The same call gives the same bits on every run, and on any number of threads.
-//   run_column_op<reach>(dev, job, op)   Runs an operation of math/column_ops.hpp on each column of each sequence.
+//   run_column_op<Reach>(dev, job, op)   Runs an operation of math/column_ops.hpp on each column of each sequence.
 //   run_recurrence(dev, job, types)      h = y * h + x along each column, from and to the job's state if it has one.
 //   run_convolution(dev, job, types)     Convolves each column with the taps in y, and replaces the job's histories.
 //   run_windows(dev, job, op)            Reduces the last `job.window` tokens at each token.

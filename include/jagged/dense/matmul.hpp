@@ -4,6 +4,7 @@
 #include <jagged/dense/products.hpp>
 #include <jagged/ops/detail/builds/results.hpp>
 #include <jagged/ops/detail/jobs/columns.hpp>
+#include <jagged/ops/move/copy.hpp>
 
 namespace jagged {
 namespace detail {

@@ -48,7 +48,7 @@ enum class move_set {
   general,
 };
 
-constexpr move_set move_set_for(reach allowed, index_t element_bytes) {
+constexpr move_set move_set_for(reach_set allowed, index_t element_bytes) {
   if ((allowed & ~reach_columns) != 0) return move_set::general;
   return allowed == 0 && 16 % element_bytes == 0 ? move_set::elements : move_set::strided;
 }

@@ -22,11 +22,11 @@ enum class row_kind { strided, steps, picks, pages };
 
 /// What the types of a call's operands allow, as bits, so that it compiles only the kernels that it can reach.
 /// With none, each token is one element and they are strided.
-using reach = unsigned;
-inline constexpr reach reach_columns = 1;
-inline constexpr reach any_reach = 15;
-constexpr reach reach_of(row_kind kind) { return kind == row_kind::strided ? 0 : 1U << static_cast<int>(kind); }
-constexpr bool reaches(reach allowed, row_kind kind) { return (allowed & reach_of(kind)) != 0; }
+using reach_set = unsigned;
+inline constexpr reach_set reach_columns = 1;
+inline constexpr reach_set any_reach = 15;
+constexpr reach_set reach_of(row_kind kind) { return kind == row_kind::strided ? 0 : 1U << static_cast<int>(kind); }
+constexpr bool reaches(reach_set allowed, row_kind kind) { return (allowed & reach_of(kind)) != 0; }
 
 /// `rows / page_size`, for no negative number. A 64-bit division takes some processors 90 cycles, and most can be
 /// spared.

@@ -49,7 +49,7 @@ template <class Batch>
 inline constexpr layout_traits batch_traits = traits<typename Batch::layout_type>;
 
 template <class... Batch>
-inline constexpr reach batch_reach = ((reach_of(batch_traits<Batch>.rows) | (Batch::rank > 1 ? reach_columns : 0)) |
-                                      ...);
+inline constexpr reach_set batch_reach = ((reach_of(batch_traits<Batch>.rows) | (Batch::rank > 1 ? reach_columns : 0)) |
+                                          ...);
 
 }  // namespace jagged::detail

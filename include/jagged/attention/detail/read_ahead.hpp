@@ -4,6 +4,7 @@
 
 #include <jagged/backend/cpu/simd/memory.hpp>
 #include <jagged/backend/cpu/tuning.hpp>
+#include <jagged/core/allocator.hpp>
 
 namespace jagged::detail {
 

@@ -60,7 +60,7 @@ bool packs_align(const column_job& job, [[maybe_unused]] const ColumnOp& op) {
 }
 
 /// One launch, or up to four if a sequence may be longer than a chunk.
-template <reach Reach, class Runtime, class ColumnOp>
+template <reach_set Reach, class Runtime, class ColumnOp>
 void run_column_op(const gpu<Runtime>& dev, const column_job& job, const ColumnOp& op) {
   using X = typename ColumnOp::x;
   using Out = typename ColumnOp::out;

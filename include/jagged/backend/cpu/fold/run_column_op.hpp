@@ -70,7 +70,7 @@ JAGGED_DETAIL_NOINLINE inline void fold_sequences(const cpu& dev, const column_j
 }
 
 template <class ColumnOp>
-constexpr kernel_set kernel_set_for(reach allowed) {
+constexpr kernel_set kernel_set_for(reach_set allowed) {
   if constexpr (ColumnOp::kind != pass::map) {
     if (!vectorizes<ColumnOp> || is_monoid<typename ColumnOp::operation>) return kernel_set::general;
     if (allowed == 0) return kernel_set::single;
@@ -209,7 +209,7 @@ void with_standard_types(const column_op<Kind, Op, X, Y, Out>& op, const Use& us
   }
 }
 
-template <reach Reach, pass Kind, class Op, class X, class Y, class Out>
+template <reach_set Reach, pass Kind, class Op, class X, class Y, class Out>
 void run_column_op(const cpu& dev, const column_job& job, const column_op<Kind, Op, X, Y, Out>& op) {
   if (job.count() == 0 || job.row_elements() == 0) return;
   if constexpr (column_op<Kind, Op, X, Y, Out>::tokens != token_scope::all && std::is_same_v<X, Out> &&
@@ -224,14 +224,14 @@ void run_column_op(const cpu& dev, const column_job& job, const column_op<Kind, 
   });
 }
 
-template <reach Reach, class ColumnOp, code_format Format>
+template <reach_set Reach, class ColumnOp, code_format Format>
 void run_column_op(const cpu& dev, const column_job& job, const decoding<ColumnOp, Format>& op) {
   with_standard_types(static_cast<const ColumnOp&>(op), [&](const auto& standard) {
     run_kernels<kernel_set::picks>(dev, job, decoding<bare<decltype(standard)>, Format>{standard, op.table});
   });
 }
 
-template <reach Reach, class F, class X, class Y, class Out>
+template <reach_set Reach, class F, class X, class Y, class Out>
 void run_column_op(const cpu& dev, const column_job& job, const combining<F, X, Y, Out>& op) {
   if (job.count() == 0 || job.row_elements() == 0) return;
   if constexpr (may_be_float16<X> && std::is_same_v<X, Y> && std::is_same_v<X, Out> &&

@@ -98,7 +98,7 @@ void reduce_gathered(const Device& dev, const Table& table, const Indices& indic
   } else {
     require_apart("out", out, table);
     const operand rows{no_layout(), raw(table)};
-    constexpr reach picks = reach_of(row_kind::picks) | (Table::rank > 1 ? reach_columns : 0);
+    constexpr reach_set picks = reach_of(row_kind::picks) | (Table::rank > 1 ? reach_columns : 0);
     reduce_rows<picks, typename Table::value_type, Weight>(dev, tokens, rows, picked_rows(ids, rows.values), weights,
                                                            out, op, if_empty);
   }

@@ -29,7 +29,7 @@ struct weight_rows {
 };
 
 /// Checks the output of a reduction of `tokens` whose rows are those of `shaped`, and runs it.
-template <reach Reach, class T, class Weight, class Device, class View, class Op>
+template <reach_set Reach, class T, class Weight, class Device, class View, class Op>
 void reduce_rows(const Device& dev, const operand& tokens, const operand& shaped, const token_rows& x,
                  const weight_rows& weights, const View& out, const Op& op, const typename View::value_type& if_empty) {
   using Out = typename View::value_type;

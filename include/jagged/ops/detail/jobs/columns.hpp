@@ -35,7 +35,7 @@ operand checked_destination(const Device& dev, const operand& x, const Destinati
 }
 
 /// Runs a column operation that writes a row for each token of `x`. `y_axes` are the scattered axes of `y`.
-template <reach Reach, class Device, class Destination, class ColumnOp>
+template <reach_set Reach, class Device, class Destination, class ColumnOp>
 void write_tokens(const Device& dev, const operand& x, const token_rows& y, index_t y_axes, const operand& to,
                   const Destination& destination, const ColumnOp& op) {
   require_alike(dev, "out", x, to);
