@@ -189,11 +189,12 @@ inline constexpr index_t recurrence_chunk = 4096;
 /// Composing the steps of a vector's rows repays from so many rows, in sequences of so many tokens on average.
 inline constexpr index_t composed_rows = 8;
 inline constexpr index_t composed_length = 32;
-/// From so many sequences, a recurrence cuts them into streams. Those take so many tokens at a time, and are kept from
-/// being whole pages apart if they are so long.
+/// From so many sequences, a recurrence cuts them into streams, which take so many tokens at a time.
 inline constexpr index_t streamed_sequences = 16;
 inline constexpr index_t marked_tokens = 256;
+/// Streams that are whole pages apart meet in the cache's sets. So from this length, each leads the last by so many.
 inline constexpr index_t staggered_tokens = 1000;
+inline constexpr index_t stream_lead = 40;
 /// Threads' columns begin at multiples of this, so that they share few cache lines.
 inline constexpr index_t slice_unit = 64;
 /// One step of rows narrower than this is taken as one wide row.

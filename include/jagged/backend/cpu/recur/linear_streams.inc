@@ -11,6 +11,7 @@ class streamed_recurrence {
   using Y = typename ColumnOp::y;
   using Out = typename ColumnOp::out;
   using mark = std::conditional_t<sizeof(W) == 4, std::int32_t, std::int64_t>;
+  using alone = std::integer_sequence<int, 0>;
   static constexpr int N = lane_count<W> < 4 ? lane_count<W> : 4;
 
  public:
@@ -27,8 +28,8 @@ class streamed_recurrence {
   static void run(const group_task& task) {
     const recurrence_job& job = *task.job;
     const index_t* const offsets = job.x.offsets;
-    index_t share = (offsets[task.end] - offsets[task.begin]) / N;
-    if (share >= tuning::staggered_tokens) share = (share & -64) - 32;  // or the streams may meet in the cache's sets
+    const index_t share = (offsets[task.end] - offsets[task.begin]) / N;
+    const index_t lead = share >= tuning::staggered_tokens ? tuning::stream_lead : 0;
     const index_t* cuts[N + 1];
     for (int k = 0; k < N; ++k)
       cuts[k] = std::lower_bound(offsets + task.begin, offsets + task.end, offsets[task.begin] + k * share);
@@ -39,10 +40,11 @@ class streamed_recurrence {
       for (int k = 0; k < N; ++k) {
         const index_t* const first = cuts[job.backward ? k + 1 : k];
         streams[k] = {first, *first, *cuts[k + 1] - *cuts[k], W{}};
+        advance(job, task.groups[g], streams + k, min(k * lead, streams[k].left), alone{});
         least = min(least, streams[k].left);
       }
       advance(job, task.groups[g], streams, least, std::make_integer_sequence<int, N>{});
-      for (stream& rest : streams) advance(job, task.groups[g], &rest, rest.left, std::integer_sequence<int, 0>{});
+      for (stream& rest : streams) advance(job, task.groups[g], &rest, rest.left, alone{});
     }
   }
 
